@@ -1,0 +1,1 @@
+"""The window, the printed report and the command line."""

@@ -1,0 +1,1 @@
+"""Rules, answers, explanations, suggestions and published scores."""

@@ -1,0 +1,1 @@
+"""The saved-model format, and running it on onnxruntime."""

@@ -1,0 +1,84 @@
+"""A model's card: what it is for, what it learned from and how well it does (TRIPOD+AI)."""
+
+from typing import Literal
+
+import msgspec
+
+
+class Measure(msgspec.Struct, frozen=True):
+    """One figure, with its 95% interval where it has one."""
+
+    name: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+class Table(msgspec.Struct, frozen=True):
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str | float | int | None, ...], ...]
+    note: str = ""
+
+
+class Series(msgspec.Struct, frozen=True):
+    label: str
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    style: Literal["line", "dashed", "steps", "points", "bars"] = "line"
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
+
+
+class Figure(msgspec.Struct, frozen=True):
+    """A chart as data. Its points summarise groups: none may be one patient."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: tuple[Series, ...]
+    categories: tuple[str, ...] = ()
+    """Names for x = 0, 1, 2 and so on, when x is not a quantity."""
+    log_x: bool = False
+    note: str = ""
+
+
+class Findings(msgspec.Struct, frozen=True):
+    """What an evaluation or a recipe's step has to show. Findings add up."""
+
+    measures: tuple[Measure, ...] = ()
+    tables: tuple[Table, ...] = ()
+    figures: tuple[Figure, ...] = ()
+
+    def __add__(self, other: "Findings") -> "Findings":
+        return Findings(
+            self.measures + other.measures, self.tables + other.tables, self.figures + other.figures
+        )
+
+    def measure(self, name: str) -> Measure:
+        return {measure.name: measure for measure in self.measures}[name]
+
+
+class InputProfile(msgspec.Struct, frozen=True):
+    """How one input was distributed among the people studied."""
+
+    mean: float
+    deviation: float
+    missing: float
+
+
+class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
+    purpose: str
+    population: str
+    data: str
+    outcome: str
+    method: str
+    missing_data: str
+    validation: str
+    limits: tuple[str, ...] = ()
+    patients: int = 0
+    cases: int = 0
+    counts: dict[str, int] = {}
+    """What the recipe really used, such as rows, tuning trials and imputations."""
+    profile: dict[str, InputProfile] = {}
+    findings: Findings = Findings()

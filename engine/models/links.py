@@ -1,0 +1,91 @@
+"""How a model's score becomes the figure that people read."""
+
+from enum import StrEnum
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Floats, Integers
+
+
+class Question(StrEnum):
+    FUTURE = "future"
+    UNDIAGNOSED = "undiagnosed"
+    GLUCOSE = "glucose"
+    QUESTIONNAIRE = "questionnaire"
+
+
+class ProbabilityLink(msgspec.Struct, frozen=True, tag="probability"):
+    """The score is the log-odds."""
+
+    def figure(self, score: Floats) -> Floats:
+        probability: Floats = np.exp(-np.logaddexp(0, -score))
+        return probability
+
+
+class CurveLink(msgspec.Struct, frozen=True, tag="curve"):
+    """A table of log cumulative hazard by score and year, so that a curve's shape may vary with risk.
+
+    Between entries it is linear in the score and in log time. Past the outer scores it rises one for one.
+    """
+
+    scores: tuple[float, ...]
+    years: tuple[float, ...]
+    log_hazard: tuple[tuple[float, ...], ...]
+    """One row a score, one column a year."""
+    observed_from: float = 0.0
+    """Earlier than this no outcome was seen, so the curve there is extrapolated."""
+
+    def __post_init__(self) -> None:
+        table = np.array(self.log_hazard)
+        if table.shape != (len(self.scores), len(self.years)) or min(table.shape) < 2:
+            raise ValueError("a curve's table needs an entry for each of two or more scores and years")
+        if (np.diff(table, axis=0) < 0).any() or (np.diff(table, axis=1) < 0).any():
+            raise ValueError("a curve must not fall with the score or with time")
+
+    @property
+    def horizon(self) -> float:
+        """The time of the headline figure: 5 years, or the last whole year that was followed."""
+        return float(min(5, int(self.years[-1])))
+
+    def risk(self, score: Floats, years: ArrayLike) -> Floats:
+        """The chance of diabetes by `years`, broadcast against `score`; NaN past the years followed."""
+        times = np.asarray(years, dtype=np.float64)
+        inside = np.clip(score, self.scores[0], self.scores[-1])
+        row, down = _between(np.array(self.scores), inside)
+        column, across = _between(np.log(self.years), np.log(np.maximum(times, 1e-9)))
+        table = np.array(self.log_hazard)
+        earlier = table[row, column] * (1 - down) + table[row + 1, column] * down
+        later = table[row, column + 1] * (1 - down) + table[row + 1, column + 1] * down
+        risk = -np.expm1(-np.exp(earlier + (later - earlier) * across + score - inside))
+        return np.where(times > self.years[-1], np.nan, risk * (times > 0))
+
+    def figure(self, score: Floats) -> Floats:
+        return self.risk(score, self.horizon)
+
+
+class AmountLink(msgspec.Struct, frozen=True, tag="amount"):
+    """The score is the estimate itself. Its 90% interval is tabulated against the graph's `spread`."""
+
+    spreads: tuple[float, ...]
+    below: tuple[float, ...]
+    above: tuple[float, ...]
+
+    def figure(self, score: Floats) -> Floats:
+        return score
+
+    def interval(self, score: Floats, spread: Floats) -> tuple[Floats, Floats]:
+        return (
+            score - np.interp(spread, self.spreads, self.below),
+            score + np.interp(spread, self.spreads, self.above),
+        )
+
+
+Link = ProbabilityLink | CurveLink | AmountLink
+
+
+def _between(knots: Floats, points: Floats) -> tuple[Integers, Floats]:
+    """The segment that each point falls in, and how far along it."""
+    segment = np.clip(np.searchsorted(knots, points) - 1, 0, len(knots) - 2)
+    return segment, (points - knots[segment]) / (knots[segment + 1] - knots[segment])

@@ -1,0 +1,69 @@
+"""The JSON part of a saved model. `docs/model-format.md` describes the whole."""
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.models.card import ModelCard
+from engine.models.links import Link, Question
+from engine.variables.catalogue import Variable
+
+FORMAT = 1
+
+OWN_POPULATION = "own"
+"""The key of a model's only calibration, when the clinic's population setting does not apply to it."""
+
+
+class Reference(msgspec.Struct, frozen=True):
+    """Where a patient stands among the people that a calibration was made for."""
+
+    percentiles: tuple[float, ...]
+    """Their scores at the percentiles 1 to 99."""
+    ages: tuple[float, ...]
+    by_sex: tuple[tuple[float, ...], tuple[float, ...]]
+    """The score that gives the mean risk of women, and of men, at each of `ages`."""
+
+
+class Calibration(msgspec.Struct, frozen=True, kw_only=True):
+    """score = intercept + slope * the graph's output.
+
+    There is one intercept and slope for everyone, or one for each pattern of the manifest's `key_inputs`.
+    """
+
+    link: Link
+    intercepts: tuple[float, ...] = (0.0,)
+    slopes: tuple[float, ...] = (1.0,)
+    reference: Reference | None = None
+    assumed: bool = False
+    """Scaled to a plausible level, and not fitted to outcomes."""
+
+    def slope(self, patterns: Integers) -> Floats:
+        return np.take(self.slopes, patterns, mode="clip")
+
+    def apply(self, raw: Floats, patterns: Integers) -> Floats:
+        return np.take(self.intercepts, patterns, mode="clip") + self.slope(patterns) * raw
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    name: str
+    question: Question
+    recipe: str
+    inputs: tuple[str, ...]
+    """The graph's input columns, as the catalogue holds them, with NaN for unknown."""
+    extra_variables: tuple[Variable, ...] = ()
+    """Inputs that are the clinic's own, and not in the catalogue."""
+    key_inputs: tuple[str, ...] = ()
+    """A patient's pattern adds 2**i for each of these that is known."""
+    calibrations: dict[str, Calibration]
+    """By population, or one under `OWN_POPULATION`."""
+    local: bool = False
+    created: str = ""
+    card: ModelCard
+    checksums: dict[str, str] = {}
+    """SHA-256 of each of the model's other files."""
+
+
+def patterns_of(matrix: Floats, inputs: tuple[str, ...], key_inputs: tuple[str, ...]) -> Integers:
+    known = ~np.isnan(matrix[:, [inputs.index(name) for name in key_inputs]])
+    return known @ (1 << np.arange(len(key_inputs)))

@@ -1,0 +1,109 @@
+"""A saved model as files: a folder when bundled, and the same files in one zip when local."""
+
+import hashlib
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from engine.errors import GlycastError
+from engine.files import replacing
+from engine.models.manifest import FORMAT, Manifest
+
+SUFFIX = ".glycast"
+MANIFEST = "manifest.json"
+SCORE_GRAPH = "score.onnx"
+REFITS_GRAPH = "refits.onnx"
+ARRAYS = "arrays.npz"
+LARGEST_BYTES = 500_000_000
+
+
+class _Format(msgspec.Struct):
+    format: int
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    manifest: Manifest
+    files: Mapping[str, bytes]
+
+    @classmethod
+    def sealed(cls, manifest: Manifest, files: Mapping[str, bytes]) -> Self:
+        return cls(msgspec.structs.replace(manifest, checksums=_checksums(files)), files)
+
+    @cached_property
+    def version(self) -> str:
+        """A short fingerprint of everything that decides the model's answers. Renaming keeps it."""
+        manifest = self.manifest
+        deciding = (manifest.inputs, manifest.key_inputs, manifest.calibrations, manifest.checksums)
+        return hashlib.sha256(msgspec.json.encode(deciding, order="sorted")).hexdigest()[:10]
+
+    def with_manifest(self, **changes: object) -> Self:
+        return type(self)(msgspec.structs.replace(self.manifest, **changes), self.files)
+
+    def to_bytes(self) -> bytes:
+        buffer = BytesIO()
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in self._contents().items():
+                archive.writestr(name, content)
+        return buffer.getvalue()
+
+    def write_file(self, path: Path) -> None:
+        with replacing(path) as partial:
+            partial.write_bytes(self.to_bytes())
+
+    def write_folder(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in (REFITS_GRAPH, ARRAYS):
+            (folder / name).unlink(missing_ok=True)
+        for name, content in self._contents().items():
+            (folder / name).write_bytes(content)
+
+    def _contents(self) -> dict[str, bytes]:
+        described = msgspec.json.encode(self.manifest)
+        return {
+            MANIFEST: described,
+            f"{MANIFEST}.sha256": hashlib.sha256(described).hexdigest().encode(),
+            **self.files,
+        }
+
+
+def read_model(source: Path | bytes) -> SavedModel:
+    """Read and check a model's folder, its file, or that file's bytes. Nothing is unpacked to disk."""
+    called = source.name if isinstance(source, Path) else "This"
+    try:
+        contents = _read_contents(source)
+        described = contents.pop(MANIFEST)
+        if msgspec.json.decode(described, type=_Format).format > FORMAT:
+            raise GlycastError(f"{called} was saved by a newer Glycast. Update Glycast to use it.")
+        manifest = msgspec.json.decode(described, type=Manifest)
+        checksum = contents.pop(f"{MANIFEST}.sha256").decode()
+        if checksum != hashlib.sha256(described).hexdigest() or _checksums(contents) != manifest.checksums:
+            raise ValueError("its checksums do not match")
+    except OSError as error:
+        raise GlycastError(f"{called} cannot be opened ({error.strerror}). Check its name.") from error
+    except (KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, msgspec.DecodeError) as error:
+        raise GlycastError(
+            f"{called} is damaged, or is not a Glycast model ({error}). Export it again where it was made."
+        ) from error
+    return SavedModel(manifest, contents)
+
+
+def _read_contents(source: Path | bytes) -> dict[str, bytes]:
+    names = (MANIFEST, f"{MANIFEST}.sha256", SCORE_GRAPH, REFITS_GRAPH, ARRAYS)
+    if isinstance(source, Path) and source.is_dir():
+        return {name: (source / name).read_bytes() for name in names if (source / name).exists()}
+    with zipfile.ZipFile(source if isinstance(source, Path) else BytesIO(source)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > LARGEST_BYTES:
+            raise ValueError(f"it unpacks to more than {LARGEST_BYTES // 10**6} MB")
+        return {name: archive.read(name) for name in names if name in archive.namelist()}
+
+
+def _checksums(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}

@@ -1,0 +1,1 @@
+"""Reading a file, recognising its columns and writing results."""

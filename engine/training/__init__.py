@@ -1,0 +1,1 @@
+"""Preparing, fitting, calibrating, evaluating and exporting models."""

@@ -1,0 +1,56 @@
+"""The recipes on offer. Listing them loads no training library."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+
+from engine.errors import GlycastError
+from engine.models.links import Question
+from engine.models.saved import SavedModel
+from engine.training.export import export
+from engine.training.run import Run
+from engine.training.sample import Sample
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Its module, of the same name, has `fit(sample: Sample, run: Run) -> Draft`."""
+
+    name: str
+    title: str
+    questions: tuple[Question, ...]
+    full_minutes: float
+    """Roughly how long it takes at full effort on two cores."""
+    neural: bool = False
+
+    @property
+    def unavailable(self) -> str:
+        """Why it cannot run here and how to get it, or "" if it can."""
+        if self.neural and find_spec("torch") is None:
+            return (
+                f'The recipe "{self.name}" trains neural networks. Use the neural edition of Glycast or, '
+                'in a checkout, run: pip install ".[neural]"'
+            )
+        return ""
+
+    def train(self, sample: Sample, run: Run) -> SavedModel:
+        if self.unavailable:
+            raise GlycastError(self.unavailable)
+        if sample.question not in self.questions:
+            raise GlycastError(f'The recipe "{self.name}" answers only: {", ".join(self.questions)}.')
+        draft = import_module(f"{__name__}.{self.name}").fit(sample, run)
+        return export(draft, sample, self.name, run)
+
+
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        Recipe("default", "Smooth curves with shallow monotone trees", tuple(Question), 5),
+        Recipe("progression", "Survival models (progression study)", (Question.FUTURE,), 15),
+        Recipe("reliability", "Tuned LightGBM (reliability study)", (Question.FUTURE,), 5),
+        Recipe("stacking", "Stack with FT-Transformer (stacking study)", (Question.UNDIAGNOSED,), 15, True),
+        Recipe("early_warning", "Causal-guided stack (early-warning study)", (Question.QUESTIONNAIRE,), 15),
+        Recipe("tabnet", "TabNet (early-warning study)", (Question.QUESTIONNAIRE,), 5, True),
+        Recipe("gadmp", "Group-informed TabNet (GADMP study)", (Question.GLUCOSE,), 10, True),
+    )
+}

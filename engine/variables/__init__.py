@@ -1,0 +1,1 @@
+"""The catalogue of variables, and the cohort that holds their values."""

@@ -1,0 +1,79 @@
+"""The variables that Glycast understands, read from `resources/variables.toml`."""
+
+from importlib.resources import files
+from typing import Literal, TypeVar
+
+import msgspec
+
+from engine.arrays import Floats
+
+Amount = TypeVar("Amount", float, Floats)
+
+LAB_PANELS = ("glucose", "lipids", "liver", "kidney", "urine", "blood_count", "differential")
+"""The groups whose variables are laboratory results."""
+
+
+class Unit(msgspec.Struct, frozen=True):
+    symbol: str = ""
+    decimals: int = 1
+    scale: float = 1.0
+    offset: float = 0.0
+    possible: tuple[float, float] | None = None
+
+    def to_held(self, typed: Amount) -> Amount:
+        return typed * self.scale + self.offset
+
+    def from_held(self, held: Amount) -> Amount:
+        return (held - self.offset) / self.scale
+
+
+class Variable(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    label: str
+    group: str
+    kind: Literal["number", "yes_no", "choice", "date", "text"] = "number"
+    units: tuple[Unit, ...] = (Unit(),)
+    us: str = ""
+    possible: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+    synonyms: tuple[str, ...] = ()
+
+    @property
+    def is_lab(self) -> bool:
+        return self.group in LAB_PANELS
+
+    @property
+    def header(self) -> str:
+        """How the variable is headed in a sheet that Glycast writes."""
+        symbol = self.units[0].symbol
+        return f"{self.name} ({symbol})" if symbol else self.name
+
+    def unit(self, symbol: str | None = None) -> Unit:
+        """The unit with this symbol or, given none, the one in which values are held."""
+        return {unit.symbol: unit for unit in self.units}[symbol] if symbol else self.units[0]
+
+    def possible_in(self, unit: Unit) -> tuple[float, float]:
+        low, high = self.possible or (-float("inf"), float("inf"))
+        return unit.possible or (unit.from_held(low), unit.from_held(high))
+
+    def show(self, held: float, symbol: str | None = None) -> str:
+        """A known number or answer as a person reads it, such as "108 mg/dL" or "former"."""
+        if self.kind == "yes_no":
+            return "yes" if held else "no"
+        if self.kind == "choice":
+            return self.choices[int(held)]
+        unit = self.unit(symbol)
+        space = "" if unit.symbol in ("", "%") else " "
+        return f"{unit.from_held(held):.{unit.decimals}f}{space}{unit.symbol}"
+
+
+def _load() -> dict[str, Variable]:
+    entries = msgspec.toml.decode((files("resources") / "variables.toml").read_bytes())
+    return {name: msgspec.convert({"name": name, **entry}, Variable) for name, entry in entries.items()}
+
+
+CATALOGUE = _load()
+
+
+def in_group(*groups: str) -> tuple[str, ...]:
+    return tuple(name for name, variable in CATALOGUE.items() if variable.group in groups)

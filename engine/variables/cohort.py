@@ -1,0 +1,120 @@
+"""Patients as columns. One patient is a cohort of one row."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from enum import IntEnum
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Flags, Floats, Integers, Texts
+from engine.variables.catalogue import CATALOGUE, Variable
+
+Rows = Flags | Integers | Sequence[int] | slice
+
+
+class Fault(IntEnum):
+    """Why a filled cell gave no value."""
+
+    NONE = 0
+    UNREADABLE = 1
+    IMPOSSIBLE = 2
+
+
+@dataclass(frozen=True)
+class Column:
+    """One variable for every patient, as it was entered."""
+
+    variable: Variable
+    typed: Floats
+    """The numbers in the units they were entered in; NaN where blank or unreadable."""
+    units: Integers
+    """Each row's unit, as a position in `variable.units`."""
+    faults: Integers
+    cells: Texts | None = None
+    """What each cell said, "" if nothing. None for a column that was never text."""
+    header: str = ""
+    """What the user's sheet calls it."""
+
+    @classmethod
+    def of(cls, variable: Variable, typed: ArrayLike, units: ArrayLike = 0) -> Self:
+        """A column of numbers, with the impossible ones marked."""
+        numbers = np.asarray(typed, dtype=np.float64)
+        positions = np.broadcast_to(np.asarray(units, dtype=np.int8), numbers.shape)
+        limits = np.array([variable.possible_in(unit) for unit in variable.units])
+        impossible = (numbers < limits[positions, 0]) | (numbers > limits[positions, 1])
+        return cls(variable, numbers, positions, impossible * np.int8(Fault.IMPOSSIBLE))
+
+    @cached_property
+    def values(self) -> Floats:
+        """The numbers in the catalogue's unit; NaN where there is no result."""
+        values = np.full(len(self.typed), np.nan)
+        for position, unit in enumerate(self.variable.units):
+            rows = (self.units == position) & (self.faults == Fault.NONE)
+            values[rows] = unit.to_held(self.typed[rows])
+        return values
+
+    def take(self, rows: Rows) -> Self:
+        cells = None if self.cells is None else self.cells[rows]
+        return replace(
+            self, typed=self.typed[rows], units=self.units[rows], faults=self.faults[rows], cells=cells
+        )
+
+
+@dataclass(frozen=True)
+class Cohort:
+    size: int
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    source: str = ""
+    """The name of the file that the rows came from."""
+    source_rows: Integers | None = None
+    """Each patient's row number in that file, counted as a spreadsheet shows it."""
+
+    @classmethod
+    def of(cls, **values: ArrayLike) -> Self:
+        """A cohort from numbers as the catalogue holds them. A single number stands for every row."""
+        arrays = np.broadcast_arrays(*(np.atleast_1d(value) for value in values.values()))
+        return cls(len(arrays[0])).with_columns(
+            Column.of(CATALOGUE[name], array) for name, array in zip(values, arrays, strict=True)
+        )
+
+    def __len__(self) -> int:
+        return self.size
+
+    def values(self, name: str) -> Floats:
+        return self.columns[name].values if name in self.columns else np.full(self.size, np.nan)
+
+    def known(self, name: str) -> Flags:
+        return ~np.isnan(self.values(name))
+
+    def text(self, name: str) -> Texts:
+        cells = self.columns[name].cells if name in self.columns else None
+        return np.full(self.size, "", dtype=object) if cells is None else cells
+
+    def matrix(self, names: Sequence[str]) -> Floats:
+        """The named variables side by side, in the single precision that models take."""
+        matrix = np.full((self.size, len(names)), np.nan, dtype=np.float32)
+        for position, name in enumerate(names):
+            if name in self.columns:
+                matrix[:, position] = self.columns[name].values
+        return matrix
+
+    def take(self, rows: Rows) -> Self:
+        kept = np.arange(self.size)[rows]
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        source_rows = None if self.source_rows is None else self.source_rows[rows]
+        return replace(self, size=len(kept), columns=columns, source_rows=source_rows)
+
+    def with_columns(self, columns: Iterable[Column]) -> Self:
+        return replace(self, columns={**self.columns, **{each.variable.name: each for each in columns}})
+
+    def without(self, *names: str) -> Self:
+        return replace(self, columns={name: each for name, each in self.columns.items() if name not in names})
+
+
+def day_number(day: date) -> float:
+    """A date as a cohort holds it."""
+    return float((day - date(1970, 1, 1)).days)

@@ -1,0 +1,15 @@
+"""One patient's entries as staff typed them: what the form edits and the store keeps."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+
+class Entry(msgspec.Struct, frozen=True, array_like=True):
+    text: str
+    """A number as typed, "yes" or "no", one of the variable's choices, or a date as 2027-01-31."""
+    unit: str = ""
+
+
+Visit = Mapping[str, Entry]
+"""Entries by variable name. A variable that was left blank is absent."""
