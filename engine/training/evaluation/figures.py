@@ -1,0 +1,103 @@
+"""A card's charts. Every point stands for a group of patients."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.models.card import Figure, Series
+from engine.training import measures
+from engine.training.evaluation.outcomes import Outcomes
+
+FEWEST_IN_A_GROUP = 20
+
+
+def series(
+    label: str,
+    x: Iterable[float],
+    y: Iterable[float],
+    style: Literal["line", "dashed", "steps", "points", "bars"] = "line",
+    low: Iterable[float] = (),
+    high: Iterable[float] = (),
+) -> Series:
+    """A series from arrays, rounded so that a card stays small."""
+    xs, ys, lows, highs = (tuple(float(f"{value:.5g}") for value in each) for each in (x, y, low, high))
+    return Series(label, xs, ys, style, lows, highs)
+
+
+def groups_by_rank(values: Floats, most: int) -> Integers:
+    """Up to `most` groups of about equal size, numbered from the lowest values. Ties stay together."""
+    count = max(1, min(most, len(values) // FEWEST_IN_A_GROUP))
+    ordered = np.sort(values)
+    starts = [0]
+    for start in np.searchsorted(ordered, ordered[np.arange(1, count) * len(values) // count]):
+        if start - starts[-1] >= FEWEST_IN_A_GROUP:
+            starts.append(start)
+    return np.searchsorted(ordered[starts[1:]], values, side="right")
+
+
+def roc_figure(models: Mapping[str, Outcomes], title: str = "ROC curve") -> Figure:
+    def line(label: str, outcomes: Outcomes) -> Series:
+        known = outcomes.take(outcomes.weight > 0)
+        groups = groups_by_rank(-known.rank, 100)
+        others, cases = (
+            np.cumsum([0, *np.bincount(groups, known.weight * rows)])
+            for rows in (~known.is_case, known.is_case)
+        )
+        return series(label, others / others[-1], cases / cases[-1])
+
+    lines = (*(line(*each) for each in models.items()), series("Chance", (0, 1), (0, 1), "dashed"))
+    return Figure(title, "Share of non-cases flagged", "Share of cases found", lines)
+
+
+def calibration_figure(models: Mapping[str, Outcomes], title: str = "Calibration", note: str = "") -> Figure:
+    def points(label: str, outcomes: Outcomes) -> Series:
+        known = outcomes.take(outcomes.calibration_weight > 0)
+        groups, weight = groups_by_rank(known.risk, 10), known.calibration_weight
+        predicted, observed, total, squares = (
+            np.bincount(groups, weight * each) for each in (known.risk, known.is_case, 1, weight)
+        )
+        low, high = _wilson(observed / total, total**2 / squares)
+        return series(label, predicted / total, observed / total, "points", low, high)
+
+    plotted = [points(*each) for each in models.items()]
+    top = max(max(each.x + each.y) for each in plotted)
+    lines = (*plotted, series("Perfect", (0, top), (0, top), "dashed"))
+    return Figure(title, "Predicted risk", "Observed share", lines, note=note)
+
+
+def decision_figure(models: Mapping[str, Outcomes], title: str = "Decision curve", note: str = "") -> Figure:
+    known = {label: each.take(each.calibration_weight > 0) for label, each in models.items()}
+    first = next(iter(known.values()))
+    # Beyond the risk of the highest few patients, a step in the curve would be one person.
+    highest = np.sort(first.risk)[-FEWEST_IN_A_GROUP:][0]
+    thresholds = np.linspace(0, np.clip(highest, 0.01, 0.5), 26)
+
+    def benefit(outcomes: Outcomes, risk: Floats) -> Floats:
+        return measures.net_benefit(outcomes.is_case, risk, thresholds, outcomes.calibration_weight)
+
+    everyone = benefit(first, np.ones_like(first.risk))
+    shown = np.append(True, everyone[:-1] > 0)
+    lines = (
+        *(series(label, thresholds, benefit(each, each.risk)) for label, each in known.items()),
+        series("Act on everyone", thresholds[shown], everyone[shown], "dashed"),
+        series("Act on no one", thresholds[[0, -1]], (0, 0), "dashed"),
+    )
+    return Figure(title, "Risk at which one would act", "Net benefit", lines, note=note)
+
+
+def agreement_figure(actual: Floats, estimate: Floats) -> Figure:
+    groups = groups_by_rank(estimate, 10)
+    means = [measures.mean(actual[groups == group]) for group in range(groups.max() + 1)]
+    x = np.bincount(groups, estimate) / np.bincount(groups)
+    y, low, high = zip(*((each.value, each.low, each.high) for each in means), strict=True)
+    ends = (min(*x, *y), max(*x, *y))
+    lines = (series("Model", x, y, "points", low, high), series("Perfect", ends, ends, "dashed"))
+    return Figure("Calibration", "Estimated glucose (mmol/L)", "Mean measured glucose (mmol/L)", lines)
+
+
+def _wilson(share: Floats, size: Floats) -> tuple[Floats, Floats]:
+    pull = measures.NORMAL_95**2 / size
+    centre, half = share + pull / 2, np.sqrt(pull * share * (1 - share).clip(0) + pull**2 / 4)
+    return ((centre - half) / (1 + pull)).clip(0), (centre + half) / (1 + pull)

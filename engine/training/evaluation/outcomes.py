@@ -1,0 +1,131 @@
+"""Setting predictions against what happened, however the outcome was recorded."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from engine.arrays import Flags, Floats
+from engine.models.card import Measure
+from engine.models.links import Question
+from engine.training import measures
+from engine.training.evaluation.predictions import YEARS, Predictions
+from engine.training.sample import Sample
+from engine.variables.cohort import Rows
+
+_FEWEST_FOLLOWED = 0.05
+"""The share who must be followed to a year for the outcome to be judged there."""
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """A yes or a no for each patient, beside the risk that was predicted for it."""
+
+    is_case: Flags
+    risk: Floats
+    rank: Floats
+    """The risk at one fixed time: ranking people at their own last visits would reward long follow-up."""
+    weight: Floats
+    """0 where the outcome is unknown. Those followed for long enough stand in for those who were not."""
+    calibration_weight: Floats
+    """Also 0 where some cases went unseen."""
+
+    def take(self, rows: Rows) -> Self:
+        return replace(self, **{each.name: getattr(self, each.name)[rows] for each in fields(self)})
+
+
+def has_onset_dates(sample: Sample) -> bool:
+    """False for status at a last visit, and for the questions that do not involve time."""
+    return sample.question is Question.FUTURE and bool((sample.healthy_at > 0).any())
+
+
+def judged_year(sample: Sample, predictions: Predictions) -> int:
+    """The last whole year that both the curves and the follow-up reach."""
+    reach = min(predictions.curve_end.min(), np.quantile(sample.years, 1 - _FEWEST_FOLLOWED))
+    return int(np.clip(reach, YEARS[0], YEARS[-1]))
+
+
+def outcomes_of(sample: Sample, predictions: Predictions, year: int | None = None) -> Outcomes:
+    """Status at the last visit or, given onset dates, at `year` (by default the `judged_year`)."""
+    is_case, risk, rank = sample.is_case, predictions.figure, predictions.figure
+    weight = np.ones(len(sample))
+    if has_onset_dates(sample):
+        year = year or judged_year(sample, predictions)
+        onset = onset_years(sample)
+        weight = measures.censoring_weights(is_case, onset, year)
+        is_case = is_case & (onset <= year)
+        risk = rank = predictions.yearly[:, YEARS.index(year)]
+    elif sample.question is Question.FUTURE:
+        risk = predictions.when_last_seen
+        # Folds may differ in how far their curves reach, and their headline figures with them.
+        rank = predictions.yearly[:, YEARS.index(int(min(predictions.curve_end.min(), YEARS[-1])))]
+    return Outcomes(is_case, risk, rank, weight, weight * _judged(sample, predictions))
+
+
+def onset_years(sample: Sample) -> Floats:
+    """Given onset dates, a case's is the middle of its interval. Otherwise the last visit is all there is."""
+    if not has_onset_dates(sample):
+        return sample.years
+    return np.where(sample.is_case, (sample.healthy_at + sample.years) / 2, sample.years)
+
+
+def losses(sample: Sample, predictions: Predictions) -> Floats:
+    """Each row's negative log-likelihood or, for `glucose`, squared error; NaN if it cannot be judged."""
+    if sample.question is Question.GLUCOSE:
+        loss = (sample.target - predictions.figure) ** 2
+    elif sample.question is Question.FUTURE:
+        within, last = _onset_within_curve(sample, predictions), predictions.when_last_seen
+        as_case, as_healthy = measures.surprise(last - predictions.when_healthy), measures.surprise(1 - last)
+        loss = within * as_case + (1 - within) * as_healthy
+    else:
+        loss = measures.log_losses(sample.is_case, predictions.figure)
+    return np.where(_judged(sample, predictions), loss, np.nan)
+
+
+def loss(sample: Sample, predictions: Predictions) -> measures.Estimate:
+    """The mean of `losses`. One model's less another's is their paired difference."""
+    return measures.mean(losses(sample, predictions)).by_person(sample.person)
+
+
+def observed_and_expected(
+    sample: Sample, predictions: Predictions, year: int | None = None
+) -> tuple[Floats, Floats]:
+    """Each row's share of the cases seen and of those predicted, which a right model makes equal on average.
+
+    `year` keeps the last visits nearest to it or, given onset dates, everyone's follow-up until then.
+    """
+    judged = _judged(sample, predictions)
+    if not has_onset_dates(sample):
+        if year is not None:
+            judged = judged & (np.floor(sample.years + 0.5) == year)
+        return 1.0 * (sample.is_case & judged), np.where(judged, outcomes_of(sample, predictions).risk, 0)
+    # Follow-up stops at onset, so what is expected of a person is the hazard that they lived through.
+    healthy, last = predictions.when_healthy, predictions.when_last_seen
+    until = last if year is None else np.fmin(last, predictions.yearly[:, YEARS.index(year)])
+    start = np.minimum(healthy, until)
+    within = _onset_within_curve(sample, predictions)
+    per_risk = np.divide(within, last - healthy, out=np.zeros(len(last)), where=last > healthy)
+    before, through = measures.surprise(1 - start), measures.surprise(1 - until)
+    # The mean hazard from the start of a case's interval to an onset somewhere in it.
+    inside = per_risk * (until - start - (1 - last) * (through - before))
+    observed = np.where(until == last, within, per_risk * (until - start))
+    return observed * judged, (within * before + inside + (1 - within) * through) * judged
+
+
+def observed_over_expected(sample: Sample, predictions: Predictions, year: int | None = None) -> Measure:
+    observed, expected = observed_and_expected(sample, predictions, year)
+    return measures.observed_over_expected(observed.sum(), expected.sum())
+
+
+def _onset_within_curve(sample: Sample, predictions: Predictions) -> Floats:
+    """1 for a case, but only part of one whose interval runs past the curve's end."""
+    reach = (predictions.curve_end - sample.healthy_at) / np.maximum(sample.years - sample.healthy_at, 1e-9)
+    share: Floats = sample.is_case * np.clip(reach, 0, 1)
+    return share
+
+
+def _judged(sample: Sample, predictions: Predictions) -> Flags:
+    """A status seen after the curve's end says nothing of it. Onset dates can be cut off there instead."""
+    if sample.question is Question.FUTURE and not has_onset_dates(sample):
+        return sample.complete & (sample.years <= predictions.curve_end)
+    return sample.complete
