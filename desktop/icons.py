@@ -1,0 +1,40 @@
+"""The line icons in `resources/icons`, drawn in a colour of the theme."""
+
+from functools import cache
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QIcon, QPainter, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+
+from desktop.theme import RESOURCES, Tone, colours
+
+_SIZES = (16, 20, 24, 32, 48)
+
+
+def icon(name: str, tone: Tone = Tone.MUTED) -> QIcon:
+    return coloured_icon(name, colours().of(tone))
+
+
+@cache
+def coloured_icon(name: str, colour: str) -> QIcon:
+    drawn = QIcon()
+    for size in _SIZES:
+        pixmap = QPixmap(size, size)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            paint_icon(painter, QRectF(pixmap.rect()), name, colour)
+        drawn.addPixmap(pixmap)
+    return drawn
+
+
+def paint_icon(painter: QPainter, box: QRectF, name: str, colour: str) -> None:
+    QSvgRenderer(_source(name).replace(b"currentColor", colour.encode())).render(painter, box)
+
+
+def application_icon() -> QIcon:
+    return QIcon(str(RESOURCES / "icons" / "glycast.svg"))
+
+
+@cache
+def _source(name: str) -> bytes:
+    return (RESOURCES / "icons" / f"{name}.svg").read_bytes()

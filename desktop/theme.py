@@ -1,0 +1,190 @@
+"""How Glycast looks: one font, one type scale, one spacing unit and one accent, in light and dark.
+
+A widget that paints itself reads `colours()` as it paints. One that keeps colours reads them again
+on `QEvent.Type.StyleChange`, which every widget gets when the theme changes.
+"""
+
+from dataclasses import asdict, dataclass
+from enum import Enum, StrEnum
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtWidgets import QApplication
+
+RESOURCES = Path(str(files("resources")))
+FAMILY = "Inter"
+SPACE = 8
+"""Every margin and gap is this, half of it, or a multiple."""
+
+
+class Type(Enum):
+    """The type scale: a size in pixels, and a weight."""
+
+    CAPTION = (12, QFont.Weight.Normal)
+    BODY = (13, QFont.Weight.Normal)
+    STRONG = (13, QFont.Weight.DemiBold)
+    HEADING = (15, QFont.Weight.DemiBold)
+    TITLE = (20, QFont.Weight.DemiBold)
+    FIGURE = (34, QFont.Weight.DemiBold)
+
+
+class Tone(StrEnum):
+    """What a colour means. Words or an icon always say it as well."""
+
+    TEXT = "text"
+    MUTED = "muted"
+    ACCENT = "accent"
+    GOOD = "good"
+    CAUTION = "caution"
+    ALERT = "alert"
+
+
+BAND_TONES = {"low": Tone.GOOD, "raised": Tone.CAUTION, "high": Tone.ALERT}
+STATUS_TONES = {
+    "urgent": Tone.ALERT,
+    "diabetes_range": Tone.ALERT,
+    "needs_review": Tone.CAUTION,
+    "not_eligible": Tone.MUTED,
+    "assessed": Tone.ACCENT,
+}
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    surface: str
+    """Cards, fields and tables."""
+    sunken: str
+    border: str
+    outline: str
+    """The edge of a field or a button."""
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    good: str
+    caution: str
+    alert: str
+    series: tuple[str, ...]
+    """For the lines of a chart, from Okabe and Ito's colour-blind-safe set."""
+
+    def of(self, tone: Tone) -> str:
+        colour: str = getattr(self, tone)
+        return colour
+
+    def tint(self, tone: Tone, share: float = 0.1) -> str:
+        """The surface with a little of the tone: a background on which the tone's own text is legible."""
+        ink, paper = QColor(self.of(tone)), QColor(self.surface)
+        pairs = ((ink.red(), paper.red()), (ink.green(), paper.green()), (ink.blue(), paper.blue()))
+        red, green, blue = (round(share * one + (1 - share) * other) for one, other in pairs)
+        return QColor(red, green, blue).name()
+
+
+LIGHT = Colours(
+    window="#f4f6f9",
+    surface="#ffffff",
+    sunken="#eaeef3",
+    border="#e0e5ec",
+    outline="#c2cad6",
+    text="#182230",
+    muted="#586577",
+    accent="#1b5fc1",
+    on_accent="#ffffff",
+    good="#0f7058",
+    caution="#8f5500",
+    alert="#b8301c",
+    series=("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#586577"),
+)
+DARK = Colours(
+    window="#12161d",
+    surface="#1b212b",
+    sunken="#262e3a",
+    border="#2b3441",
+    outline="#455163",
+    text="#e7ebf1",
+    muted="#9ca9ba",
+    accent="#74adf7",
+    on_accent="#0c1829",
+    good="#55c9a6",
+    caution="#eab35a",
+    alert="#f8917d",
+    series=("#56b4e9", "#f0883e", "#2fc49b", "#dd93bc", "#f0e442", "#4d8fd6", "#9ca9ba"),
+)
+
+
+def colours() -> Colours:
+    """The colours on screen now. Paper always takes `LIGHT`."""
+    return DARK if QApplication.palette().window().color() == QColor(DARK.window) else LIGHT
+
+
+@cache
+def load_fonts() -> None:
+    """Make the bundled font available. A `QGuiApplication` is enough."""
+    for path in (RESOURCES / "fonts").glob("*.otf"):
+        QFontDatabase.addApplicationFont(str(path))
+
+
+def font(kind: Type = Type.BODY) -> QFont:
+    load_fonts()
+    size, weight = kind.value
+    chosen = QFont(FAMILY)
+    chosen.setPixelSize(size)
+    chosen.setWeight(weight)
+    chosen.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    return chosen
+
+
+def apply(choice: Literal["system", "light", "dark"]) -> None:
+    """Dress the whole application."""
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    chosen = DARK if choice == "dark" or (choice == "system" and system_is_dark) else LIGHT
+    if not application.styleSheet():
+        application.setStyle("Fusion")
+        application.setFont(font())
+    elif chosen is colours():
+        return
+    application.setPalette(_palette(chosen))
+    application.setStyleSheet(_style_sheet(chosen))
+
+
+def _palette(chosen: Colours) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(chosen.surface), QColor(chosen.window))
+    for colour, roles in (
+        (chosen.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (chosen.surface, (role.Base, role.ToolTipBase)),
+        (chosen.window, (role.AlternateBase,)),
+        (chosen.muted, (role.PlaceholderText,)),
+        (chosen.accent, (role.Highlight, role.Accent, role.Link, role.LinkVisited)),
+        (chosen.on_accent, (role.HighlightedText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(chosen.tint(Tone.MUTED, 0.6)))
+    return palette
+
+
+def _style_sheet(chosen: Colours) -> str:
+    toned = "".join(
+        f'QLabel[tone="{tone}"] {{ color: {chosen.of(tone)}; }}'
+        f'Badge[tone="{tone}"], Banner[tone="{tone}"] {{ background: {chosen.tint(tone)}; }}'
+        for tone in Tone
+    )
+    template = Template((RESOURCES / "theme.qss").read_text(encoding="utf-8"))
+    return toned + template.substitute(
+        asdict(chosen),
+        icons=(RESOURCES / "icons").as_posix(),
+        mode="dark" if chosen is DARK else "light",
+        selected=chosen.tint(Tone.ACCENT, 0.14),
+        accent_hover=chosen.tint(Tone.ACCENT, 0.88),
+        alert_tint=chosen.tint(Tone.ALERT, 0.06),
+        disabled=chosen.tint(Tone.MUTED, 0.6),
+    )

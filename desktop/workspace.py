@@ -1,0 +1,198 @@
+"""What is open in the window. Screens read it, change it through its methods, and follow its signals."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+from typing import TYPE_CHECKING, Protocol
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from desktop.jobs import Jobs
+from engine.clinic import Clinic, save_clinic
+from engine.variables.cohort import Cohort
+from engine.variables.visit import Visit
+
+if TYPE_CHECKING:
+    from engine.assessment.assessment import Assessment
+    from engine.assessment.patient import PatientAssessment
+    from engine.models.shelf import ActiveModels
+
+
+class Place(StrEnum):
+    """The screens of the sidebar."""
+
+    PATIENT = "patient"
+    WORKLIST = "worklist"
+    MODELS = "models"
+    SETTINGS = "settings"
+
+
+class Records(Protocol):
+    def audit(self, action: str, subject: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A patient to put in the form."""
+
+    visit: Visit = field(default_factory=dict)
+    row: int | None = None
+    """Their row in the open cohort, if they came from it."""
+
+
+class Workspace(QObject):
+    clinic_changed = Signal()
+    models_changed = Signal()
+    cohort_changed = Signal()
+    """`cohort` or `assessment` is another. `assessment` is None while the cohort is being assessed."""
+    row_corrected = Signal(int)
+    """Follows the `cohort_changed` that brings a correction's result."""
+    patient_changed = Signal()
+    """`visit` and `patient` are new: at every keystroke in the form."""
+    records_changed = Signal()
+    """Someone signed in or out, or what is stored has changed."""
+
+    # Requests, which the window answers.
+    opening_requested = Signal(Opening)
+    place_requested = Signal(Place)
+    import_requested = Signal()
+    cover_requested = Signal(object)
+    noticed = Signal(str)
+
+    def __init__(self, clinic: Clinic, *, demo: bool = False, today: date | None = None) -> None:
+        super().__init__()
+        self.clinic = clinic
+        self.demo = demo
+        """In the demo the patients are made up, and nothing is saved."""
+        self._today = today
+        self._models: ActiveModels | None = None
+        self.cohort: Cohort | None = None
+        self.assessment: Assessment | None = None
+        self.visit: Visit = {}
+        """What the form holds now."""
+        self.patient: PatientAssessment | None = None
+        self.records: Records | None = None
+        """The store, while someone is signed in."""
+        self.may_administer = True
+        """True for an administrator, and for anyone while there are no accounts."""
+        self.jobs = Jobs(self)
+        """For work that concerns the whole window, which shows its progress at the foot."""
+        self.assessing = Jobs(self)
+
+    @property
+    def today(self) -> date:
+        return self._today or date.today()
+
+    # Settings and models
+
+    @property
+    def models(self) -> "ActiveModels":
+        if self._models is None:
+            from engine.models.library import active_models
+
+            self._models = active_models(self.clinic)
+        return self._models
+
+    def set_clinic(self, clinic: Clinic) -> None:
+        """Save the settings, and work out again whatever depends on them."""
+        before = self.clinic
+        if clinic == before:
+            return
+        if not self.demo:
+            save_clinic(clinic)
+        self.clinic = clinic
+        if clinic.population != before.population:
+            self._models = None
+            self.models_changed.emit()
+        self.clinic_changed.emit()
+        if _deciding(clinic) != _deciding(before):
+            self._assess_afresh()
+
+    def reload_models(self) -> None:
+        """Call after a model is activated, rolled back or removed."""
+        self._models = None
+        self.models_changed.emit()
+        self._assess_afresh()
+
+    # The open cohort
+
+    def open_cohort(self, cohort: Cohort | None) -> None:
+        """Put these patients on the worklist, or with None close it. They are assessed in the background."""
+        self.cohort = cohort
+        self._assess_afresh()
+
+    def correct_row(self, row: int, visit: Visit) -> None:
+        """Replace one patient's entries. The old assessment stays on show until the new one is ready."""
+        from engine.variables.entries import with_visit
+
+        assert self.cohort is not None
+        self.cohort = with_visit(self.cohort, row, visit)
+        self._assess(corrected=row)
+
+    def _assess_afresh(self) -> None:
+        self.assessment = None
+        self._assess()
+        self.cohort_changed.emit()
+
+    def _assess(self, corrected: int | None = None) -> None:
+        cohort, clinic, today = self.cohort, self.clinic, self.today
+        if cohort is None or clinic.population is None:
+            self.assessing.cancel()
+            return
+        from engine.assessment.assessment import assess
+
+        def arrived(assessment: "Assessment") -> None:
+            self.assessment = assessment
+            self.cohort_changed.emit()
+            if corrected is not None:
+                self.row_corrected.emit(corrected)
+
+        models = self.models
+        self.assessing.start(
+            lambda _progress: assess(cohort, clinic, models, today), arrived, self.tr("Assessing patients")
+        )
+
+    # The open patient
+
+    def open_row(self, row: int) -> None:
+        """Show a patient of the open cohort. Like `open_visit`, it asks about unsaved edits and audits."""
+        from engine.variables.entries import visit_of
+
+        assert self.cohort is not None
+        self.opening_requested.emit(Opening(visit_of(self.cohort, row), row))
+
+    def open_visit(self, visit: Visit) -> None:
+        self.opening_requested.emit(Opening(visit))
+
+    def set_patient(self, visit: Visit, patient: "PatientAssessment | None") -> None:
+        self.visit, self.patient = visit, patient
+        self.patient_changed.emit()
+
+    # Records
+
+    def set_records(self, records: Records | None, *, may_administer: bool) -> None:
+        self.records, self.may_administer = records, may_administer
+        self.records_changed.emit()
+
+    def audit(self, action: str, subject: str) -> None:
+        """Note that the signed-in person viewed, imported, exported, printed or activated something."""
+        if self.records is not None:
+            self.records.audit(action, subject)
+
+    # The window
+
+    def go_to(self, place: Place) -> None:
+        self.place_requested.emit(place)
+
+    def cover(self, page: QWidget | None) -> None:
+        """Hide every screen and dialog behind this page, keeping their work. None brings them back."""
+        self.cover_requested.emit(page)
+
+    def notify(self, text: str) -> None:
+        """A passing confirmation at the foot of the window, such as "Saved"."""
+        self.noticed.emit(text)
+
+
+def _deciding(clinic: Clinic) -> tuple[object, ...]:
+    return (clinic.population, clinic.guideline, clinic.raised_from, clinic.high_from, clinic.units)
