@@ -19,6 +19,7 @@ class Unit(msgspec.Struct, frozen=True):
     scale: float = 1.0
     offset: float = 0.0
     possible: tuple[float, float] | None = None
+    rare: bool = False
 
     def to_held(self, typed: Amount) -> Amount:
         return typed * self.scale + self.offset
@@ -35,12 +36,18 @@ class Variable(msgspec.Struct, frozen=True, kw_only=True):
     units: tuple[Unit, ...] = (Unit(),)
     us: str = ""
     possible: tuple[float, float] | None = None
+    usual: tuple[float, float] | None = None
+    bounds: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
-    synonyms: tuple[str, ...] = ()
 
     @property
     def is_lab(self) -> bool:
         return self.group in LAB_PANELS
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """The answers to a choice or a yes-or-no question, in the order of the numbers that hold them."""
+        return ("no", "yes") if self.kind == "yes_no" else self.choices
 
     @property
     def header(self) -> str:
@@ -58,10 +65,8 @@ class Variable(msgspec.Struct, frozen=True, kw_only=True):
 
     def show(self, held: float, symbol: str | None = None) -> str:
         """A known number or answer as a person reads it, such as "108 mg/dL" or "former"."""
-        if self.kind == "yes_no":
-            return "yes" if held else "no"
-        if self.kind == "choice":
-            return self.choices[int(held)]
+        if self.answers:
+            return self.answers[int(held)]
         unit = self.unit(symbol)
         space = "" if unit.symbol in ("", "%") else " "
         return f"{unit.from_held(held):.{unit.decimals}f}{space}{unit.symbol}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 from enum import IntEnum
 from functools import cached_property
 from typing import Self
@@ -22,6 +22,21 @@ class Fault(IntEnum):
     NONE = 0
     UNREADABLE = 1
     IMPOSSIBLE = 2
+    BOUND = 3
+    CONFLICT = 4
+    SHIFTED = 5
+
+    @property
+    def cause(self) -> str:
+        """Words to follow the cell's text."""
+        return {
+            Fault.NONE: "",
+            Fault.UNREADABLE: "cannot be read",
+            Fault.IMPOSSIBLE: "is not a possible value",
+            Fault.BOUND: "is a limit, not a result",
+            Fault.CONFLICT: "contradicts another entry",
+            Fault.SHIFTED: "is in a row with more cells than the header",
+        }[self]
 
 
 @dataclass(frozen=True)
@@ -35,9 +50,11 @@ class Column:
     """Each row's unit, as a position in `variable.units`."""
     faults: Integers
     cells: Texts | None = None
-    """What each cell said, "" if nothing. None for a column that was never text."""
+    """What each cell said, "" if nothing. None where the numbers say it all."""
     header: str = ""
     """What the user's sheet calls it."""
+    derived: Flags | None = None
+    """The rows that were worked out from other variables, not entered."""
 
     @classmethod
     def of(cls, variable: Variable, typed: ArrayLike, units: ArrayLike = 0) -> Self:
@@ -57,10 +74,59 @@ class Column:
             values[rows] = unit.to_held(self.typed[rows])
         return values
 
+    @property
+    def blank(self) -> Flags:
+        """The rows with neither a value nor a fault."""
+        return np.isnan(self.typed) & (self.faults == Fault.NONE)
+
+    def said(self, row: int) -> str:
+        """What one cell said, "" if nothing."""
+        if self.cells is not None and self.cells[row]:
+            return str(self.cells[row])
+        return self.plain(row)
+
+    def plain(self, row: int) -> str:
+        """One row's number, answer or date in its plainest spelling, "" if it has none."""
+        typed = float(self.typed[row])
+        if np.isnan(typed):
+            return ""
+        if self.variable.kind == "date":
+            return day_of(typed).isoformat()
+        return self.variable.show(typed) if self.variable.answers else f"{typed:.12g}"
+
     def take(self, rows: Rows) -> Self:
-        cells = None if self.cells is None else self.cells[rows]
         return replace(
-            self, typed=self.typed[rows], units=self.units[rows], faults=self.faults[rows], cells=cells
+            self,
+            typed=self.typed[rows],
+            units=self.units[rows],
+            faults=self.faults[rows],
+            cells=None if self.cells is None else self.cells[rows],
+            derived=None if self.derived is None else self.derived[rows],
+        )
+
+    def faulted(self, rows: Flags, fault: Fault) -> Self:
+        """This column with the given rows' values withdrawn."""
+        return replace(self, faults=np.where(rows, np.int8(fault), self.faults)) if rows.any() else self
+
+    def overlaid(self, rows: Flags, other: "Column") -> Self:
+        """This column with the given rows taken from another, which may have just one row."""
+        mine, theirs = self.cells, other.cells
+        cells = None
+        if mine is not None or theirs is not None:
+            nothing = np.array("", dtype=object)
+            cells = np.where(rows, nothing if theirs is None else theirs, nothing if mine is None else mine)
+        derived = np.where(
+            rows,
+            False if other.derived is None else other.derived,
+            False if self.derived is None else self.derived,
+        )
+        return replace(
+            self,
+            typed=np.where(rows, other.typed, self.typed),
+            units=np.where(rows, other.units, self.units),
+            faults=np.where(rows, other.faults, self.faults),
+            cells=cells,
+            derived=derived if derived.any() else None,
         )
 
 
@@ -72,6 +138,8 @@ class Cohort:
     """The name of the file that the rows came from."""
     source_rows: Integers | None = None
     """Each patient's row number in that file, counted as a spreadsheet shows it."""
+    unsettled: frozenset[str] = frozenset()
+    """Variables that the file holds, but that were left out over a doubt which changes no risk or status."""
 
     @classmethod
     def of(cls, **values: ArrayLike) -> Self:
@@ -86,6 +154,10 @@ class Cohort:
 
     def values(self, name: str) -> Floats:
         return self.columns[name].values if name in self.columns else np.full(self.size, np.nan)
+
+    def column(self, variable: Variable) -> Column:
+        """A variable's column, blank if the cohort has none."""
+        return self.columns.get(variable.name) or Column.of(variable, np.full(self.size, np.nan))
 
     def known(self, name: str) -> Flags:
         return ~np.isnan(self.values(name))
@@ -118,3 +190,8 @@ class Cohort:
 def day_number(day: date) -> float:
     """A date as a cohort holds it."""
     return float((day - date(1970, 1, 1)).days)
+
+
+def day_of(number: float) -> date:
+    """The date that a cohort holds as this number."""
+    return date(1970, 1, 1) + timedelta(days=number)

@@ -1,0 +1,84 @@
+"""Values that follow from others, and entries that cannot all be true."""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Integers
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort, Column, Fault, day_number
+
+BMI_TOLERANCE = 0.1
+"""The share by which a stated BMI may differ from height and weight: rounding, or a weighing on another day."""
+AGE_TOLERANCE = 2
+"""In years. East Asian reckoning and "age this financial year" add up to two."""
+
+
+def with_derived(cohort: Cohort, today: date) -> Cohort:
+    """Fill in the blanks that other entries settle, and withdraw the values that they contradict."""
+    cohort = _with_bmi(_with_age(cohort, today))
+    smoking = cohort.values("smoking")
+    never = CATALOGUE["smoking"].choices.index("never")
+    cohort = _filled(cohort, "ever_smoked", np.where(np.isnan(smoking), np.nan, smoking != never))
+    inverted = cohort.values("systolic_bp") <= cohort.values("diastolic_bp")
+    return _contradicted(cohort, inverted, "systolic_bp", "diastolic_bp")
+
+
+def body_mass_index(kg: Floats, cm: Floats) -> Floats:
+    return kg / (cm / 100) ** 2
+
+
+def _with_bmi(cohort: Cohort) -> Cohort:
+    bmi = body_mass_index(cohort.values("weight"), cohort.values("height"))
+    cohort = _contradicted(cohort, np.abs(cohort.values("bmi") / bmi - 1) > BMI_TOLERANCE, "bmi")
+    return _filled(cohort, "bmi", bmi)
+
+
+def _with_age(cohort: Cohort, today: date) -> Cohort:
+    if "birth_date" not in cohort.columns:
+        return cohort
+    now = np.full(len(cohort), day_number(today))
+    visit = cohort.column(CATALOGUE["visit_date"])
+    seen = np.where(visit.blank, now, visit.values)
+    cohort = _contradicted(cohort, cohort.values("birth_date") > seen, "birth_date")
+    born, stated = cohort.values("birth_date"), cohort.values("age")
+    age = whole_years(born, seen)
+    # Many systems export the age on the day of the export, beside an earlier visit.
+    oldest = np.fmax(age, whole_years(born, now))
+    cohort = _contradicted(cohort, (stated < age - AGE_TOLERANCE) | (stated > oldest + AGE_TOLERANCE), "age")
+    return _filled(cohort, "age", age)
+
+
+def whole_years(start: Floats, end: Floats) -> Floats:
+    """The birthdays between two day numbers."""
+    known = ~np.isnan(start + end)
+    years = np.full(len(known), np.nan)
+    years[known] = (_calendar_place(end[known]) - _calendar_place(start[known])) // (12 * 31)
+    return years
+
+
+def _calendar_place(days: Floats) -> Integers:
+    """Days counted as if each month had 31, so that a year is always the same length."""
+    dates = days.astype(np.int64).astype("datetime64[D]")
+    months = dates.astype("datetime64[M]")
+    place: Integers = months.astype(np.int64) * 31 + (dates - months).astype(np.int64)
+    return place
+
+
+def _filled(cohort: Cohort, name: str, values: Floats) -> Cohort:
+    if np.isnan(values).all():
+        return cohort
+    column = cohort.column(CATALOGUE[name])
+    rows = column.blank & ~np.isnan(values)
+    if not rows.any():
+        return cohort
+    return cohort.with_columns(
+        [column.overlaid(rows, replace(Column.of(column.variable, values), derived=rows))]
+    )
+
+
+def _contradicted(cohort: Cohort, rows: Flags, *names: str) -> Cohort:
+    if not rows.any():
+        return cohort
+    return cohort.with_columns(cohort.columns[name].faulted(rows, Fault.CONFLICT) for name in names)

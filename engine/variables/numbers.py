@@ -1,0 +1,96 @@
+"""One cell's number, with whatever stands around it: a unit, a flag, a sign such as "<"."""
+
+import math
+import re
+from typing import NamedTuple
+
+from engine.variables.catalogue import Unit, Variable
+from engine.variables.cohort import Fault
+from engine.variables.units import symbol_of, unit_named
+from engine.variables.words import folded, is_blank, is_flag
+
+
+class Quantity(NamedTuple):
+    number: float = math.nan
+    unit: Unit | None = None
+    """The unit that the cell itself names."""
+    side: int = 0
+    """-1 for "under this number", 1 for "over it"."""
+    fault: Fault = Fault.NONE
+
+
+UNREADABLE = Quantity(fault=Fault.UNREADABLE)
+
+_NUMBER = r"\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?(?!\d)|[.,]?\d+(?:[.,]\d+)*(?:e[-+]?\d+(?![\d/]))?\.?"
+_UNDER, _OVER = r"<=?|≤|≦|less than|under|below", r">=?|≥|≧|greater than|more than|over|above"
+_CELL = re.compile(
+    rf"(?P<before>[*↑↓▲▼]*|[hl] )\s*(?:(?P<under>{_UNDER})|(?P<over>{_OVER}))?\s*"
+    rf"(?P<sign>[-+−]?)(?P<number>{_NUMBER})\s*(?P<after>.*)",
+    re.DOTALL,
+)
+_PART = r"(\d+(?:[.,]\d+)?)"
+_FEET = re.compile(
+    rf"([3-8])\s*(?:['’′`]|ft\.?|feet|foot|-)[\s,-]*(?:{_PART}\s*(?:[\"”]|['’′]{{2}}|in\.?|ins|inch|inches)?)?"
+)
+_STONES = re.compile(rf"(\d+)\s*(?:st\.?|stones?)[\s,]*{_PART}\s*(?:lbs?\.?|pounds?)?")
+_POUNDS = re.compile(rf"(\d+)\s*lbs?\s*{_PART}\s*oz")
+_METRES = re.compile(r"([12])\s*m\s*(\d\d)")
+_COMPOUNDS = {
+    # The pattern, the unit it is given in, what each part is worth in it, and the limit of the second part.
+    "height": ((_FEET, "in", 12, 1, 12), (_METRES, "cm", 100, 1, 100)),
+    "weight": ((_STONES, "lb", 14, 1, 14), (_POUNDS, "lb", 1, 1 / 16, 16)),
+}
+_PRESSURES = re.compile(r"(\d{1,3}(?:[.,]\d+)?)\s*(?:[/\\]|over)\s*(\d{1,3}(?:[.,]\d+)?)(?![\d/])(.*)")
+
+
+def read_quantity(text: str, variable: Variable, unit: Unit | None = None, mark: str = ".") -> Quantity:
+    """Read a cell of a column that is in `unit`, if that is known, and whose decimal mark is `mark`."""
+    said = folded(text).strip().lstrip("'")
+    for pattern, symbol, large, small, limit in _COMPOUNDS.get(variable.name, ()):
+        if parts := pattern.fullmatch(said):
+            rest = float((parts[2] or "0").replace(",", "."))
+            whole = Quantity(int(parts[1]) * large + rest * small, variable.unit(symbol))
+            return whole if rest < limit else UNREADABLE
+    if variable.name in ("systolic_bp", "diastolic_bp") and (pair := _PRESSURES.fullmatch(said)):
+        said = pair[1 if variable.name == "systolic_bp" else 2] + pair[3]
+    cell = _CELL.fullmatch(said)
+    if cell is None:
+        return Quantity() if is_blank(text) else UNREADABLE
+    side = -1 if cell["under"] else 1 if cell["over"] else 0
+    after = cell["after"]
+    if after in ("以上", "以下", "未満") or (after == "+" and variable.name == "age"):
+        side, after = (1 if after in ("+", "以上") else -1), ""
+    understood, own = _unit_and_flag(after, variable)
+    number = _number(cell["number"], variable, own or unit, mark)
+    if not understood or not math.isfinite(number):
+        return UNREADABLE
+    return Quantity(-number if cell["sign"] in ("-", "−") else number, own, side)
+
+
+def _unit_and_flag(after: str, variable: Variable) -> tuple[bool, Unit | None]:
+    """Whether what follows a number is no more than a unit and a flag, and which unit."""
+    for end in range(min(len(after), 24), 0, -1):
+        named, rest = after[:end].strip(), after[end:]
+        if is_flag(rest) and not (named[-1:].isalpha() and rest[:1].isalpha() and len(named) < 3):
+            if unit := unit_named(variable, named):
+                return True, unit
+            if symbol_of(named) == "" and len(variable.units) == 1:
+                return True, None
+    # "1+" is a dipstick's grade, not a number.
+    return is_flag(after) and not after.startswith("+"), None
+
+
+def _number(digits: str, variable: Variable, unit: Unit | None, mark: str) -> float:
+    digits = re.sub("[ '’]", "", digits).rstrip(".")
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits) and mark not in digits:
+        # "1,250" among decimal points is over a thousand, unless this variable never is.
+        grouped = float(re.sub("[.,]", "", digits))
+        limits = [variable.possible_in(each) for each in ([unit] if unit else variable.units)]
+        if any(low <= grouped <= high for low, high in limits):
+            return grouped
+    elif grouping := re.fullmatch(r"\d{1,3}([.,])\d{3}(?:(?:\1\d{3})+|(?:\1\d{3})*(?!\1)[.,]\d+)", digits):
+        digits = digits.replace(grouping[1], "")
+    try:
+        return float(digits.replace(",", "."))
+    except ValueError:
+        return math.nan

@@ -1,0 +1,86 @@
+"""The words that people write in cells, read from `resources/words.toml`."""
+
+import re
+import unicodedata
+from functools import cache
+from importlib.resources import files
+
+import msgspec
+
+from engine.variables.catalogue import Variable
+
+
+class Words(msgspec.Struct, frozen=True):
+    blank: list[str]
+    yes: list[str]
+    no: list[str]
+    flags: list[str]
+    units: dict[str, list[str]]
+    answers: dict[str, dict[str, list[str]]]
+    ethnic_groups: dict[str, list[str]]
+
+
+@cache
+def words() -> Words:
+    return msgspec.toml.decode((files("resources") / "words.toml").read_bytes(), type=Words)
+
+
+def folded(text: str) -> str:
+    """Text without its case, Latin accents, full-width forms or invisible marks."""
+    if text.isascii():
+        return text.lower()
+    bare = re.sub("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]", "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).casefold()
+
+
+def key(text: str) -> str:
+    """What is left of a word once spelling is set aside, so that "Ex-smoker" and "ex smoker" meet."""
+    return re.sub(r"[\s_.,;:'’\"/\\()\[\]<>*#?!‐-―−-]+", "", folded(text))
+
+
+@cache
+def _keys(kind: str) -> frozenset[str]:
+    return frozenset(map(key, getattr(words(), kind)))
+
+
+def is_blank(text: str) -> bool:
+    """Whether a cell says that there is no result. Dashes, dots and question marks alone say so, too."""
+    # A number too wide for its column is copied as "####": there was a result, and it is lost.
+    return "##" not in text and (not (word := key(text)) or word in _keys("blank"))
+
+
+def is_flag(text: str) -> bool:
+    """Whether text beside a result is just a mark such as "H" or an arrow."""
+    word = re.sub("[↑↓▲▼△▽+]", "", key(text))
+    return not word or word in _keys("flags")
+
+
+@cache
+def _answers(name: str, answers: tuple[str, ...]) -> dict[str, str]:
+    spellings = [("yes", words().yes), ("no", words().no), *words().answers.get(name, {}).items()]
+    spellings += [(answer, [answer]) for answer in answers]
+    return {key(word): answer for answer, spelt in spellings for word in spelt}
+
+
+def answer_in(text: str, variable: Variable) -> str | None:
+    """The answer that a cell gives: one of the variable's own, else "yes" or "no", else None."""
+    known = _answers(variable.name, variable.answers)
+    if re.fullmatch(r"[-+]?\d+([.,]\d+)?", text):
+        return known.get(re.sub(r"[.,]0+$", "", text))
+    if "?" in text or (variable.name == "ethnicity" and (group := _ethnic_group(text))):
+        return None if "?" in text else group
+    if (whole := known.get(key(text))) or is_blank(text):
+        return whole
+    # "Mother, aunt" and "Yes (father)" are lists, in which one yes is enough.
+    parts = [known.get(key(part)) for part in re.split(r"[,;/&+()、:]| and | - ", text) if key(part)]
+    if variable.kind == "yes_no" and "yes" in parts and (None not in parts or parts[0] == "yes"):
+        return "yes"
+    return parts[0] if len(set(parts)) == 1 else None
+
+
+def _ethnic_group(text: str) -> str | None:
+    said = re.sub(r"\b(non|not)[- ]hispanic( or latin\w+|/latin\w+)?", "", folded(text))
+    for group, names in words().ethnic_groups.items():
+        if re.search(rf"\b({'|'.join(names)})\b", said):
+            return group
+    return None
