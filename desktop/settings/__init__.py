@@ -1,0 +1,1 @@
+"""The Settings screen, and the question that is asked on first use."""

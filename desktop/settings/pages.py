@@ -1,0 +1,185 @@
+"""The pages of the Settings screen. Each change is saved as it is made."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtCore import QBuffer, QIODevice, QSize, Qt
+from PySide6.QtGui import QImageReader, QPixmap
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QSpinBox, QWidget
+
+from desktop.choices import Choice, Rows
+from desktop.failures import reported
+from desktop.messages import file_to_open
+from desktop.settings.clinic_choices import ClinicChoices
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Button, Card, Label, column, row
+from desktop.workspace import Workspace
+from engine.clinic import Clinic
+from engine.errors import GlycastError
+from engine.variables.catalogue import CATALOGUE
+
+_LOGO_PIXELS = 600
+_LOCK_MINUTES = (2, 5, 10, 15, 30, 60)
+
+
+class Page(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self._choices: dict[str, Choice[object]] = {}
+        workspace.clinic_changed.connect(self.refresh)
+
+    def lay_out(self, *cards: Card) -> None:
+        self.setLayout(column(*cards, STRETCH, gap=SPACE * 3 // 2))
+        self.refresh()
+
+    def refresh(self) -> None:
+        for setting, choice in self._choices.items():
+            choice.set_value(getattr(self.workspace.clinic, setting))
+
+    def choice_of(self, setting: str, labels: Mapping[object, str]) -> Choice[object]:
+        choice = self._choices[setting] = Choice(labels)
+        choice.activated.connect(lambda: self.change(**{setting: choice.value()}))
+        return choice
+
+    def change(self, **settings: object) -> None:
+        self.save(replace(self.workspace.clinic, **settings))
+
+    def save(self, clinic: Clinic) -> None:
+        with reported(self, self.tr("The setting was not saved")):
+            self.workspace.set_clinic(clinic)
+        self.refresh()
+
+
+class RiskPage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.choices = ClinicChoices(workspace.clinic)
+        self.choices.changed.connect(lambda: self.save(self.choices.applied_to(workspace.clinic)))
+        self.raised_from, self.high_from = self._band_start("raised_from"), self._band_start("high_from")
+        bands = Rows()
+        bands.add(self.tr("Raised from"), self.raised_from)
+        bands.add(
+            self.tr("High from"),
+            self.high_from,
+            self.tr("The risk within 5 years. Prediabetes and past gestational diabetes are never low."),
+        )
+        self.lay_out(
+            Card(self.choices, title=self.tr("Your patients")), Card(bands, title=self.tr("Risk bands"))
+        )
+
+    def refresh(self) -> None:
+        clinic = self.workspace.clinic
+        self.choices.show_clinic(clinic)
+        raised, high = round(100 * clinic.raised_from), round(100 * clinic.high_from)
+        for box, low, value, top in (
+            (self.raised_from, 1, raised, high - 1),
+            (self.high_from, raised + 1, high, 99),
+        ):
+            box.blockSignals(True)
+            box.setRange(low, top)
+            box.setValue(value)
+            box.blockSignals(False)
+
+    def _band_start(self, setting: str) -> QSpinBox:
+        box = QSpinBox(suffix=self.tr(" in 100"), keyboardTracking=False)
+        box.setFixedWidth(15 * SPACE)
+        box.wheelEvent = lambda event: event.ignore()  # type: ignore[method-assign]
+        box.valueChanged.connect(lambda value: self.change(**{setting: value / 100}))
+        return box
+
+
+class UnitsPage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.units: dict[str, Choice[str]] = {}
+        grid = QGridLayout()
+        grid.setSpacing(SPACE)
+        grid.setColumnMinimumWidth(2, 2 * SPACE)
+        variables = [variable for variable in CATALOGUE.values() if len(variable.units) > 1]
+        height = (len(variables) + 1) // 2
+        for position, variable in enumerate(variables):
+            choice = self.units[variable.name] = Choice({unit.symbol: unit.symbol for unit in variable.units})
+            choice.setAccessibleName(variable.label)
+            choice.activated.connect(self._chosen)
+            side, line = divmod(position, height)
+            grid.addWidget(Label(variable.label), line, 3 * side)
+            grid.addWidget(choice, line, 3 * side + 1)
+        purpose = Label(self.tr("A new patient's form starts in these units."), tone=Tone.MUTED, wrap=True)
+        self.lay_out(Card(purpose, grid, title=self.tr("Units")))
+
+    def refresh(self) -> None:
+        for name, choice in self.units.items():
+            choice.set_value(self.workspace.clinic.units.get(name, CATALOGUE[name].unit().symbol))
+
+    def _chosen(self) -> None:
+        self.change(units={name: each.value() for name, each in self.units.items() if each.currentIndex()})
+
+
+class ReportsPage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.name = QLineEdit(maxLength=120)
+        self.name.editingFinished.connect(lambda: self.change(name=self.name.text().strip()))
+        self.logo = Label()
+        self.choose_logo = Button(self.tr("Choose a picture…"), self._choose_logo)
+        self.remove_logo = Button(self.tr("Remove"), lambda: self.change(logo=b""), kind="quiet")
+        rows = Rows()
+        rows.add(self.tr("Clinic name"), self.name)
+        rows.add(self.tr("Logo"), row(self.logo, self.choose_logo, self.remove_logo, STRETCH))
+        rows.add(self.tr("Language"), self.choice_of("report_language", {"en": "English", "es": "Español"}))
+        rows.add(self.tr("Paper"), self.choice_of("paper", {"A4": "A4", "Letter": self.tr("US Letter")}))
+        self.lay_out(Card(rows, title=self.tr("Printed reports")))
+
+    def refresh(self) -> None:
+        super().refresh()
+        clinic = self.workspace.clinic
+        self.name.setText(clinic.name)
+        picture = QPixmap()
+        if picture.loadFromData(clinic.logo):
+            fit, smooth = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+            self.logo.setPixmap(picture.scaled(QSize(20 * SPACE, 6 * SPACE), fit, smooth))
+        for widget in (self.logo, self.remove_logo):
+            widget.setVisible(bool(clinic.logo))
+
+    def _choose_logo(self) -> None:
+        kinds = self.tr("Pictures (*.png *.jpg *.jpeg *.svg *.bmp *.gif)")
+        if path := file_to_open(self, self.tr("Choose the clinic's logo"), kinds):
+            with reported(self, self.tr("The logo was not changed")):
+                self.change(logo=self._as_small_png(path))
+
+    def _as_small_png(self, path: Path) -> bytes:
+        reader = QImageReader(str(path))
+        reader.setAutoTransform(True)
+        reader.setScaledSize(
+            reader.size().scaled(_LOGO_PIXELS, _LOGO_PIXELS, Qt.AspectRatioMode.KeepAspectRatio)
+        )
+        image = reader.read()
+        if image.isNull():
+            raise GlycastError(
+                self.tr("{} cannot be read as a picture. Choose a PNG or JPEG.").format(path.name)
+            )
+        buffer = QBuffer()
+        buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+        QPixmap.fromImage(image).save(buffer, "PNG")
+        return bytes(buffer.data().data())
+
+
+class WorkstationPage(Page):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.theme = self.choice_of(
+            "theme", {"system": self.tr("As the system"), "light": self.tr("Light"), "dark": self.tr("Dark")}
+        )
+        self.lock = self.choice_of(
+            "lock_after_minutes", {each: self.tr("{} minutes").format(each) for each in _LOCK_MINUTES}
+        )
+        rows = Rows()
+        rows.add(self.tr("Appearance"), self.theme)
+        rows.add(
+            self.tr("Lock when idle for"),
+            self.lock,
+            Label(self.tr("Applies while someone is signed in."), Type.CAPTION, Tone.MUTED),
+        )
+        self.lay_out(Card(rows, title=self.tr("This workstation")))

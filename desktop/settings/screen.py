@@ -1,0 +1,55 @@
+"""The Settings screen: the clinic's pages, and those of its records."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from desktop.settings.pages import ReportsPage, RiskPage, UnitsPage, WorkstationPage
+from desktop.theme import SPACE
+from desktop.widgets import STRETCH, Banner, row, screen_layout, scrolling
+from desktop.workspace import Workspace
+
+_WIDEST_PAGE = 90 * SPACE
+
+
+class SettingsScreen(QWidget):
+    def __init__(self, workspace: Workspace, more_pages: Sequence[tuple[str, QWidget]] = ()) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.risk, self.units = RiskPage(workspace), UnitsPage(workspace)
+        self.reports, self.workstation = ReportsPage(workspace), WorkstationPage(workspace)
+        self.notice = Banner()
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName(self.tr("Settings pages"))
+        own_pages = (
+            (self.tr("Clinic"), self.risk),
+            (self.tr("Units"), self.units),
+            (self.tr("Reports"), self.reports),
+            (self.tr("Workstation"), self.workstation),
+        )
+        for title, page in own_pages:
+            page.setMaximumWidth(_WIDEST_PAGE)
+            self._add(title, page)
+        for title, other in more_pages:
+            self._add(title, other)
+        layout = screen_layout(self.tr("Settings"))
+        layout.addWidget(self.notice)
+        layout.addWidget(self.tabs, 1)
+        self.setLayout(layout)
+        workspace.records_changed.connect(self._allow)
+        self._allow()
+
+    def _add(self, title: str, page: QWidget) -> None:
+        layout = row(page, STRETCH, gap=0)
+        layout.setStretch(0, 10_000)
+        layout.setContentsMargins(0, 2 * SPACE, 0, 0)
+        self.tabs.addTab(scrolling(layout), title)
+
+    def _allow(self) -> None:
+        allowed = self._workspace.may_administer
+        for control in (self.risk, self.units, self.reports, self.workstation.lock):
+            control.setEnabled(allowed)
+        if self._workspace.demo:
+            self.notice.say(self.tr("In the demo, changes last until the window is closed."))
+        else:
+            self.notice.say("" if allowed else self.tr("Sign in as an administrator to change these."))

@@ -1,0 +1,46 @@
+"""The one question that must be answered before any risk is shown: whose population."""
+
+from PySide6.QtWidgets import QDialog, QWidget
+
+from desktop.failures import reported
+from desktop.settings.clinic_choices import ClinicChoices
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Button, Icon, Label, column, row
+from desktop.workspace import Workspace
+
+
+class Welcome(QDialog):
+    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self.setWindowTitle(self.tr("Welcome to Glycast"))
+        self.choices = ClinicChoices(workspace.clinic)
+        self.start = Button(self.tr("Start"), self._start, kind="primary")
+        self.start.setDefault(True)
+        greeting = column(
+            Label(self.tr("Welcome to Glycast"), Type.TITLE),
+            Label(self.tr("Where do your patients live? You can change this in Settings."), tone=Tone.MUTED),
+            gap=SPACE // 2,
+        )
+        self.setLayout(
+            column(
+                row(Icon("glycast", size=6 * SPACE), greeting, STRETCH, gap=2 * SPACE),
+                self.choices,
+                STRETCH,
+                row(STRETCH, Button(self.tr("Not now"), self.reject), self.start),
+                gap=3 * SPACE,
+                margin=3 * SPACE,
+            )
+        )
+        self.resize(72 * SPACE, 46 * SPACE)
+        self.choices.population.currentIndexChanged.connect(self._allow)
+        self._allow()
+        self.choices.population.setFocus()
+
+    def _allow(self) -> None:
+        self.start.setEnabled(self.choices.population.value() is not None)
+
+    def _start(self) -> None:
+        with reported(self, self.tr("The settings were not saved")):
+            self._workspace.set_clinic(self.choices.applied_to(self._workspace.clinic))
+            self.accept()
