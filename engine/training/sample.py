@@ -119,3 +119,8 @@ class Sample:
         if len(self) <= rows:
             return self
         return self.take(np.sort(np.random.default_rng(seed).choice(len(self), rows, replace=False)))
+
+
+def onset_interval_start(onset_years: Floats) -> Floats:
+    """A diagnosis is dated by the test that found it, so onset is taken to lie in the year before."""
+    return np.maximum(onset_years - 1, 0)
