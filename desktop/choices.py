@@ -12,6 +12,8 @@ from desktop.widgets import Label, column, panel
 
 Value = TypeVar("Value")
 
+_FIELD_HEIGHT = 30
+
 
 class Choice(QComboBox, Generic[Value]):
     """`activated` fires when the user chooses. The wheel scrolls the page, and never changes the answer."""
@@ -45,7 +47,8 @@ class Rows(QFormLayout):
         field = panel(control) if isinstance(control, QLayout) else control
         field.setAccessibleName(name)
         label = Label(name)
-        label.setMinimumSize(18 * SPACE, 30)
+        label.setMinimumWidth(18 * SPACE)
+        label.setFixedHeight(_FIELD_HEIGHT)
         if not hint:
             self.addRow(label, field)
             return

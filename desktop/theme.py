@@ -175,7 +175,8 @@ def _palette(chosen: Colours) -> QPalette:
 def _style_sheet(chosen: Colours) -> str:
     toned = "".join(
         f'QLabel[tone="{tone}"] {{ color: {chosen.of(tone)}; }}'
-        f'Badge[tone="{tone}"], Banner[tone="{tone}"] {{ background: {chosen.tint(tone)}; }}'
+        f'Badge[tone="{tone}"], Banner[tone="{tone}"], NextStep[tone="{tone}"] '
+        f"{{ background: {chosen.tint(tone)}; }}"
         for tone in Tone
     )
     template = Template((RESOURCES / "theme.qss").read_text(encoding="utf-8"))
@@ -186,5 +187,6 @@ def _style_sheet(chosen: Colours) -> str:
         selected=chosen.tint(Tone.ACCENT, 0.14),
         accent_hover=chosen.tint(Tone.ACCENT, 0.88),
         alert_tint=chosen.tint(Tone.ALERT, 0.06),
+        hint=chosen.tint(Tone.MUTED, 0.8),
         disabled=chosen.tint(Tone.MUTED, 0.6),
     )

@@ -5,7 +5,7 @@ from html import escape
 from typing import Literal
 
 from PySide6.QtCore import QEvent, QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -102,9 +102,12 @@ class Label(QLabel):
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setText(text)
-        self.setFont(font(kind))
         self.setWordWrap(wrap)
+        self.set_kind(kind)
         self.set_tone(tone)
+
+    def set_kind(self, kind: Type) -> None:
+        self.setFont(font(kind))
 
     def set_tone(self, tone: Tone) -> None:
         restyle(self, "tone", tone.value)
@@ -113,6 +116,19 @@ class Label(QLabel):
         """Show this text or, given none, take no room."""
         self.setText(text)
         self.setVisible(bool(text))
+
+
+class ElidedLabel(Label):
+    """One line that ends in an ellipsis where it does not fit, such as a name."""
+
+    def __init__(self, text: str = "", kind: Type = Type.BODY, tone: Tone = Tone.TEXT) -> None:
+        super().__init__(text, kind, tone)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), shown)
 
 
 class Badge(Label):
@@ -177,6 +193,37 @@ class Button(QPushButton):
     def _click(self) -> None:
         if self._on_click:
             self._on_click()
+
+
+class ActionButton(Button):
+    """A button that does what a menu's action does, and follows its state."""
+
+    def __init__(
+        self, action: QAction, text: str = "", *, icon: str = "", kind: ButtonKind = "plain"
+    ) -> None:
+        super().__init__("", action.trigger, icon=icon, kind=kind)
+        self._action, self._text, self._icon_only = action, text, False
+        action.changed.connect(self._follow)
+        self._follow()
+
+    def set_icon_only(self, icon_only: bool) -> None:
+        self._icon_only = icon_only
+        self._follow()
+
+    def nextCheckState(self) -> None:
+        """The action decides."""
+
+    def _follow(self) -> None:
+        action = self._action
+        name = self._text or action.iconText()
+        keys = action.shortcut().toString(action.shortcut().SequenceFormat.NativeText)
+        gap = " " if self._kind == "place" else ""
+        self.setText("" if self._icon_only else gap + name.replace("&", "&&"))
+        self.setAccessibleName(name)
+        self.setToolTip(plain_tip(f"{action.toolTip()}  {keys}".strip()))
+        self.setEnabled(action.isEnabled())
+        self.setCheckable(action.isCheckable())
+        self.setChecked(action.isChecked())
 
 
 class Card(QFrame):

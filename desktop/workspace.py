@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
-from typing import TYPE_CHECKING, Protocol
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -11,12 +12,15 @@ from PySide6.QtWidgets import QWidget
 from desktop.jobs import Jobs
 from engine.clinic import Clinic, save_clinic
 from engine.variables.cohort import Cohort
+from engine.variables.entries import visit_of, with_visit
 from engine.variables.visit import Visit
 
 if TYPE_CHECKING:
     from engine.assessment.assessment import Assessment
     from engine.assessment.patient import PatientAssessment
+    from engine.assessment.rules import History
     from engine.models.shelf import ActiveModels
+    from engine.records.records import Records
 
 
 class Place(StrEnum):
@@ -26,10 +30,6 @@ class Place(StrEnum):
     WORKLIST = "worklist"
     MODELS = "models"
     SETTINGS = "settings"
-
-
-class Records(Protocol):
-    def audit(self, action: str, subject: str) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ class Opening:
 class Workspace(QObject):
     clinic_changed = Signal()
     models_changed = Signal()
+    cohort_opened = Signal()
+    """Other patients are open, so row numbers kept from before mean nothing."""
     cohort_changed = Signal()
     """`cohort` or `assessment` is another. `assessment` is None while the cohort is being assessed."""
     row_corrected = Signal(int)
@@ -66,9 +68,11 @@ class Workspace(QObject):
         self.demo = demo
         """In the demo the patients are made up, and nothing is saved."""
         self._today = today
-        self._models: ActiveModels | None = None
+        self._forget_models()
         self.cohort: Cohort | None = None
         self.assessment: Assessment | None = None
+        self.has_corrections = False
+        """Whether `cohort` has been corrected since it was opened, and is kept nowhere else."""
         self.visit: Visit = {}
         """What the form holds now."""
         self.patient: PatientAssessment | None = None
@@ -88,11 +92,7 @@ class Workspace(QObject):
 
     @property
     def models(self) -> "ActiveModels":
-        if self._models is None:
-            from engine.models.library import active_models
-
-            self._models = active_models(self.clinic)
-        return self._models
+        return self._models()
 
     def set_clinic(self, clinic: Clinic) -> None:
         """Save the settings, and work out again whatever depends on them."""
@@ -103,7 +103,7 @@ class Workspace(QObject):
             save_clinic(clinic)
         self.clinic = clinic
         if clinic.population != before.population:
-            self._models = None
+            self._forget_models()
             self.models_changed.emit()
         self.clinic_changed.emit()
         if _deciding(clinic) != _deciding(before):
@@ -111,23 +111,27 @@ class Workspace(QObject):
 
     def reload_models(self) -> None:
         """Call after a model is activated, rolled back or removed."""
-        self._models = None
+        self._forget_models()
         self.models_changed.emit()
         self._assess_afresh()
+
+    def _forget_models(self) -> None:
+        # A job that is still loading the old models fills the old cache, and so never this one.
+        self._models = cache(partial(_active_models, self.clinic))
 
     # The open cohort
 
     def open_cohort(self, cohort: Cohort | None) -> None:
         """Put these patients on the worklist, or with None close it. They are assessed in the background."""
-        self.cohort = cohort
+        self.cohort, self.has_corrections = cohort, False
+        self.cohort_opened.emit()
         self._assess_afresh()
 
     def correct_row(self, row: int, visit: Visit) -> None:
         """Replace one patient's entries. The old assessment stays on show until the new one is ready."""
-        from engine.variables.entries import with_visit
-
         assert self.cohort is not None
         self.cohort = with_visit(self.cohort, row, visit)
+        self.has_corrections = self.records is None
         self._assess(corrected=row)
 
     def _assess_afresh(self) -> None:
@@ -157,13 +161,19 @@ class Workspace(QObject):
 
     def open_row(self, row: int) -> None:
         """Show a patient of the open cohort. Like `open_visit`, it asks about unsaved edits and audits."""
-        from engine.variables.entries import visit_of
+        self.opening_requested.emit(self.opening_of(row))
 
+    def opening_of(self, row: int) -> Opening:
         assert self.cohort is not None
-        self.opening_requested.emit(Opening(visit_of(self.cohort, row), row))
+        return Opening(visit_of(self.cohort, row), row)
 
     def open_visit(self, visit: Visit) -> None:
         self.opening_requested.emit(Opening(visit))
+
+    def assess_one(self, cohort: Cohort, history: "History | None" = None) -> "PatientAssessment":
+        from engine.assessment.assessment import assess
+
+        return assess(cohort, self.clinic, self.models, self.today, history).patient(0)
 
     def set_patient(self, visit: Visit, patient: "PatientAssessment | None") -> None:
         self.visit, self.patient = visit, patient
@@ -171,7 +181,7 @@ class Workspace(QObject):
 
     # Records
 
-    def set_records(self, records: Records | None, *, may_administer: bool) -> None:
+    def set_records(self, records: "Records | None", *, may_administer: bool) -> None:
         self.records, self.may_administer = records, may_administer
         self.records_changed.emit()
 
@@ -192,6 +202,12 @@ class Workspace(QObject):
     def notify(self, text: str) -> None:
         """A passing confirmation at the foot of the window, such as "Saved"."""
         self.noticed.emit(text)
+
+
+def _active_models(clinic: Clinic) -> "ActiveModels":
+    from engine.models.library import active_models
+
+    return active_models(clinic)
 
 
 def _deciding(clinic: Clinic) -> tuple[object, ...]:

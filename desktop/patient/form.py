@@ -1,0 +1,152 @@
+"""The patient form, made from the catalogue. It holds entries as typed and works nothing out itself."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+from itertools import pairwise
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from desktop.patient.fields import Field, field_for
+from desktop.patient.sections import Section, groups
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Label, column, scrolling
+from engine.variables.catalogue import CATALOGUE, Variable
+from engine.variables.cohort import Cohort, Column, Fault
+from engine.variables.visit import Entry, Visit
+
+_WORKED_OUT_FROM = {"bmi": ("height", "weight"), "age": ("birth_date",), "ever_smoked": ("smoking",)}
+
+
+class Form(QWidget):
+    edited = Signal(str)
+    field_left = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fields: dict[str, Field] = {}
+        self.sections: list[Section] = []
+        self.extra_variables: Sequence[Variable] = ()
+        self._without_field: dict[str, Entry] = {}
+        self._units: Mapping[str, str] = {}
+        self._list = column(gap=SPACE // 4)
+        for group in groups():
+            self._add(group.title, [CATALOGUE[name] for name in group.names], group.starts_open)
+        blank = Label(self.tr("Leave blank whatever you do not know."), Type.CAPTION, Tone.MUTED, wrap=True)
+        content = column(self._list, blank, STRETCH)
+        content.setContentsMargins(2 * SPACE, SPACE, SPACE * 3 // 2, 2 * SPACE)
+        self.area = scrolling(content)
+        self.setLayout(column(self.area))
+
+    def visit(self) -> Visit:
+        return self._without_field | {name: each.entry for name, each in self.fields.items() if each.entry}
+
+    def load(self, visit: Visit) -> None:
+        self._without_field = {name: entry for name, entry in visit.items() if name not in self.fields}
+        for name, field in self.fields.items():
+            field.load(visit.get(name), self._units.get(name, ""))
+        for section in self.sections:
+            section.set_open(section.starts_open)
+        self.area.verticalScrollBar().setValue(0)
+
+    def set_units(self, units: Mapping[str, str]) -> None:
+        """The units of the blank fields. A number already entered keeps its own."""
+        if units != self._units:
+            self._units = units
+            for name, field in self.fields.items():
+                if field.entry is None:
+                    field.load(None, units.get(name, ""))
+
+    def set_inputs(self, extra: Sequence[Variable], unused: Collection[str]) -> None:
+        """Follow the active models: add a local model's own inputs, and mark those that nothing reads."""
+        if extra != self.extra_variables:
+            visit = self.visit()
+            if self.extra_variables:
+                self._remove_last()
+            self.extra_variables = extra
+            if extra:
+                self._add(self.tr("This clinic's own"), extra, True)
+            self.load(visit)
+        for name, field in self.fields.items():
+            field.set_unused(name in unused)
+
+    def show_reading(self, cohort: Cohort, objections: Mapping[str, str], today: date) -> None:
+        """Show what was worked out from the entries, and mark those that cannot be used."""
+        for name, field in self.fields.items():
+            read = cohort.columns.get(name)
+            if read is not None and read.faults[0]:
+                field.mark(self._fault(read))
+            else:
+                field.mark(objections.get(name, "") if field.entry else "")
+            if read is not None and read.derived is not None and read.derived[0]:
+                field.suggest(read.variable.show(float(read.typed[0])), worked_out=True)
+            else:
+                field.suggest(self._hint(field.variable, today))
+        for section in self.sections:
+            section.summarise()
+
+    def go_to(self, name: str) -> None:
+        field = self.fields[name]
+        next(section for section in self.sections if field in section.fields).set_open(True)
+        self._list.activate()
+        field.setFocus()
+        self.area.ensureWidgetVisible(field, 0, 8 * SPACE)
+
+    def open_faulty(self) -> None:
+        for section in self.sections:
+            if any(field.problem for field in section.fields):
+                section.set_open(True)
+
+    def _add(self, title: str, variables: Sequence[Variable], starts_open: bool) -> None:
+        fields = [field_for(variable) for variable in variables]
+        for field in fields:
+            field.edited.connect(self._edited)
+            field.left.connect(self.field_left)
+        section = Section(title, fields, starts_open)
+        self._list.addWidget(section)
+        if self.sections:
+            stops = [
+                self.sections[-1].fields[-1].control,
+                section.heading,
+                *(each.control for each in fields),
+            ]
+            for before, after in pairwise(stops):
+                if before.window() is after.window():
+                    self.setTabOrder(before, after)
+        self.sections.append(section)
+        self.fields |= {field.variable.name: field for field in fields}
+
+    def _remove_last(self) -> None:
+        section = self.sections.pop()
+        for field in section.fields:
+            del self.fields[field.variable.name]
+        section.hide()
+        section.deleteLater()
+
+    def _edited(self, name: str) -> None:
+        # A BMI or an age that came with the record would otherwise outrank the new weight or date.
+        for result, sources in _WORKED_OUT_FROM.items():
+            if name in sources and all(self.fields[source].entry for source in sources):
+                self.fields[result].load(None)
+        self.edited.emit(name)
+
+    def _hint(self, variable: Variable, today: date) -> str:
+        if variable.name == "visit_date":
+            return today.isoformat()
+        return self.tr("YYYY-MM-DD") if variable.kind == "date" else ""
+
+    def _fault(self, read: Column) -> str:
+        variable, fault = read.variable, Fault(read.faults[0])
+        unit = variable.units[read.units[0]]
+        if read.derived is not None and read.derived[0]:
+            sources = " and ".join(CATALOGUE[name].label.lower() for name in _WORKED_OUT_FROM[variable.name])
+            return self.tr("This is not possible. Check the {}.").format(sources)
+        cause = f"“{read.said(0)}” {fault.cause}."
+        if fault is Fault.IMPOSSIBLE and variable.possible:
+            low, high = (f"{round(end, unit.decimals):g}" for end in variable.possible_in(unit))
+            return self.tr("{} Expected {} to {}.").format(
+                cause, low, f"{high} {unit.symbol}".strip().replace(" %", "%")
+            )
+        if fault is Fault.UNREADABLE and variable.kind == "date":
+            return self.tr("{} Type it as 1972-03-04 or 4 Mar 1972.").format(cause)
+        return cause

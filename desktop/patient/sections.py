@@ -1,0 +1,79 @@
+"""How the catalogue's variables are grouped on the form, and the heading that folds a group away."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtWidgets import QWidget
+
+from desktop.patient.fields import Field
+from desktop.theme import SPACE, Tone, Type, font
+from desktop.widgets import Button, Label, Rule, column, panel, row
+from engine.variables.catalogue import CATALOGUE, in_group
+
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    names: tuple[str, ...]
+    starts_open: bool = False
+
+
+def groups() -> list[Group]:
+    """In the order of a visit. A variable that no group names goes in the last, so each has one field."""
+    tr = QCoreApplication.translate
+    first = ("name", "patient_id", "birth_date", "age", "sex")
+    usual_tests = ("fasting_glucose", "hba1c")
+    wanted = (
+        Group(tr("form", "Patient"), first, True),
+        Group(tr("form", "Measurements"), in_group("body"), True),
+        Group(tr("form", "Blood sugar"), (*usual_tests, *in_group("glucose"), "test_date"), True),
+        Group(tr("form", "Safety questions"), in_group("safety"), True),
+        Group(tr("form", "Medical history"), (*in_group("history"), "ethnicity")),
+        Group(tr("form", "Lifestyle"), in_group("lifestyle", "wellbeing")),
+        Group(tr("form", "Cholesterol"), in_group("lipids")),
+        Group(tr("form", "Liver and kidney"), in_group("liver", "kidney", "urine")),
+        Group(tr("form", "Blood count"), in_group("blood_count", "differential")),
+        Group(tr("form", "Dates and contact"), ("visit_date", *in_group("test_dates"), *CATALOGUE)),
+    )
+    home = {name: group for group in reversed(wanted) for name in group.names}
+    return [
+        Group(
+            each.title,
+            tuple(name for name in dict.fromkeys(each.names) if home[name] is each),
+            each.starts_open,
+        )
+        for each in wanted
+    ]
+
+
+class Section(QWidget):
+    def __init__(self, title: str, fields: Sequence[Field], starts_open: bool) -> None:
+        super().__init__()
+        self.fields = fields
+        self.starts_open = starts_open
+        self.heading = Button(title, lambda: self.set_open(self.body.isHidden()), kind="section")
+        self.heading.setFont(font(Type.STRONG))
+        self.heading.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.summary = Label(kind=Type.CAPTION, tone=Tone.MUTED)
+        self.body = panel(column(*fields, gap=SPACE // 2))
+        self.body.setContentsMargins(0, 0, 0, SPACE)
+        top = row(self.heading, self.summary)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.body, Rule(), gap=SPACE // 4))
+        self.set_open(starts_open)
+
+    def set_open(self, is_open: bool) -> None:
+        self.body.setVisible(is_open)
+        self.heading.show_icon("down" if is_open else "right")
+        self.heading.setAccessibleDescription(self.tr("Open") if is_open else self.tr("Folded"))
+
+    def summarise(self) -> None:
+        """Say what a folded section holds, since it counts towards the answer unseen."""
+        filled = sum(field.entry is not None for field in self.fields)
+        faulty = sum(bool(field.problem) for field in self.fields)
+        self.summary.set_tone(Tone.ALERT if faulty else Tone.MUTED)
+        if faulty:
+            self.summary.setText(self.tr("{} to correct").format(faulty))
+        else:
+            self.summary.setText(self.tr("{} entered").format(filled) if filled else "")
