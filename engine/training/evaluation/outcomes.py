@@ -46,7 +46,10 @@ def judged_year(sample: Sample, predictions: Predictions) -> int:
 
 
 def outcomes_of(sample: Sample, predictions: Predictions, year: int | None = None) -> Outcomes:
-    """Status at the last visit or, given onset dates, at `year` (by default the `judged_year`)."""
+    """Status at the last visit, keeping only those nearest to `year` if one is given.
+
+    Given onset dates, everyone's status at `year`, which by default is the `judged_year`.
+    """
     is_case, risk, rank = sample.is_case, predictions.figure, predictions.figure
     weight = np.ones(len(sample))
     if has_onset_dates(sample):
@@ -56,10 +59,15 @@ def outcomes_of(sample: Sample, predictions: Predictions, year: int | None = Non
         is_case = is_case & (onset <= year)
         risk = rank = predictions.yearly[:, YEARS.index(year)]
     elif sample.question is Question.FUTURE:
-        risk = predictions.when_last_seen
+        risk, weight = predictions.when_last_seen, weight if year is None else 1.0 * seen_near(sample, year)
         # Folds may differ in how far their curves reach, and their headline figures with them.
         rank = predictions.yearly[:, YEARS.index(int(min(predictions.curve_end.min(), YEARS[-1])))]
     return Outcomes(is_case, risk, rank, weight, weight * _judged(sample, predictions))
+
+
+def seen_near(sample: Sample, year: int) -> Flags:
+    near: Flags = np.floor(sample.years + 0.5) == year
+    return near
 
 
 def onset_years(sample: Sample) -> Floats:
@@ -94,11 +102,9 @@ def observed_and_expected(
 
     `year` keeps the last visits nearest to it or, given onset dates, everyone's follow-up until then.
     """
-    judged = _judged(sample, predictions)
     if not has_onset_dates(sample):
-        if year is not None:
-            judged = judged & (np.floor(sample.years + 0.5) == year)
-        return 1.0 * (sample.is_case & judged), np.where(judged, outcomes_of(sample, predictions).risk, 0)
+        outcomes = outcomes_of(sample, predictions, year)
+        return outcomes.is_case * outcomes.calibration_weight, outcomes.risk * outcomes.calibration_weight
     # Follow-up stops at onset, so what is expected of a person is the hazard that they lived through.
     healthy, last = predictions.when_healthy, predictions.when_last_seen
     until = last if year is None else np.fmin(last, predictions.yearly[:, YEARS.index(year)])
@@ -109,7 +115,7 @@ def observed_and_expected(
     # The mean hazard from the start of a case's interval to an onset somewhere in it.
     inside = per_risk * (until - start - (1 - last) * (through - before))
     observed = np.where(until == last, within, per_risk * (until - start))
-    return observed * judged, (within * before + inside + (1 - within) * through) * judged
+    return observed * sample.complete, (within * before + inside + (1 - within) * through) * sample.complete
 
 
 def observed_over_expected(sample: Sample, predictions: Predictions, year: int | None = None) -> Measure:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from engine.arrays import Flags
+from engine.arrays import Flags, Floats
 from engine.models.card import Findings, Measure, Table
 from engine.models.links import Question
 from engine.training import measures
@@ -15,7 +15,6 @@ from engine.training.evaluation.outcomes import (
     judged_year,
     loss,
     observed_and_expected,
-    onset_years,
     outcomes_of,
 )
 from engine.training.evaluation.predictions import YEARS, Predictions
@@ -25,7 +24,7 @@ from engine.variables.catalogue import CATALOGUE
 THRESHOLDS = {Question.FUTURE: 0.05, Question.UNDIAGNOSED: 0.05, Question.QUESTIONNAIRE: 0.15}
 """The risk from which a patient counts as flagged, unless another is given."""
 
-_FEWEST_CASES = 5
+FEWEST_CASES = 5
 _AGE_BANDS = {"Age under 40": (0, 40), "Age 40 to 59": (40, 60), "Age 60 and over": (60, np.inf)}
 
 
@@ -78,7 +77,7 @@ def _risk_measures(sample: Sample, predictions: Predictions) -> list[Measure]:
     judged = (outcomes.is_case, outcomes.risk, outcomes.calibration_weight)
     shares = {"AUC": measures.auc(outcomes.is_case, outcomes.rank, outcomes.weight)}
     if sample.question is Question.FUTURE:
-        shares["C-index"] = measures.c_index(sample.is_case, onset_years(sample), outcomes.rank)
+        shares["C-index"] = measures.c_index(sample.is_case, sample.years, outcomes.rank)
     shares |= {"Brier score": measures.brier(*judged), "ECE": measures.ece(*judged)}
     observed, expected = observed_and_expected(sample, predictions)
     return [
@@ -111,9 +110,9 @@ def by_group(title: str, sample: Sample, predictions: Predictions, groups: Mappi
     for label, members in groups.items():
         if members.sum() >= FEWEST_IN_A_GROUP:
             group = sample.take(members)
-            enough = amounts or group.cases >= _FEWEST_CASES
+            enough = amounts or group.cases >= FEWEST_CASES
             found = summary(group, predictions.take(members)) if enough else {}
-            cases = () if amounts else (group.cases if enough else f"under {_FEWEST_CASES}",)
+            cases = () if amounts else (group.cases if enough else f"under {FEWEST_CASES}",)
             rows.append((label, len(group), *cases, *(cell(found.get(name), shown[name]) for name in shown)))
     columns = ("Group", "Patients", *(() if amounts else ("Cases",)), *shown)
     return Table(title, columns, tuple(rows), "Intervals are 95%.")
@@ -136,32 +135,52 @@ def by_year(sample: Sample, predictions: Predictions) -> Table:
     return Table("Calibration by year", columns, tuple(rows), note)
 
 
-def outcome_note(sample: Sample, predictions: Predictions) -> str:
+def outcome_note(sample: Sample, predictions: Predictions, year: int | None = None) -> str:
     """What counts as a case in `outcomes_of`."""
     if has_onset_dates(sample):
-        year = judged_year(sample, predictions)
+        year = year or judged_year(sample, predictions)
         return f"The outcome is diabetes by year {year}, weighted for people followed for less time."
     if sample.question is Question.FUTURE:
-        return "The outcome is diabetes at each person's last visit."
+        near = f", among those last seen nearest to year {year}" if year else ""
+        return f"The outcome is diabetes at each person's last visit{near}."
     return "" if sample.complete.all() else "Among people who had every test that finds a case."
 
 
 def _at_threshold(sample: Sample, predictions: Predictions, threshold: float) -> Findings:
-    outcomes = outcomes_of(sample, predictions)
-    flagging = (outcomes.is_case, predictions.figure >= threshold, outcomes.calibration_weight)
-    counts = measures.confusion(*flagging)
-    found = [
-        each.by_person(sample.person).named(name, 0, 1)
-        for name, each in measures.classification(*flagging).items()
-        if np.isfinite(each.value)
-    ]
-    rows = (
+    outcomes, flagged = outcomes_of(sample, predictions), predictions.figure >= threshold
+
+    def accuracy(weight: Floats) -> list[Measure]:
+        found = measures.classification(outcomes.is_case, flagged, weight)
+        return [each.by_person(sample.person).named(name, 0, 1) for name, each in found.items()]
+
+    overall = accuracy(outcomes.calibration_weight)
+    weights = {
+        label: outcomes.calibration_weight * rows for label, rows in _demographic_groups(sample).items()
+    }
+    groups = tuple(
+        (label, *(cell(each, 2) for each in accuracy(weight)))
+        for label, weight in weights.items()
+        if np.count_nonzero(weight) >= FEWEST_IN_A_GROUP
+        and np.count_nonzero(weight * outcomes.is_case) >= FEWEST_CASES
+    )
+    counts = measures.confusion(outcomes.is_case, flagged, outcomes.calibration_weight)
+    cells = (
         ("Flagged", round(counts.found), round(counts.false_alarms)),
         ("Not flagged", round(counts.missed), round(counts.cleared)),
     )
-    note = f"Flagged means a risk of {threshold * 100:.3g}% or more. {outcome_note(sample, predictions)}"
-    table = Table("Confusion matrix", ("Prediction", "Diabetes", "No diabetes"), rows, note.strip())
-    return Findings((Measure("Threshold", threshold), *found), (table,))
+    note = (
+        f"Flagged means a risk of {threshold * 100:.3g}% or more. {outcome_note(sample, predictions)}".strip()
+    )
+    tables = (
+        Table("Confusion matrix", ("Prediction", "Diabetes", "No diabetes"), cells, note),
+        Table(
+            "Flagging by sex, age and ethnicity", ("Group", *(each.name for each in overall)), groups, note
+        ),
+    )
+    return Findings(
+        (Measure("Threshold", threshold), *(each for each in overall if np.isfinite(each.value))),
+        tuple(table for table in tables if table.rows),
+    )
 
 
 def _demographic_groups(sample: Sample) -> dict[str, Flags]:
