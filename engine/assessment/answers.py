@@ -1,0 +1,220 @@
+"""One patient's assessment in full, put together from a cohort of one."""
+
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Floats
+from engine.assessment.actions import Prospects, cohort_from
+from engine.assessment.codes import Band, Status, Step
+from engine.assessment.explanation import Explanation
+from engine.assessment.guidelines import GUIDANCE
+from engine.assessment.inputs import as_entered, inputs_of
+from engine.assessment.patient import Answer, Curve, Future, ModelUsed, PatientAssessment, Problem
+from engine.assessment.plans import advice_for, plans_of
+from engine.assessment.ranges import shown_range
+from engine.assessment.reasons import explanation_of
+from engine.assessment.remarks import MEDICINE_WORDS, Kind, fault_words, missing_words, remarks_on
+from engine.assessment.rules import Facts, any_of, few_studied
+from engine.assessment.scores import published_scores
+from engine.assessment.suggestions import best_plans
+from engine.assessment.wording import Amount, Chance, Message, in_100, label_of, message, value_of, verbatim
+from engine.models.links import Question
+from engine.models.model import Model
+from engine.models.shelf import ActiveModels
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort, day_of
+
+if TYPE_CHECKING:
+    from engine.assessment.assessment import Assessment
+
+_POINTS_A_YEAR = 4
+
+
+def patient_assessment(one: "Assessment") -> PatientAssessment:
+    facts, cohort = one.facts, one.cohort
+    status, step = tuple(Status)[one.statuses[0]], tuple(Step)[one.steps[0]]
+    models = [one.models[question] for question, asked in facts.asked.items() if asked[0] and one.assessed[0]]
+    remarks = remarks_on(one)
+
+    def said(*kinds: Kind) -> tuple[Message, ...]:
+        return tuple(each.words(_result(cohort, each.variable)) for each in remarks if each.kind in kinds)
+
+    entered = _known_values(cohort)
+    patient = PatientAssessment(
+        patient_id=cohort.text("patient_id")[0],
+        name=cohort.text("name")[0],
+        birth_date=day_of(entered["birth_date"]) if "birth_date" in entered else None,
+        visit_date=day_of(facts.visit_day[0]),
+        age=int(entered["age"]) if "age" in entered else None,
+        sex=value_of(CATALOGUE["sex"], entered["sex"]) if "sex" in entered else None,
+        status=status,
+        step=step,
+        headline=step.headline,
+        next_step=step.words,
+        next_test_due=None if np.isnan(one.next_test_due[0]) else day_of(one.next_test_due[0]),
+        prediabetes=bool(one.prediabetes[0]),
+        guideline=message(f"guideline.{facts.guideline}", dated=GUIDANCE.guidelines[facts.guideline].dated),
+        findings=said("finding"),
+        referral=Message("referral") if one.prediabetes[0] else None,
+        prompts=said("action", "prompt"),
+        problems=_problems(facts, status),
+        inputs=inputs_of(facts, models),
+    )
+    if not models:
+        return patient
+    usable, values = facts.usable, _known_values(facts.usable)
+    future = _future(models[0], usable, tuple(Band)[one.bands[0]], said("caveat"))
+    prospects = Prospects.of(models[0], usable, one.prediabetes)
+    plans = plans_of(prospects, future, best_plans(prospects, future.figure))
+    return msgspec.structs.replace(
+        patient,
+        future=future,
+        others=tuple(_other_answer(model, usable) for model in models[1:]),
+        plans=plans,
+        advice=advice_for(prospects, values, plans),
+        scores=published_scores(facts),
+        unknown=tuple(label_of(each) for name, each in models[0].variables.items() if name not in values),
+        values=values,
+    )
+
+
+def cohort_for(patient: PatientAssessment, model: Model) -> Cohort:
+    """The patient as this model takes them."""
+    variables = CATALOGUE | model.variables
+    return cohort_from(
+        variables, {name: np.array([each]) for name, each in patient.values.items() if name in variables}
+    )
+
+
+def with_explanations(patient: PatientAssessment, models: ActiveModels) -> PatientAssessment:
+    """Fill in the reasons that need shap, which takes about a second each. A retired model's stay empty."""
+
+    def explained(answer: Answer) -> Answer:
+        if answer.explanation or (model := models[answer.question]).saved.version != answer.model.version:
+            return answer
+        return msgspec.structs.replace(answer, explanation=explanation_of(model, cohort_for(patient, model)))
+
+    if patient.future is None:
+        return patient
+    return msgspec.structs.replace(
+        patient, future=explained(patient.future), others=tuple(map(explained, patient.others))
+    )
+
+
+def figure_words(question: Question, figure: float) -> Message:
+    if question is Question.GLUCOSE:
+        return message("verbatim", text=Amount("fasting_glucose", figure))
+    return message("in_100", count=Chance(figure))
+
+
+def _future(model: Model, patient: Cohort, band: Band, caveats: tuple[Message, ...]) -> Future:
+    horizon = int(model.curve_link.horizon)
+    years = np.linspace(0, horizon, horizon * _POINTS_A_YEAR + 1)
+    risk, interval = model.curve(patient, years), model.curve_interval(patient, years)
+    peers, percentiles = model.peer_curve(patient, years), model.percentile(patient)
+    low, high = shown_range(model, patient, any_of(few_studied(patient).values()), years)
+    figure, percentile = float(risk[0, -1]), None if percentiles is None else int(percentiles[0])
+    ends = None if np.isnan(low[0, -1]) else (float(low[0, -1]), float(high[0, -1]))
+    shading = (low, high) if ends else interval or (None, None)
+    chance = Chance(*ends) if ends else Chance(figure)
+    spared = Chance(*(1 - in_100(each) / 100 for each in reversed(ends or (figure,))))
+    within = Message("within.one") if horizon == 1 else message("within.several", years=horizon)
+    return Future(
+        question=Question.FUTURE,
+        title=message("question.future", within=within),
+        figure=figure,
+        interval=None if interval is None else (float(interval[0][0, -1]), float(interval[1][0, -1])),
+        short=message("in_100", count=chance),
+        sentence=message("answer_sentence.future", count=chance, within=within),
+        explanation=_quick_explanation(model, patient),
+        model=_model_used(model),
+        horizon=horizon,
+        within=within,
+        band=band,
+        range=ends,
+        will_not=message("future.will_not", count=spared),
+        comparison=None if peers is None else message("future.comparison", count=Chance(float(peers[0, -1]))),
+        percentile=percentile,
+        standing=None if percentile is None else _standing(percentile),
+        caveats=caveats,
+        curve=Curve(
+            years=tuple(years.tolist()),
+            risk=_line(risk),
+            low=_line(shading[0]),
+            high=_line(shading[1]),
+            peers=_line(peers),
+            observed_from=model.curve_link.observed_from,
+        ),
+    )
+
+
+def _other_answer(model: Model, patient: Cohort) -> Answer:
+    question, figure = model.manifest.question, float(model.figure(patient)[0])
+    interval, sentence = None, message(f"answer_sentence.{question}", count=Chance(figure))
+    if question is Question.GLUCOSE:
+        low, high = (float(end[0]) for end in model.estimate_interval(patient))
+        amounts = {"estimate": figure, "low": low, "high": high}
+        interval = (low, high)
+        sentence = message(
+            sentence.key, **{gap: Amount("fasting_glucose", each) for gap, each in amounts.items()}
+        )
+    return Answer(
+        question=question,
+        title=Message(f"question.{question}"),
+        figure=figure,
+        interval=interval,
+        short=figure_words(question, figure),
+        sentence=sentence,
+        explanation=_quick_explanation(model, patient),
+        model=_model_used(model),
+    )
+
+
+def _quick_explanation(model: Model, patient: Cohort) -> Explanation | None:
+    return explanation_of(model, patient) if model.explains_exactly else None
+
+
+def _model_used(model: Model) -> ModelUsed:
+    manifest = model.manifest
+    own = verbatim(manifest.card.population)
+    return ModelUsed(
+        name=manifest.name,
+        version=model.saved.version,
+        population=Message(f"population.{model.population}") if model.population else own,
+        limits=tuple(map(verbatim, manifest.card.limits)),
+    )
+
+
+def _standing(percentile: int) -> Message:
+    if percentile < 50:
+        return message("future.lower_than", count=99 - percentile)
+    return message("future.higher_than", count=percentile)
+
+
+def _problems(facts: Facts, status: Status) -> tuple[Problem, ...]:
+    """Faults are told whatever the status. A missing input matters only where it holds the answer back."""
+    problems = [
+        Problem(name, fault_words(each, 0)) for name, each in facts.entered.columns.items() if each.faults[0]
+    ]
+    if status is Status.NEEDS_REVIEW:
+        problems += [Problem(name, missing_words(name)) for name, rows in facts.missing.items() if rows[0]]
+    if facts.unexplained_medicine[0]:
+        problems.append(Problem("glucose_lowering_medication", MEDICINE_WORDS))
+    return tuple(problems)
+
+
+def _result(patient: Cohort, name: str) -> Message | None:
+    if not name:
+        return None
+    return message("reason.number", label=label_of(name), value=as_entered(patient.columns[name]))
+
+
+def _known_values(patient: Cohort) -> dict[str, float]:
+    values = {name: float(column.values[0]) for name, column in patient.columns.items()}
+    return {name: value for name, value in values.items() if not np.isnan(value)}
+
+
+def _line(curves: Floats | None) -> tuple[float, ...]:
+    return () if curves is None else tuple(curves[0].tolist())

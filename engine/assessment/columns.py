@@ -1,0 +1,180 @@
+"""A cohort's columns of words. Each distinct text is built once, however many rows share it."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Floats, Integers, Texts
+from engine.assessment.actions import Prospects, named
+from engine.assessment.codes import Status, Step
+from engine.assessment.plans import plan_effect, plan_title, range_after
+from engine.assessment.reasons import group_label, related_inputs
+from engine.assessment.remarks import MEDICINE_WORDS, Remark, fault_words, missing_words, remarks_on
+from engine.assessment.suggestions import COMBINATIONS, NO_PLAN, first_plans
+from engine.assessment.wording import Chance, Listing, Message, Wording, label_of, message
+from engine.models.links import Question
+from engine.models.model import Model
+from engine.variables.cohort import Cohort, Column
+
+if TYPE_CHECKING:
+    from engine.assessment.assessment import Assessment
+
+_MOST_RAISING, _MOST_LOWERING = 3, 2
+_NOTABLE = 0.05
+"""On the score's scale: about 5% of the risk."""
+
+
+def next_steps(assessment: "Assessment") -> Texts:
+    say, steps = _wording(assessment), tuple(Step)
+    actions = [remark for remark in remarks_on(assessment) if remark.kind == "action"]
+
+    def words(row: int) -> str:
+        return " ".join([say(steps[assessment.steps[row]].words), *_said(say, actions, row)])
+
+    return _by_distinct([assessment.steps, *(action.rows for action in actions)], words)
+
+
+def notes(assessment: "Assessment") -> Texts:
+    say = _wording(assessment)
+    remarks = [remark for remark in remarks_on(assessment) if remark.kind != "action"]
+    refused = np.where(assessment.statuses == Status.NOT_ELIGIBLE.code, assessment.steps, -1)
+
+    def words(row: int) -> str:
+        reason = [say(tuple(Step)[refused[row]].headline) + "."] if refused[row] >= 0 else []
+        return " ".join(reason + _said(say, remarks, row))
+
+    texts = _by_distinct([refused, *(remark.rows for remark in remarks)], words)
+    rows = np.flatnonzero(assessment.facts.entry_problem)
+    if len(rows):
+        before = np.where(texts[rows] == "", "", " ")
+        texts[rows] += before.astype(object) + _problems(assessment.take(rows))
+    return texts
+
+
+def drivers(assessment: "Assessment") -> Texts:
+    """The known inputs, read in their groups, that move the future risk most."""
+    texts = np.full(len(assessment), "", dtype=object)
+    if not assessment.assessed.any():
+        return texts
+    say, model = _wording(assessment), assessment.models[Question.FUTURE]
+    patients = assessment.facts.usable.take(assessment.assessed)
+    known = ~np.isnan(patients.matrix(model.inputs))
+    pulls = _pulls(model, patients) * known
+    groups = related_inputs(model.inputs)
+    members = np.array([[name in names for names in groups.values()] for name in model.inputs], dtype=float)
+    totals = pulls @ members
+    # A group goes by the name of its one known input, where it has only one.
+    labels = [label_of(variable) for variable in model.variables.values()]
+    labels += [
+        group_label(group, [model.variables[each] for each in names]) for group, names in groups.items()
+    ]
+    only = (known * np.arange(len(model.inputs))) @ members
+    label_numbers = np.where(known @ members == 1, only, len(model.inputs) + np.arange(len(groups))).astype(
+        int
+    )
+
+    def strongest(sign: int, count: int, key: str) -> Texts:
+        order = np.argsort(-sign * totals, axis=1)[:, :count]
+        notable = sign * np.take_along_axis(totals, order, axis=1) >= _NOTABLE
+        chosen = np.where(notable, np.take_along_axis(label_numbers, order, axis=1), -1)
+
+        def words(row: int) -> str:
+            inputs = tuple(labels[number] for number in chosen[row] if number >= 0)
+            return say(message(key, inputs=Listing(inputs))) if inputs else ""
+
+        return _by_distinct(list(chosen.T), words)
+
+    raising, lowering = (
+        strongest(1, _MOST_RAISING, "drivers.raised"),
+        strongest(-1, _MOST_LOWERING, "drivers.lowered"),
+    )
+    said = raising + np.where((raising == "") | (lowering == ""), "", " ").astype(object) + lowering
+    said[said == ""] = say(Message("drivers.none"))
+    texts[assessment.assessed] = said
+    return texts
+
+
+def suggestions(assessment: "Assessment") -> tuple[Texts, Floats]:
+    """Each patient's first suggestion, and the risk with it."""
+    say, assessed = _wording(assessment), np.flatnonzero(assessment.assessed)
+    texts, lowered = np.full(len(assessment), "", dtype=object), np.full(len(assessment), np.nan)
+    everyone = Prospects.of(
+        assessment.models[Question.FUTURE], assessment.facts.usable, assessment.prediabetes
+    )
+    plans, lowered[assessed] = first_plans(everyone.take(assessed), assessment.risk[assessed])
+    rows, plans = assessed[plans != NO_PLAN], plans[plans != NO_PLAN]
+    risk, weight = assessment.risk[rows], everyone.values["weight"][rows]
+    ends = np.array(assessment.risk_range)[:, rows]
+    before = np.where(np.isnan(ends), risk, ends)
+    after = range_after(before, risk, lowered[rows])
+
+    def title(row: int) -> str:
+        return say(plan_title(named(COMBINATIONS[plans[row]]), float(weight[row])))
+
+    def effect(row: int) -> str:
+        words = plan_effect(Chance(*before[:, row]), Chance(*after[:, row]), lowered[rows[row]] - risk[row])
+        return say(message("plan.sentence", title="", effect=words))
+
+    counts = np.floor(np.concatenate([before, after]) * 100 + 0.5)
+    texts[rows] = _by_distinct([plans, weight], title) + _by_distinct(list(counts), effect)
+    return texts, lowered
+
+
+def _problems(assessment: "Assessment") -> Texts:
+    """For rows that all have some: where each is in its file, and what to put right."""
+    say, cohort, facts = _wording(assessment), assessment.cohort, assessment.facts
+    texts = np.full(len(cohort), "", dtype=object)
+    for column in cohort.columns.values():
+        rows = np.flatnonzero(column.faults)
+        if len(rows):
+            faulty = column.take(rows)
+            cells = np.zeros(len(rows)) if faulty.cells is None else faulty.cells
+            derived = np.zeros(len(rows)) if faulty.derived is None else faulty.derived
+            texts[rows] += _by_distinct(
+                [faulty.faults, faulty.typed, faulty.units, cells, derived],
+                lambda row, faulty=faulty: " " + say(fault_words(faulty, row)),  # type: ignore[misc]
+            )
+    waiting = assessment.statuses == Status.NEEDS_REVIEW.code
+    for name, missing in facts.missing.items():
+        texts[missing & waiting] += " " + say(missing_words(name))
+    texts[facts.unexplained_medicine] += " " + say(MEDICINE_WORDS)
+    if cohort.source_rows is not None:
+        rows = np.flatnonzero(texts != "")
+        place = say(message("problem.file", file=cohort.source)) if cohort.source else ""
+        numbers = cohort.source_rows[rows].astype(str).astype(object)
+        texts[rows] = f" {say(Message('problem.row'))} " + numbers + f"{place}:" + texts[rows]
+    return np.array([text[1:] for text in texts], dtype=object)
+
+
+def _pulls(model: Model, patients: Cohort) -> Floats:
+    """Exact contributions or, where shap would take a second a row, the change from each input's mean."""
+    if model.explains_exactly:
+        return model.contributions(patients).values
+    scores, profile = model.score(patients), model.manifest.card.profile
+    pulls = np.zeros((len(patients), len(model.inputs)))
+    for position, (name, variable) in enumerate(model.variables.items()):
+        usual = np.where(patients.known(name), profile[name].mean, np.nan)
+        pulls[:, position] = scores - model.score(patients.with_columns([Column.of(variable, usual)]))
+    return pulls
+
+
+def _by_distinct(keys: Sequence[ArrayLike], words: Callable[[int], str]) -> Texts:
+    """`words(row)` for every row, called for one row of each combination of `keys`."""
+    combined: Integers = np.zeros(np.size(keys[0]), dtype=np.int64)
+    for key in keys:
+        distinct, codes = np.unique(key, return_inverse=True)
+        if combined.max(initial=0) > 2**31:
+            combined = np.unique(combined, return_inverse=True)[1]
+        combined = combined * len(distinct) + codes
+    _, first, positions = np.unique(combined, return_index=True, return_inverse=True)
+    return np.array([words(row) for row in first.tolist()], dtype=object)[positions]
+
+
+def _said(say: Wording, remarks: Sequence[Remark], row: int) -> list[str]:
+    return [say(remark.words()) for remark in remarks if remark.rows[row]]
+
+
+def _wording(assessment: "Assessment") -> Wording:
+    return Wording("en", assessment.clinic.units)

@@ -1,0 +1,82 @@
+"""A patient's inputs as they were entered, and what became of each."""
+
+from collections.abc import Collection, Iterable
+
+from engine.assessment.actions import ACTION_INPUTS
+from engine.assessment.guidelines import GUIDANCE
+from engine.assessment.patient import Input
+from engine.assessment.rules import Facts
+from engine.assessment.wording import Day, Message, label_of, message, value_of, verbatim
+from engine.models.links import Question
+from engine.models.model import Model
+from engine.models.shelf import ActiveModels
+from engine.variables.catalogue import CATALOGUE, in_group
+from engine.variables.cohort import Column, day_of
+
+_READ_BY_RULES = frozenset(
+    {
+        *in_group("person", "safety", "glucose", "test_dates"),
+        *GUIDANCE.screening.risk_answers,
+        *GUIDANCE.screening.risk_from,
+        *GUIDANCE.screening.risk_under,
+        *ACTION_INPUTS,
+        *("gestational_diabetes", "anemia", "hemoglobin", "smoking", "heavy_drinking"),
+    }
+)
+_IN_THE_HEADING = ("patient_id", "name", "phone", "birth_date", "visit_date")
+
+
+def unused_inputs(models: ActiveModels) -> frozenset[str]:
+    """The catalogue's variables that no rule or active model reads."""
+    return frozenset(CATALOGUE) - _read_by(models[question] for question in Question)
+
+
+def inputs_of(facts: Facts, answering: Iterable[Model]) -> tuple[Input, ...]:
+    """For a cohort of one, in the catalogue's order."""
+    columns, answering = facts.entered.columns, list(answering)
+    read = _read_by(answering) if answering else columns.keys()
+    names = (name for name in CATALOGUE | columns if name in columns and name not in _IN_THE_HEADING)
+    return tuple(_input(facts, columns[name], read) for name in names if not columns[name].blank[0])
+
+
+def as_entered(column: Column) -> Message:
+    """The first row's value with its unit, and with every digit that was typed."""
+    variable, typed = column.variable, float(column.typed[0])
+    if column.faults[0] and not _is_derived(column):
+        return verbatim(column.said(0))
+    if variable.kind == "date":
+        return message("verbatim", text=Day(day_of(typed)))
+    if variable.answers or _is_derived(column):
+        return value_of(variable, typed)
+    unit, said = variable.units[column.units[0]], column.said(0)
+    bound = said[0] if said[0] in "<>≤≥" else ""
+    number = f"{typed:.{unit.decimals}f}" if round(typed, unit.decimals) == typed else f"{round(typed, 3):g}"
+    return verbatim(f"{bound}{number}{'' if unit.symbol in ('', '%') else ' '}{unit.symbol}")
+
+
+def _input(facts: Facts, column: Column, read: Collection[str]) -> Input:
+    name = column.variable.name
+    stale = name in facts.stale and facts.stale[name][0] and not facts.diabetes_range[0]
+    holds = {
+        "unusable": column.faults[0],
+        "stale": stale,
+        "unreliable": name == "hba1c" and facts.unreliable_hba1c[0],
+        "unused": name not in read,
+        "derived": _is_derived(column),
+    }
+    remark = next((key for key, true in holds.items() if true), None)
+    return Input(
+        name=name,
+        label=label_of(column.variable),
+        entered=as_entered(column),
+        used=remark not in ("unusable", "stale", "unused"),
+        remark=Message(f"input.{remark}") if remark else None,
+    )
+
+
+def _is_derived(column: Column) -> bool:
+    return column.derived is not None and bool(column.derived[0])
+
+
+def _read_by(models: Iterable[Model]) -> frozenset[str]:
+    return _READ_BY_RULES.union(*(model.inputs for model in models))

@@ -1,0 +1,356 @@
+"""The rules that come before any model: the facts about each patient, and the step that they lead to."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Flags, Floats, Integers
+from engine.assessment.guidelines import GUIDANCE, is_above, is_under, reaches
+from engine.models.links import Question
+from engine.variables.catalogue import CATALOGUE, LAB_PANELS, in_group
+from engine.variables.cohort import Cohort, Rows, day_number
+
+REQUIRED = ("age", "sex", "bmi")
+SCREENING_TESTS = ("fasting_glucose", "ogtt_glucose", "hba1c")
+"""A random glucose is not one, and nor is any estimate."""
+ROUTINE_LABS = in_group(*(panel for panel in LAB_PANELS if panel != "glucose"))
+
+
+@dataclass(frozen=True)
+class History:
+    """What the patient records know that one visit's entries do not."""
+
+    unresolved: Integers
+    """How many diabetes-range results of earlier visits still stand."""
+    dismissed: Flags
+    """This visit's diabetes-range results were followed up, and diabetes was not confirmed."""
+    confirmed: Flags
+
+    @classmethod
+    def none(cls, size: int) -> Self:
+        return cls(np.zeros(size, dtype=np.int8), np.zeros(size, dtype=bool), np.zeros(size, dtype=bool))
+
+    def take(self, rows: Rows) -> Self:
+        return type(self)(self.unresolved[rows], self.dismissed[rows], self.confirmed[rows])
+
+
+@dataclass(frozen=True)
+class Ruling:
+    statuses: Integers
+    steps: Integers
+    next_test_due: Floats
+
+
+@dataclass(frozen=True)
+class Facts:
+    """One flag a patient for each fact. The table of steps names these properties."""
+
+    entered: Cohort
+    guideline: str
+    today: date
+    history: History
+
+    def ruling(self, models_advise_test: Flags | None = None) -> Ruling:
+        """A model can bring a test forward. It can change no status, and cancel no test."""
+        size = len(self.entered)
+        given = {
+            "models_advise_test": np.zeros(size, bool) if models_advise_test is None else models_advise_test
+        }
+        ruling = Ruling(np.zeros(size, np.int8), np.zeros(size, np.int8), np.full(size, np.nan))
+        undecided = np.ones(size, dtype=bool)
+        for rule in GUIDANCE.steps:
+            rows = undecided.copy()
+            for fact in rule.when:
+                rows &= given[fact] if fact in given else getattr(self, fact)
+            if not rows.any():
+                continue
+            undecided &= ~rows
+            ruling.statuses[rows], ruling.steps[rows] = rule.status.code, rule.step.code
+            if rule.counted_from:
+                ruling.next_test_due[rows] = months_after(self._days[rule.counted_from][rows], rule.months)
+            if rule.once_due:
+                ruling.steps[rows & (ruling.next_test_due <= day_number(self.today))] = rule.once_due.code
+        return ruling
+
+    # Who the patient is
+
+    @property
+    def symptoms(self) -> Flags:
+        return self.said_yes("symptoms")
+
+    @property
+    def pregnant(self) -> Flags:
+        return self.said_yes("pregnant")
+
+    @property
+    def under_18(self) -> Flags:
+        return self.entered.values("age") < GUIDANCE.adult_from
+
+    @property
+    def known_diabetes(self) -> Flags:
+        return self.said_yes("known_diabetes") | self.history.confirmed
+
+    def said_yes(self, name: str) -> Flags:
+        yes: Flags = self.entered.values(name) == 1
+        return yes
+
+    # What is wrong with the entries
+
+    @cached_property
+    def missing(self) -> dict[str, Flags]:
+        return {name: self.entered.column(CATALOGUE[name]).blank for name in REQUIRED}
+
+    @property
+    def unexplained_medicine(self) -> Flags:
+        return self.said_yes("glucose_lowering_medication") & ~self.known_diabetes
+
+    @cached_property
+    def entry_problem(self) -> Flags:
+        faults = (column.faults != 0 for column in self.entered.columns.values())
+        return any_of([self.unexplained_medicine, *self.missing.values(), *faults])
+
+    # What the results say
+
+    @cached_property
+    def _set_aside(self) -> dict[str, Flags]:
+        return {
+            name: rows & self.history.dismissed for name, rows in _in_diabetes_range(self.entered).items()
+        }
+
+    @cached_property
+    def _standing(self) -> Cohort:
+        return _blanked(self.entered, self._set_aside)
+
+    @cached_property
+    def unconfirmed(self) -> Flags:
+        return any_of(self._set_aside.values())
+
+    @cached_property
+    def very_high(self) -> dict[str, Flags]:
+        limits = GUIDANCE.glucose
+        return {name: reaches(self._standing, name, limits.urgent_from) for name in limits.tests}
+
+    @cached_property
+    def very_low(self) -> dict[str, Flags]:
+        limits = GUIDANCE.glucose
+        return {name: is_under(self._standing, name, limits.urgent_under) for name in limits.tests}
+
+    @cached_property
+    def dangerous_glucose(self) -> Flags:
+        return any_of([*self.very_high.values(), *self.very_low.values()])
+
+    @cached_property
+    def in_diabetes_range(self) -> dict[str, Flags]:
+        return _in_diabetes_range(self._standing)
+
+    @cached_property
+    def diabetes_range(self) -> Flags:
+        return any_of([self.history.unresolved > 0, *self.in_diabetes_range.values()])
+
+    @cached_property
+    def diabetes_range_twice(self) -> Flags:
+        return sum(self.in_diabetes_range.values(), self.history.unresolved.astype(np.int64)) >= 2
+
+    @cached_property
+    def in_prediabetes_range(self) -> dict[str, Flags]:
+        return _in_prediabetes_range(self.entered, self.guideline)
+
+    @cached_property
+    def prediabetes(self) -> Flags:
+        return any_of(self.in_prediabetes_range.values())
+
+    @cached_property
+    def unreliable_hba1c(self) -> Flags:
+        women, men = (
+            is_under(self.entered, "hemoglobin", GUIDANCE.anemia_under[sex]) for sex in ("female", "male")
+        )
+        anemic = self.said_yes("anemia") | np.where(answered(self.entered, "sex", "male"), men, women)
+        return anemic & self.entered.known("hba1c")
+
+    # Testing
+
+    @cached_property
+    def tested(self) -> Flags:
+        return ~np.isnan(self._last_test)
+
+    @property
+    def only_unreliable_hba1c(self) -> Flags:
+        return self.unreliable_hba1c & ~self.tested
+
+    @cached_property
+    def high_random_glucose(self) -> Flags:
+        """With no test on that day or since to settle it."""
+        high = reaches(self._standing, "random_glucose", GUIDANCE.glucose.random_needs_test_from)
+        return high & ~(self._last_test >= self._taken("random_glucose"))
+
+    @cached_property
+    def screening_advised(self) -> Flags:
+        cohort, screening = self.entered, GUIDANCE.screening
+        risk_factor = any_of(
+            [
+                cohort.values("active") == 0,
+                answered(cohort, "ethnicity", *screening.risk_ethnicities),
+                *(self.said_yes(name) for name in screening.risk_answers),
+                *(reaches(cohort, name, limit) for name, limit in screening.risk_from.items()),
+                *(is_under(cohort, name, limit) for name, limit in screening.risk_under.items()),
+            ]
+        )
+        of_age = cohort.values("age") >= screening.everyone_from
+        return of_age | self.said_yes("gestational_diabetes") | (is_overweight(cohort) & risk_factor)
+
+    @property
+    def metformin_review(self) -> Flags:
+        age, (youngest, oldest) = self.entered.values("age"), GUIDANCE.metformin.ages
+        marked = any_of(reaches(self.entered, *each) for each in GUIDANCE.metformin.reaching.items())
+        likely_to_gain = (age >= youngest) & (age < oldest + 1) & marked
+        return self.prediabetes & (likely_to_gain | self.said_yes("gestational_diabetes"))
+
+    @property
+    def never_low(self) -> Flags:
+        return self.prediabetes | self.unconfirmed | self.said_yes("gestational_diabetes")
+
+    # What the models are given
+
+    @cached_property
+    def stale(self) -> dict[str, Flags]:
+        columns = self.entered.columns
+        if not any(name in columns for name in in_group("test_dates")):
+            return {}
+        oldest = months_after(self.visit_day, -GUIDANCE.current_for_months)
+        return {name: self._taken(name) < oldest for name in columns if columns[name].variable.is_lab}
+
+    @cached_property
+    def usable(self) -> Cohort:
+        """The entries that may feed a model."""
+        return _blanked(self._standing, self.stale)
+
+    @cached_property
+    def asked(self) -> dict[Question, Flags]:
+        """To whom each question applies, among the assessed."""
+        usable = self.usable
+        untested = ~any_of(usable.known(name) for name in SCREENING_TESTS)
+        labs = (usable.known(name) for name in ROUTINE_LABS if name in usable.columns)
+        return {
+            Question.FUTURE: np.ones(len(usable), dtype=bool),
+            Question.UNDIAGNOSED: untested,
+            Question.GLUCOSE: untested & any_of([np.zeros(len(usable), dtype=bool), *labs]),
+            Question.QUESTIONNAIRE: usable.known("general_health"),
+        }
+
+    # Dates, as day numbers
+
+    @cached_property
+    def visit_day(self) -> Floats:
+        return _first_known(self.entered.values("visit_date"), day_number(self.today))
+
+    def _taken(self, name: str, undated: Floats | None = None) -> Floats:
+        """NaN where there is no such result."""
+        values = self.entered.values
+        day = _first_known(values(f"{name}_date"), values("test_date"))
+        day = _first_known(day, self.visit_day if undated is None else undated)
+        return np.where(self.entered.known(name), day, np.nan)
+
+    def _latest(self, results: Mapping[str, ArrayLike], undated: Floats | None = None) -> Floats:
+        days = [np.where(rows, self._taken(name, undated), np.nan) for name, rows in results.items()]
+        latest: Floats = np.fmax.reduce(days)
+        return latest
+
+    @cached_property
+    def _reliable_tests(self) -> dict[str, ArrayLike]:
+        return {name: ~self.unreliable_hba1c if name == "hba1c" else True for name in SCREENING_TESTS}
+
+    @cached_property
+    def _last_test(self) -> Floats:
+        return self._latest(self._reliable_tests)
+
+    @cached_property
+    def _days(self) -> dict[str, Floats]:
+        """What a due date is counted from. Where the sheet's dates are in doubt, today is no stand-in."""
+        values, screening_age = self.entered.values, GUIDANCE.screening.everyone_from
+        undated = values("visit_date") if "visit_date" in self.entered.unsettled else self.visit_day
+        return {
+            "visit": self.visit_day,
+            "last_test": self._latest(self._reliable_tests, undated),
+            "last_result": self._latest(dict.fromkeys(GUIDANCE.diabetes, True), undated),
+            "random_glucose": self._taken("random_glucose", undated),
+            "diabetes_range_result": _first_known(self._latest(self.in_diabetes_range, undated), undated),
+            "screening_age": _first_known(
+                months_after(values("birth_date"), 12 * screening_age),
+                months_after(self.visit_day, 12 * np.nan_to_num(screening_age - values("age"))),
+            ),
+        }
+
+
+def diabetes_range_results(cohort: Cohort) -> Integers:
+    """How many of each patient's results are in the diabetes range."""
+    return sum(_in_diabetes_range(cohort).values(), np.zeros(len(cohort), dtype=np.int64))
+
+
+def has_prediabetes(cohort: Cohort, guideline: str) -> Flags:
+    """Whether any result is in the guideline's prediabetes range."""
+    return any_of(_in_prediabetes_range(cohort, guideline).values())
+
+
+def overweight_from(cohort: Cohort) -> Floats:
+    limits = GUIDANCE.screening
+    return np.where(
+        answered(cohort, "ethnicity", "asian"), limits.overweight_asian_from, limits.overweight_from
+    )
+
+
+def is_overweight(cohort: Cohort) -> Flags:
+    return cohort.values("bmi") >= overweight_from(cohort)
+
+
+def few_studied(cohort: Cohort) -> dict[str, Flags]:
+    """By input, the patients who lie beyond nearly everyone that the `future` model learned from."""
+    limits = GUIDANCE.few_studied
+    above = {name: is_above(cohort, name, limit) for name, limit in limits.above.items()}
+    return above | {name: reaches(cohort, name, limit) for name, limit in limits.reaching.items()}
+
+
+def answered(cohort: Cohort, name: str, *choices: str) -> Flags:
+    return any_of(cohort.values(name) == CATALOGUE[name].choices.index(choice) for choice in choices)
+
+
+def any_of(flags: Iterable[Flags]) -> Flags:
+    rows: Flags = np.logical_or.reduce(list(flags))
+    return rows
+
+
+def months_after(days: Floats, months: ArrayLike) -> Floats:
+    """By the calendar: a year after 29 February is 28 February."""
+    dates = np.nan_to_num(days).astype(np.int64).astype("datetime64[D]")
+    start = dates.astype("datetime64[M]")
+    month = start + np.asarray(months).astype("timedelta64[M]")
+    one_month, one_day = np.timedelta64(1, "M"), np.timedelta64(1, "D")
+    later = np.minimum(month + (dates - start), month + one_month - one_day)
+    return np.where(np.isnan(days), np.nan, later.astype(np.int64))
+
+
+def _in_diabetes_range(cohort: Cohort) -> dict[str, Flags]:
+    return {name: reaches(cohort, name, limit) for name, limit in GUIDANCE.diabetes.items()}
+
+
+def _in_prediabetes_range(cohort: Cohort, guideline: str) -> dict[str, Flags]:
+    return {
+        name: reaches(cohort, name, limit) & is_under(cohort, name, GUIDANCE.diabetes[name])
+        for name, limit in GUIDANCE.guidelines[guideline].prediabetes.items()
+    }
+
+
+def _blanked(cohort: Cohort, cells: Mapping[str, Flags]) -> Cohort:
+    return cohort.with_columns(
+        replace(cohort.columns[name], typed=np.where(rows, np.nan, cohort.columns[name].typed))
+        for name, rows in cells.items()
+        if rows.any()
+    )
+
+
+def _first_known(first: Floats, second: ArrayLike) -> Floats:
+    return np.where(np.isnan(first), second, first)
