@@ -14,7 +14,7 @@ from engine.variables.catalogue import Unit, Variable
 from engine.variables.cohort import Column, Fault, Rows, day_number
 from engine.variables.dates import read_date
 from engine.variables.numbers import read_quantity
-from engine.variables.words import answer_in, is_blank
+from engine.variables.words import answer_in, is_blank, key
 
 Strings = np.ndarray[Any, np.dtypes.StringDType]
 NO_UNIT = -1
@@ -129,7 +129,7 @@ class Numbers:
 
 
 def column_from(variable: Variable, cells: Cells, numbers: Sequence[float | None] | Floats) -> Column:
-    """A column from the number of each distinct text: NaN for a blank, and None for one that is unreadable."""
+    """A column from the number of each distinct text: NaN for a blank, None for an unreadable one."""
     faults = np.array([number is None for number in numbers], dtype=np.int8) * np.int8(Fault.UNREADABLE)
     column = replace(Column.of(variable, np.array(numbers, dtype=np.float64)), faults=faults).take(
         cells.codes
@@ -140,6 +140,9 @@ def column_from(variable: Variable, cells: Cells, numbers: Sequence[float | None
 def read_answers(variable: Variable, cells: Cells) -> Column:
     texts = cells.distinct.tolist()
     answers = [answer_in(text, variable) for text in texts]
+    if variable.name == "sex" and "h" in (letters := [key(text) for text in texts]) and "f" not in letters:
+        # Beside H for "hombre", M is "mujer".
+        answers = ["female" if letter == "m" else each for letter, each in zip(letters, answers, strict=True)]
     numbers = {answer: float(position) for position, answer in enumerate(variable.answers)}
     if variable.name == "smoking":
         # "No" means never only in a column that has another word for those who stopped.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from enum import IntEnum
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -138,6 +139,8 @@ class Cohort:
     """The name of the file that the rows came from."""
     source_rows: Integers | None = None
     """Each patient's row number in that file, counted as a spreadsheet shows it."""
+    path: Path | None = None
+    """Where that file is, so that no export overwrites it."""
     unsettled: frozenset[str] = frozenset()
     """Variables that the file holds, but that were left out over a doubt which changes no risk or status."""
 

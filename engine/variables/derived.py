@@ -10,7 +10,7 @@ from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Column, Fault, day_number
 
 BMI_TOLERANCE = 0.1
-"""The share by which a stated BMI may differ from height and weight: rounding, or a weighing on another day."""
+"""How far a stated BMI may stray from height and weight, through rounding or a weighing on another day."""
 AGE_TOLERANCE = 2
 """In years. East Asian reckoning and "age this financial year" add up to two."""
 

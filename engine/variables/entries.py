@@ -14,7 +14,7 @@ _NOTHING = Entry("")
 
 
 def cohort_of(visits: Sequence[Visit], extra: Sequence[Variable] = ()) -> Cohort:
-    """One row for each visit. `extra` holds a clinic's own variables; entries for any others are passed over."""
+    """One row for each visit. Entries outside the catalogue and `extra` are passed over."""
     variables = CATALOGUE | {variable.name: variable for variable in extra}
     entered = {name for visit in visits for name in visit}
     return Cohort(len(visits)).with_columns(

@@ -1,0 +1,93 @@
+"""Columns of dates, and whether their days or their months come first."""
+
+from collections.abc import Mapping
+from datetime import date
+
+import numpy as np
+
+from engine.sheets.doubts import Choice, Doubt, Reading, quoted
+from engine.sheets.table import Table
+from engine.variables.cells import Dates
+from engine.variables.cohort import Column
+
+_ORDERS = {True: ("Day first", "DD/MM/YYYY"), False: ("Month first", "MM/DD/YYYY")}
+_SLIPS = 0.1
+"""The share of telling dates that may point the other way before a column's order is in doubt."""
+
+
+class Calendar:
+    """A sheet's dates. A column that cannot show its own order takes the one that the others show."""
+
+    def __init__(self, table: Table, today: date) -> None:
+        self._dates = {
+            header: Dates.read(meaning.variable, table.columns[header], today)
+            for header, meaning in table.meanings.items()
+            if meaning.variable and meaning.variable.kind == "date"
+        }
+        shown = {header: _orders_shown(dates) for header, dates in self._dates.items()}
+        for header in shown:
+            stated = table.meanings[header].day_first
+            # A header that the dates themselves contradict is left to them: they then need review.
+            shown[header] = shown[header] if stated is None else {stated}
+        anywhere = set().union(*shown.values())
+        self._orders = {header: _only(orders or anywhere) for header, orders in shown.items()}
+        self._loose = {header for header in self._dates if table.meanings[header].loose}
+        self.in_doubt = tuple(
+            header
+            for header, dates in self._dates.items()
+            if self._orders[header] is None and dates.ambiguous.any()
+        )
+
+    def readings(self) -> list[Reading]:
+        doubts = (self._doubt(),) if self.in_doubt else ()
+        return [
+            Reading(header, doubts=doubts if header == self.in_doubt[0] else ())
+            if header in self.in_doubt
+            else self._reading(header)
+            for header in self._dates
+        ]
+
+    def _reading(self, header: str) -> Reading:
+        dates, order = self._dates[header], self._orders[header]
+        column = dates.in_order(order)
+        if header in self._loose and np.isnan(column.typed).all():
+            return Reading(header)
+        if order is None or not dates.ambiguous.any():
+            return Reading(header, (column,))
+        return Reading(header, (column,), _ORDERS[order][0].lower(), inferred=True)
+
+    def supposing(self, day_first: bool) -> Mapping[str, Column]:
+        """The columns in doubt, read in one order."""
+        return {header: self._dates[header].in_order(day_first) for header in self.in_doubt}
+
+    def _doubt(self) -> Doubt:
+        first = self._dates[self.in_doubt[0]]
+        example = first.cells.distinct[first.ambiguous][0]
+        names = {header: self._dates[header].variable.name for header in self.in_doubt}
+        choices = tuple(
+            Choice(label, {header: f"{name} ({pattern})" for header, name in names.items()})
+            for label, pattern in _ORDERS.values()
+        )
+        question = (
+            f"Does the day or the month come first in dates such as {example} ({quoted(self.in_doubt)})?"
+        )
+        return Doubt(question, choices, self.in_doubt, tuple(names.values()))
+
+
+def _orders_shown(dates: Dates) -> set[bool]:
+    """The orders for which a column holds proof, such as 25/03/1970."""
+    counts = dates.cells.counts
+    day_first = counts[~np.isnan(dates.day_first) & np.isnan(dates.month_first)].sum()
+    month_first = counts[np.isnan(dates.day_first) & ~np.isnan(dates.month_first)].sum()
+    shown = {
+        order
+        for order, proof in ((True, day_first), (False, month_first))
+        if proof > _SLIPS * (day_first + month_first)
+    }
+    dotted = np.strings.count(dates.cells.distinct[dates.ambiguous], ".") >= 2
+    # No country writes the month first with dots.
+    return shown or ({True} if dotted.size and dotted.all() else set())
+
+
+def _only(orders: set[bool]) -> bool | None:
+    return next(iter(orders)) if len(orders) == 1 else None

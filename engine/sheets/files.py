@@ -1,0 +1,146 @@
+"""Opening a workbook, a text file or pasted rows, within limits."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TextIO
+
+from engine.errors import GlycastError
+
+SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".csv", ".tsv", ".tab", ".txt")
+PASTED = "the pasted rows"
+
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 100_000_000
+MAX_BYTES = 1_500_000_000
+"""For a text file, and for a workbook once unpacked."""
+
+_SEPARATORS = "\t,;|"
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "gb18030", "cp932", "cp949"]
+_ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One way of seeing a file as rows: a sheet of a workbook, or text split at one separator."""
+
+    rows: Callable[[], Iterator[Sequence[object]]]
+    sheet: str = ""
+    separator: str = ""
+    hidden: bool = False
+
+
+def name_of(source: Path | str) -> str:
+    return source.name if isinstance(source, Path) else PASTED
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    for size, limit, things in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if size > limit:
+            raise GlycastError(
+                f"{name} has more than {limit:,} {things}, which is the limit. Import it in parts."
+            )
+
+
+@contextmanager
+def grids_of(source: Path | str) -> Iterator[Iterator[Grid]]:
+    """The grids in a file or in pasted text. Whatever goes wrong in reading them becomes a plain message."""
+    name = name_of(source)
+    try:
+        if isinstance(source, str):
+            yield _text_grids(partial(io.StringIO, source, newline=""))
+            return
+        if source.is_dir():
+            raise GlycastError(f"{name} is a folder. Choose a spreadsheet in it.")
+        with source.open("rb") as file:
+            start = file.read(4)
+        _check_bytes(name, source.stat().st_size)
+        # Systems often export text under the name ".xls", so the contents decide.
+        yield _workbook_grids(source, start) if start in (_ZIP, _COMPOUND_FILE) else _file_grids(source)
+    except FileNotFoundError as error:
+        raise GlycastError(f"{source} does not exist. Check its name and folder.") from error
+    except OSError as error:
+        raise GlycastError(
+            f"{name} could not be opened ({error.strerror or error}). "
+            "Close it if it is open in another program, and check that you may read it."
+        ) from error
+    except csv.Error as error:
+        raise GlycastError(
+            f"{name} has a quotation mark that is never closed, or is not a table ({error}). "
+            "Mend it, or save it again from a spreadsheet program."
+        ) from error
+
+
+def _check_bytes(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise GlycastError(
+            f"{name} holds more than {MAX_BYTES / 1e9:g} GB, which is the limit. Import it in parts."
+        )
+
+
+def _file_grids(path: Path) -> Iterator[Grid]:
+    from charset_normalizer import from_bytes
+
+    content = path.read_bytes()
+    check_size(path.name, content.count(b"\n") - 1, 0)
+    match = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise GlycastError(
+            f"{path.name} is not a workbook, nor text in an encoding that Glycast reads. "
+            'Save it from a spreadsheet program as xlsx or as "CSV UTF-8".'
+        )
+    return _text_grids(partial(path.open, encoding=match.encoding, newline=""))
+
+
+def _text_grids(opened: Callable[[], TextIO]) -> Iterator[Grid]:
+    def rows(separator: str) -> Iterator[Sequence[object]]:
+        with opened() as text:
+            lines = chain([text.readline().removeprefix("\ufeff")], text)
+            yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+    return (Grid(partial(rows, separator), separator=separator) for separator in _SEPARATORS)
+
+
+def _workbook_grids(path: Path, start: bytes) -> Iterator[Grid]:
+    from python_calamine import (
+        CalamineError,
+        CalamineSheet,
+        CalamineWorkbook,
+        PasswordError,
+        SheetTypeEnum,
+        SheetVisibleEnum,
+    )
+
+    def rows(sheet: CalamineSheet) -> Iterator[Sequence[object]]:
+        check_size(path.name, sheet.height, sheet.width)
+        return sheet.iter_rows(preserve_errors=True) if sheet.height else iter(())
+
+    try:
+        if start == _ZIP:
+            with zipfile.ZipFile(path) as archive:
+                _check_bytes(path.name, sum(part.file_size for part in archive.infolist()))
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+            for about in workbook.sheets_metadata:
+                if about.typ == SheetTypeEnum.WorkSheet:
+                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+                    yield Grid(
+                        partial(rows, sheet), about.name, hidden=about.visible != SheetVisibleEnum.Visible
+                    )
+    except PasswordError as error:
+        raise GlycastError(f"{path.name} is protected by a password. Save a copy without one.") from error
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise GlycastError(
+            f"{path.name} is damaged, protected by a password, or not a spreadsheet. "
+            "Export it again, or open it in a spreadsheet program and save a copy."
+        ) from error

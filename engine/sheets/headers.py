@@ -1,0 +1,244 @@
+"""What a header says about its column: the variable, and perhaps a unit, codes or an order of dates."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import combinations
+
+import msgspec
+
+from engine.variables.catalogue import CATALOGUE, Variable
+from engine.variables.units import symbol_of
+from engine.variables.words import folded, key
+
+IGNORE = "ignore"
+CONFIRMED = "confirmed"
+AGE_BANDS = "BRFSS bands"
+
+_READ_AS = {
+    "glucose": "fasting_glucose",
+    "bun": "urea",
+    "blood_pressure": "systolic_bp",
+    "diabetes": "known_diabetes",
+}
+"""Kinds of column that are no variable, but whose cells are read like one."""
+_NARROWER = {
+    "glucose": ("fasting_glucose", "random_glucose", "ogtt_glucose"),
+    "blood_pressure": ("systolic_bp", "diastolic_bp"),
+    "urea": ("bun",),
+}
+
+
+class PublishedTable(msgspec.Struct, frozen=True):
+    beside: list[str]
+    headers: dict[str, str]
+
+
+class Vocabulary(msgspec.Struct, frozen=True):
+    small_words: frozenset[str]
+    fillers: list[str]
+    answer_fillers: list[str]
+    joined_fillers: list[str]
+    date_words: frozenset[str]
+    other_subjects: list[str]
+    follow_up: str
+    follow_up_hint: str
+    names: dict[str, list[str]]
+    loose_names: dict[str, list[str]]
+    coded: dict[str, str]
+    tables: list[PublishedTable]
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return msgspec.toml.decode((files("resources") / "headers.toml").read_bytes(), type=Vocabulary)
+
+
+@dataclass(frozen=True)
+class Meaning:
+    name: str
+    """A variable, or one of the other kinds of column in headers.toml."""
+    loose: bool = False
+    unit: str = ""
+    """A unit's usual symbol. It need not be one that the variable has."""
+    codes: tuple[tuple[str, str], ...] = ()
+    day_first: bool | None = None
+    confirmed: bool = False
+    """The user has said that the header is right, however odd the values look."""
+    age_bands: bool = False
+
+    @property
+    def variable(self) -> Variable | None:
+        """The variable by whose rules the cells are read."""
+        return CATALOGUE.get(_READ_AS.get(self.name, self.name))
+
+
+_CJK = "\u2e80-\u9fff\uac00-\ud7af"
+_TOKEN = re.compile(rf"activity/volume|\b[oh]/[eo]\b|\d{{3,5}}-\d\b|[{_CJK}]+|[^\W_{_CJK}]+|[/<>≥≤+]")
+_LOINC = re.compile(r"\d{3,5}-\d")
+
+
+def tokens_of(text: str) -> tuple[str, ...]:
+    """A header's words. A slash is one too, since "cholesterol/HDL" is not "HDL cholesterol"."""
+    spaced = folded(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", text))
+    spaced = re.sub(r"(mass|moles|#)/volume|・", " ", spaced).replace("#", " number ").replace("°", "o")
+    *words, last = _TOKEN.findall(spaced) or [""]
+    # At the end, "in" is inches.
+    return tuple(filter(None, (*(word for word in words if word not in vocabulary().small_words), last)))
+
+
+@cache
+def _index() -> dict[str, Meaning]:
+    listed = vocabulary()
+    names = [(each.label, Meaning(name)) for name, each in CATALOGUE.items()]
+    names += [(name, Meaning(name)) for name in (*CATALOGUE, *listed.names)]
+    for loose, section in ((False, listed.names), (True, listed.loose_names)):
+        for name, spellings in section.items():
+            meaning = Meaning(name, loose)
+            names += [(spelling, meaning) for spelling in spellings]
+    return {each: meaning for spelling, meaning in names for each in _keys(tokens_of(spelling))}
+
+
+def _keys(tokens: Sequence[str]) -> tuple[str, str]:
+    return "".join(tokens), " ".join(tokens if "/" in tokens else sorted(tokens))
+
+
+@cache
+def _fillers() -> tuple[frozenset[str], frozenset[str]]:
+    listed = vocabulary()
+    return frozenset(map(folded, listed.fillers)), frozenset(map(folded, listed.answer_fillers))
+
+
+def _exactly(tokens: Sequence[str]) -> Meaning | None:
+    return next((_index()[each] for each in _keys(tokens) if each in _index()), None)
+
+
+def _despite_fillers(tokens: tuple[str, ...]) -> Meaning | None:
+    fillers, answer_fillers = _fillers()
+    spare = [place for place, token in enumerate(tokens) if token in fillers or token in answer_fillers][:7]
+    for count in range(len(spare) + 1):
+        for dropped in combinations(spare, count):
+            meaning = _exactly([token for place, token in enumerate(tokens) if place not in dropped])
+            if meaning is None or (count and meaning.loose):
+                continue
+            if all(tokens[place] in fillers for place in dropped) or (
+                meaning.variable and meaning.variable.answers
+            ):
+                return meaning
+    joined = "|".join(vocabulary().joined_fillers)
+    bare = tuple(filter(None, (re.sub(f"^({joined})|({joined})$", "", token) for token in tokens)))
+    return _despite_fillers(bare) if bare and bare != tokens else None
+
+
+@lru_cache(maxsize=4096)
+def _named(tokens: tuple[str, ...]) -> Meaning | None:
+    if not 0 < len(tokens) <= 12:
+        return None
+    if meaning := _despite_fillers(tokens):
+        return meaning
+    for token in tokens:
+        if _LOINC.fullmatch(token) and (meaning := _exactly([token])):
+            return meaning
+    for place, token in enumerate(tokens):
+        rest = tokens[:place] + tokens[place + 1 :]
+        if token in vocabulary().date_words and (test := _despite_fillers(rest)):
+            dated = f"{test.name}_date"
+            return Meaning(dated) if dated in CATALOGUE or test.name == "glucose" else None
+    # One name said twice: "ALT (SGPT)", "年龄 Age".
+    for place in range(1, len(tokens)):
+        left = _despite_fillers(tokens[:place])
+        right = left and _named(tokens[place + (tokens[place] == "/") :])
+        if left and right:
+            for wide, narrow in ((left, right), (right, left)):
+                if narrow.name == wide.name or narrow.name in _NARROWER.get(wide.name, ()):
+                    return narrow
+    return None
+
+
+_DAY_FIRST = re.compile(r"\b(dd?|tt|jj)[-/. ]?mm?[-/. ]?[yja]{2,4}\b|day first|\bdmy\b", re.IGNORECASE)
+_MONTH_FIRST = re.compile(r"\bmm?[-/. ]?dd?[-/. ]?y{2,4}\b|month first|\bmdy\b", re.IGNORECASE)
+_ASIDE = re.compile(
+    r"\by{2,4}[-/. ]?mm[-/. ]?dd\b|\bdd[-/ ]mmm[-/ ]y+\b|西暦"
+    r"|(?<![a-z\d])(0/1|1/0|1/2|y/n|yes[/_ ]no|true/false|male/female|female/male|s/n|o/n|j/n|男/女|是/否|有/无|有無)(?![a-z\d])"
+    r"|(?<=.)\b(m/f|f/m|m/w|h/f|h/m)\b"
+    r"|(\b(ref|reference|normal|range)\b[ .:]*)*(?<![\w.])(?!\d{3,5}-\d\b)\d+([.,]\d+)?\s*[-–~]\s*\d+([.,]\d+)?(?![\w.])",
+    re.IGNORECASE,
+)
+_LABEL = r"[^\W\d_][^\d,;:=()\[\]/]*"
+_CODE_FIRST = re.compile(
+    rf"(?<![a-z\d.^])(\d+|yes|no)\s*(?:[=:,.-]|(?=[{_CJK}]))\s*({_LABEL})/?", re.IGNORECASE
+)
+_CODE_LAST = re.compile(rf"({_LABEL})[=:]\s*(\d+)(?![\w.])/?")
+_LETTER_CODES = re.compile(rf"(?<=[(,;])\s*([^\s(),;=][^(),;=]*?)\s*=\s*({_LABEL})(?=[,;)])")
+
+
+def _without_codes(text: str) -> tuple[str, tuple[tuple[str, str], ...]]:
+    """Take a legend such as "1 = male, 2 = female" out of a header."""
+    legends = [(pattern, pattern.findall(text)) for pattern in (_LETTER_CODES, _CODE_FIRST, _CODE_LAST)]
+    pattern, pairs = max(legends, key=lambda legend: len(legend[1]))
+    if len(pairs) < (1 if "=" in text else 2):
+        return text, ()
+    ordered = [pair[::-1] if pattern is _CODE_LAST else pair for pair in pairs]
+    return pattern.sub(" ", text), tuple((code.strip(), label.strip()) for code, label in ordered)
+
+
+def _without_units(text: str, unit: str | None = None, depth: int = 2) -> Iterator[tuple[str, str | None]]:
+    """The text as it is, and then each way of taking a unit out of it."""
+    yield text, unit
+    if not depth:
+        return
+    spans = [found.span() for found in re.finditer(r"\([^()]*\)|\[[^\[\]]*\]|%|百分[比数率]", text)]
+    starts = re.finditer(rf"[\s,_:.(\[/-]+|(?<=[a-z])(?=[A-Z])|(?<=[{_CJK}])(?=[a-z])", text)
+    spans += [(found.end(), len(text)) for found in starts if found.start()]
+    for start, end in spans:
+        symbol = symbol_of(text[start:end].strip(" ,;:"))
+        if symbol is not None:
+            rest = f"{text[:start]} {text[end:]}".rstrip(" ,_:.([/-")
+            # "IFCC" and "NGSP" are methods, so a true unit beside them wins.
+            method = unit is not None and bool(re.search("ifcc|ngsp|dcct", text[start:end], re.IGNORECASE))
+            yield from _without_units(rest, unit if method else symbol or unit or "", depth - 1)
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(header: str) -> Meaning | None:
+    """What a header means, or None if it is not, as a whole, something that Glycast knows."""
+    if len(header) > 300:
+        return None
+    text = unicodedata.normalize("NFKC", _coded().get(key(header), header))
+    text = text.translate(str.maketrans("【】〔〕{}、", "[][][],"))
+    day_first = True if _DAY_FIRST.search(text) else False if _MONTH_FIRST.search(text) else None
+    text, bands = re.subn(AGE_BANDS, " ", text, flags=re.IGNORECASE)
+    text, confirmed = re.subn(rf"(?<=[(,])\s*{CONFIRMED}(?=\))", "", text, flags=re.IGNORECASE)
+    text, codes = _without_codes(_MONTH_FIRST.sub(" ", _DAY_FIRST.sub(" ", text)))
+    text = re.sub(r"[(\[][\s,;]*[)\]]|[\s,;]+(?=[)\]])", "", _ASIDE.sub(" ", text)).strip()
+    for rest, unit in _without_units(text):
+        meaning = None if "%" in rest else _named(tokens_of(rest))
+        if meaning is None:
+            continue
+        variable = meaning.variable
+        if unit is not None and meaning.name != "test_value" and not (variable and variable.kind == "number"):
+            continue  # "Smoking (years)" is not smoking.
+        return replace(
+            meaning,
+            unit=unit or "",
+            codes=codes,
+            day_first=day_first,
+            confirmed=bool(confirmed),
+            age_bands=bool(bands),
+        )
+    return None
+
+
+@cache
+def _coded() -> dict[str, str]:
+    return {key(header): explicit for header, explicit in vocabulary().coded.items()}
+
+
+def is_aside(text: str) -> bool:
+    """Whether a cell under a header only adds to it: a unit, a legend, a date format or a normal range."""
+    rest, _ = _without_codes(_MONTH_FIRST.sub("", _DAY_FIRST.sub("", text)))
+    rest = _ASIDE.sub("", f" {rest}").strip(" ()[],;")
+    return not rest or symbol_of(rest) is not None or symbol_of(text) is not None

@@ -1,0 +1,127 @@
+"""A laboratory's export, with a row for each test, turned into a row for each visit."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Integers
+from engine.errors import GlycastError
+from engine.sheets.headers import Meaning, meaning_of
+from engine.sheets.table import Table
+from engine.variables.cells import Cells, strings
+from engine.variables.dates import without_time
+from engine.variables.words import folded, is_blank
+
+_UNKNOWN_TESTS_KEPT = 100
+_URINE = ("urin", "orina", "尿", "소변")
+
+
+def is_lab_export(table: Table) -> bool:
+    return bool(table.headed("test_name", "test_code") and table.headed("test_value"))
+
+
+def by_visit(table: Table, recognise: Callable[[str], Meaning | None]) -> Table:
+    """Each test becomes a column, headed with its name and unit, and is then read like any other."""
+    patient = table.headed("patient_id") or table.headed("name", "first_name", "last_name", "birth_date")
+    if not patient:
+        raise GlycastError(
+            f"{table.name} has a row for each test, but no column that says whose it is. Add one headed patient_id."
+        )
+    dated = (table.headed("visit_date") or table.headed("test_date"))[:1]
+    keys = [table.columns[header] for header in (patient[:1] if table.headed("patient_id") else patient)]
+    # A result with no patient stays a row of its own.
+    nameless = ~np.any([cells.filled for cells in keys], axis=0)
+    visits, first_rows = _groups(
+        [np.where(nameless, np.arange(len(table)) + 1, 0), *(cells.rewritten(str).codes for cells in keys)]
+        + [table.columns[header].rewritten(without_time).codes for header in dated]
+    )
+    tests = _tests(table, recognise).rewritten(str)
+    values = table.columns[table.headed("test_value")[0]]
+    per_test = table.headed("test_name", "test_code", "test_value", "unit", "specimen")
+    columns = {
+        header: _gathered(
+            cells, visits, np.flatnonzero(cells.filled), len(first_rows), _describes_patient(table, header)
+        )
+        for header, cells in table.columns.items()
+        if header not in per_test
+    }
+    meanings = {header: meaning for header, meaning in table.meanings.items() if header in columns}
+    meanings |= {header: replace(meanings[header], name="visit_date") for header in dated}
+    found = {header: recognise(header) for header in tests.distinct.tolist() if header}
+    unknown = [header for header, meaning in found.items() if meaning is None]
+    for header, meaning in found.items():
+        if meaning or header in unknown[:_UNKNOWN_TESTS_KEPT]:
+            rows = np.flatnonzero((tests.distinct == header)[tests.codes] & values.filled)
+            title = f"{header} [test]" if header in columns else header
+            columns[title] = _gathered(values, visits, rows, len(first_rows), must_agree=True)
+            meanings |= {title: meaning} if meaning else {}
+    shifted = np.bincount(visits, table.shifted) > 0
+    wide = replace(table, columns=columns, meanings=meanings, rows=table.rows[first_rows], shifted=shifted)
+    return wide.noting(f"The {len(table):,} rows, one for each test, are read as {len(wide):,} visits.")
+
+
+def _describes_patient(table: Table, header: str) -> bool:
+    meaning = table.meanings.get(header)
+    return bool(meaning and meaning.variable and meaning.variable.kind not in ("text", "date"))
+
+
+def _groups(keys: list[Integers]) -> tuple[Integers, Integers]:
+    """Each row's group and each group's first row, with the groups in the order in which they appear."""
+    groups = np.zeros(len(keys[0]), dtype=np.int64)
+    for codes in keys:
+        _, first_rows, groups = np.unique(
+            groups * (int(codes.max()) + 1) + codes, return_index=True, return_inverse=True
+        )
+    return np.argsort(np.argsort(first_rows))[groups], np.sort(first_rows)
+
+
+def _tests(table: Table, recognise: Callable[[str], Meaning | None]) -> Cells:
+    """The header that each row's result belongs under."""
+
+    def better(name: str, code: str) -> str:
+        # A LOINC code says "fasting" where the name beside it may say just "glucose".
+        named, coded = recognise(name), meaning_of(code)
+        vague = named is None or (named.name == "glucose" and coded is not None and coded.name != "glucose")
+        return (
+            f"{name} {code}".strip()
+            if coded and vague and code[0].isdigit()
+            else code
+            if coded and vague
+            else name or code
+        )
+
+    def of_specimen(name: str, specimen: str) -> str:
+        in_urine = any(word in folded(specimen) for word in _URINE)
+        return f"Urine {name}" if in_urine and not any(word in folded(name) for word in _URINE) else name
+
+    joins: Mapping[str, Callable[[str, str], str]] = {
+        "test_name": better,
+        "test_code": better,
+        "specimen": of_specimen,
+        "unit": lambda name, unit: (
+            name
+            if is_blank(unit) or not name or unit in name.split("(")[-1][:-1].split()
+            else f"{name} ({unit})"
+        ),
+    }
+    first, *others = [header for kind in joins for header in table.headed(kind)]
+    tests = table.columns[first].rewritten(lambda name: " ".join(name.split()))
+    for header in others:
+        tests = tests.joined(table.columns[header], joins[table.meanings[header].name])
+    return tests
+
+
+def _gathered(cells: Cells, visits: Integers, rows: Integers, size: int, must_agree: bool) -> Cells:
+    """Each visit's text among these rows. Two that must agree and do not are both kept, for review."""
+    texts = [*cells.take(rows).distinct.tolist(), ""]
+    own = cells.take(rows).codes
+    codes = np.full(size, len(texts) - 1, dtype=np.int32)
+    codes[visits[rows][::-1]] = own[::-1]
+    for place in np.flatnonzero(codes[visits[rows]] != own) if must_agree else ():
+        visit = visits[rows[place]]
+        kept, other = texts[codes[visit]], texts[own[place]]
+        if not is_blank(other) and other not in kept.split(" or "):
+            texts.append(other if is_blank(kept) else f"{kept} or {other}")
+            codes[visit] = len(texts) - 1
+    return Cells(strings(texts), codes).take(slice(None))

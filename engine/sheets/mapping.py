@@ -1,0 +1,91 @@
+"""The user's word on what columns mean. A mapping gives a column the header that it should have had."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from engine.errors import GlycastError
+from engine.files import home, replacing
+from engine.sheets.headers import IGNORE, meaning_of
+
+
+def _loosely(header: str) -> str:
+    return " ".join(header.split()).casefold()
+
+
+class ColumnMapping(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    columns: dict[str, str] = {}
+    """A header in the file, and the header to read it as."""
+    sheet: str = ""
+    diabetes_removed: bool | None = None
+    """For a file that does not say who has diabetes: whether those patients were taken out of it."""
+
+    def header_for(self, header: str) -> str:
+        if header in self.columns:
+            return self.columns[header]
+        return next((new for old, new in self.columns.items() if _loosely(old) == _loosely(header)), header)
+
+    def renaming(self, renames: Mapping[str, str]) -> Self:
+        return msgspec.structs.replace(self, columns={**self.columns, **renames})
+
+    def absent_from(self, headers: Iterable[str]) -> list[str]:
+        present = set(map(_loosely, headers))
+        return [header for header in self.columns if _loosely(header) not in present]
+
+
+def line_for(header: str, new: str) -> str:
+    """One line of a mapping file."""
+    return f"{_quoted(header)} = {_quoted(new)}"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def load_mapping(path: Path) -> ColumnMapping:
+    try:
+        mapping = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=ColumnMapping)
+    except OSError as error:
+        raise GlycastError(f"The mapping {path} could not be opened ({error.strerror}).") from error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise GlycastError(
+            f"The mapping {path} cannot be read ({error}). It should be UTF-8 text with a line [columns], "
+            f"and under it lines such as {line_for('Weight', 'weight (kg)')}"
+        ) from error
+    for header, new in mapping.columns.items():
+        if meaning_of(new) is None:
+            raise GlycastError(
+                f'The mapping {path} reads "{header}" as "{new}", which Glycast does not know. '
+                f'Use a variable\'s name with its unit, such as "weight (kg)", or "{IGNORE}".'
+            )
+    return mapping
+
+
+def save_mapping(mapping: ColumnMapping, path: Path) -> None:
+    lines = [f"sheet = {_quoted(mapping.sheet)}"] if mapping.sheet else []
+    if mapping.diabetes_removed is not None:
+        lines.append(f"diabetes_removed = {json.dumps(mapping.diabetes_removed)}")
+    lines += ["[columns]", *(line_for(header, new) for header, new in mapping.columns.items())]
+    with replacing(path) as partial:
+        partial.write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _remembered_path(headers: Iterable[str]) -> Path:
+    digest = hashlib.sha256(json.dumps(sorted(headers)).encode()).hexdigest()
+    return home() / "mappings" / f"{digest[:32]}.toml"
+
+
+def remember(mapping: ColumnMapping, headers: Iterable[str]) -> None:
+    """Keep the answers for the next file with these headers. They name columns, never a patient or a file."""
+    save_mapping(msgspec.structs.replace(mapping, sheet=""), _remembered_path(headers))
+
+
+def remembered(headers: Iterable[str]) -> ColumnMapping:
+    try:
+        return load_mapping(_remembered_path(headers))
+    except GlycastError:
+        return ColumnMapping()  # None was kept, or it is damaged: the questions are simply asked again.

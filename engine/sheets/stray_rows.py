@@ -1,0 +1,88 @@
+"""Rows under the header that are not patients: blanks, totals, footnotes and the header again."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from engine.arrays import Flags, Integers
+from engine.sheets.headers import meaning_of
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cells import Cells
+from engine.variables.words import answer_in, folded
+
+_TOTAL = re.compile(
+    r"\W*((grand |sub-? ?)?totals?|totale?s|totaux|sum|summe|gesamt|insgesamt|count|average|avg|mean|median|mittelwert"
+    r"|durchschnitt|moyenne|media|promedio|min|max|minimum|maximum|sd|std ?dev)\b|\W*(合计|总计|小计|平均|合計|総計|小計|합계|총계|소계|평균)"
+)
+_MOST_TEXTS_SEARCHED = 2_000
+
+
+def listed_rows(numbers: Integers, most: int = 10) -> str:
+    more = f" and {len(numbers) - most:,} more" if len(numbers) > most else ""
+    return f"{'row' if len(numbers) == 1 else 'rows'} {', '.join(map(str, numbers[:most]))}{more}"
+
+
+def repeated_headers(columns: Sequence[Cells], lines: Sequence[Sequence[str]]) -> Flags:
+    """The rows that repeat a line of the header, as at the top of each printed page."""
+    repeated = np.zeros(len(columns[0]), dtype=bool)
+    for line in lines:
+        labelled = [(cells, text) for cells, text in zip(columns, line, strict=False) if text][:8]
+        matches = sum((cells.distinct == text)[cells.codes].astype(np.int8) for cells, text in labelled)
+        repeated |= np.greater(matches, max(len(labelled) / 2, min(len(labelled) - 1, 1)))
+    return repeated
+
+
+def rows_that_are_no_patients(columns: Mapping[str, Cells], repeated: Flags) -> tuple[Flags, Flags]:
+    """The empty rows, and those that hold something other than a patient."""
+    filled = np.zeros(len(repeated), dtype=np.int16)
+    for cells in columns.values():
+        filled += cells.filled
+    names = {header: meaning.name if (meaning := meaning_of(header)) else "" for header in columns}
+    unsexed = (filled > 0) & ~repeated
+    for header, cells in columns.items():
+        if names[header] in ("sex", "test_name") and len(cells.distinct) < _MOST_TEXTS_SEARCHED:
+            known = [_marks_a_patient(text, names[header]) for text in cells.distinct.tolist()]
+            unsexed &= ~np.array(known, dtype=bool)[cells.codes]
+    # In a long sheet with no column for sex, totals are looked for where they stand: at its end.
+    suspects = np.flatnonzero(unsexed)[-_MOST_TEXTS_SEARCHED * 10 :]
+    other = repeated.copy()
+    for header, cells in columns.items():
+        first_here = cells.filled[suspects]
+        for row in suspects[first_here]:
+            other[row] = _is_total(cells[row], names[header]) or (
+                filled[row] <= 2 < len(columns) and _is_remark(cells[row], names[header], filled[row] == 1)
+            )
+        suspects = suspects[~first_here]
+    return filled == 0, other
+
+
+def _marks_a_patient(text: str, name: str) -> bool:
+    if name == "test_name":
+        return meaning_of(text) is not None
+    return answer_in(text, CATALOGUE["sex"]) in CATALOGUE["sex"].choices
+
+
+def _is_total(text: str, name: str) -> bool:
+    total = _TOTAL.match(folded(text))
+    if total is None:
+        return False
+    # Max Mustermann is a patient, and so is the one with the id "SD-104".
+    rest = folded(text)[total.end() :]
+    if re.fullmatch(r"[-_/]\w+", rest):
+        return False
+    return not name.endswith("name") or total[0].startswith("total") or not re.search(r"[^\W\d]", rest)
+
+
+def _is_remark(text: str, name: str, alone: bool) -> bool:
+    """Whether the first cell of a nearly empty row is a sentence or a rule, not a patient's id or name."""
+    if ":" in text or re.fullmatch(r"[-=_*+| \x1a]+", text):
+        return True
+    words = re.findall(r"[^\W\d]{2,}", text)
+    if name.endswith("name"):
+        return len(words) > 5 or bool(
+            re.search(r"\d|^[*#]|\b(report|confidential|generated|printed)\b", folded(text))
+        )
+    if name == "patient_id":
+        return " " in text and (len(words) > 1 or (alone and bool(re.search("[a-z]{4}", text))))
+    return alone and bool(words) and name != "sex"
