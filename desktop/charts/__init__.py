@@ -1,0 +1,1 @@
+"""Charts. Each is plain data that paints itself, by the same code on screen and on paper."""

@@ -1,0 +1,153 @@
+"""Any figure of a model's card."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PySide6.QtCore import QSize
+
+from desktop.charts.chart import DASHED, DASHES, paler
+from desktop.charts.marks import Area, Axis, Boxes, Dots, Line, Mark, Whiskers
+from desktop.charts.plot import Plot, PlottedChart, Spot
+from desktop.theme import Colours
+from engine.arrays import Floats
+from engine.models.card import Figure, Series
+
+_JOINED = ("line", "dashed", "steps")
+_LONGEST_KEY = 24
+
+
+@dataclass(frozen=True)
+class CardFigure(PlottedChart):
+    """Named categories run down the side, where long names have room."""
+
+    figure: Figure
+
+    smallest = QSize(260, 240)
+    reads_by_x = False
+
+    @property
+    def description(self) -> str:
+        return f"{self.figure.title}: {', '.join(series.label for series in self.figure.series)}"
+
+    def height_for(self, width: float) -> float | None:
+        figure = self.figure
+        if not figure.categories:
+            return None
+        row = max(20, 9 * len(self._abreast) + 4)
+        return row * len(figure.categories) + 70 + 16 * math.ceil(len(figure.series) / 2)
+
+    @property
+    def _abreast(self) -> list[Series]:
+        """The series that share out the width of each place."""
+        styles = ("bars", "points") if self.figure.categories else ("bars",)
+        return [series for series in self.figure.series if series.style in styles]
+
+    def plot(self, colours: Colours) -> Plot:
+        figure = self.figure
+        under: list[Mark] = []
+        over: list[Mark] = []
+        lines: list[Line] = []
+        key: list[tuple[str, Line | Dots | Boxes]] = []
+        for number, series in enumerate(figure.series):
+            colour = colours.series[number % len(colours.series)]
+            place, y = self._places(series), np.array(series.y, dtype=float)
+            low, high = np.array(series.low, dtype=float), np.array(series.high, dtype=float)
+            has_interval = bool(series.low and series.high)
+            mark: Line | Dots | Boxes
+            if series.style in _JOINED:
+                if series.style == "steps":
+                    place = np.repeat(place, 2)[1:]
+                    y, low, high = (np.repeat(each, 2)[:-1] for each in (y, low, high))
+                colour = colours.muted if series.style == "dashed" else colour
+                mark = Line(*self._turned(place, y), colour, 1.8, self._dashes(number))
+                lines.append(mark)
+                if has_interval and not figure.categories:
+                    under.append(Area(place, low, high, paler(colour, 0.14, colours)))
+            else:
+                dots = Dots(*self._turned(place, y), colour, 3, number)
+                mark = self._bars(series, place, colour) if series.style == "bars" else dots
+                over.append(mark)
+                if has_interval:
+                    ink = colour if mark is dots else colours.text
+                    over.append(Whiskers(self._turned(place, low), self._turned(place, high), ink))
+            if series.label:
+                key.append((series.label, mark))
+        across, up = self._axes()
+        key = key if 1 < len(figure.series) <= _LONGEST_KEY else []
+        return Plot(across, up, under, lines, over, key=key)
+
+    def spots(self) -> list[Spot]:
+        return [
+            self._spot(series, row, place)
+            for series in self.figure.series
+            for row, place in enumerate(self._places(series))
+            if math.isfinite(place + series.y[row])
+        ]
+
+    def _dashes(self, number: int) -> tuple[float, ...]:
+        """A dashed series is a reference. Each of the others gets a pattern of its own."""
+        series = self.figure.series
+        dashed = series[number].style == "dashed"
+        rank = sum(each.style in _JOINED and (each.style == "dashed") == dashed for each in series[:number])
+        if not any(each.style == "dashed" for each in series):
+            return DASHES[rank % len(DASHES)]
+        patterns = (DASHED, DASHES[2]) if dashed else (DASHES[0], *DASHES[3:])
+        return patterns[rank % len(patterns)]
+
+    def _turned(self, place: Floats, y: Floats) -> tuple[Floats, Floats]:
+        return (y, -place) if self.figure.categories else (place, y)
+
+    def _scaled(self, series: Series) -> Floats:
+        x = np.array(series.x, dtype=float)
+        return np.log10(np.where(x > 0, x, np.nan)) if self.figure.log_x else x
+
+    def _width(self) -> float:
+        """Of one series' bar."""
+        places = np.unique(np.concatenate([self._scaled(series) for series in self._abreast]))
+        spacing = 1 if self.figure.categories or len(places) < 2 else np.nanmin(np.diff(places))
+        return float(0.76 * spacing / len(self._abreast))
+
+    def _places(self, series: Series) -> Floats:
+        if series not in self._abreast:
+            return self._scaled(series)
+        shift = self._abreast.index(series) - (len(self._abreast) - 1) / 2
+        return self._scaled(series) + shift * self._width()
+
+    def _bars(self, series: Series, place: Floats, colour: str) -> Boxes:
+        half = self._width() * 0.46
+        if self.figure.categories:
+            return Boxes(0, series.y, -place - half, -place + half, colour)
+        return Boxes(place - half, place + half, 0, series.y, colour)
+
+    def _spot(self, series: Series, row: int, place: float) -> Spot:
+        figure, x, y = self.figure, series.x[row], series.y[row]
+        named = figure.categories and 0 <= round(x) < len(figure.categories)
+        where = figure.categories[round(x)] if named else f"{figure.x_label}: {x:,.6g}"
+        interval = f" ({series.low[row]:.3g} – {series.high[row]:.3g})" if series.low and series.high else ""
+        text = f"{series.label}\n{where}\n{figure.y_label}: {y:,.4g}{interval}".strip()
+        return Spot(y, -place, text) if figure.categories else Spot(place, y, text)
+
+    def _axes(self) -> tuple[Axis, Axis]:
+        figure = self.figure
+        amounts = [value for series in figure.series for value in (*series.y, *series.low, *series.high)]
+        has_bars = any(series.style == "bars" for series in figure.series)
+        amount = Axis.around(amounts, figure.y_label, room=0.04, from_zero=has_bars or 0 in amounts)
+        if figure.categories:
+            names = [(-place, name) for place, name in enumerate(figure.categories)]
+            return amount, Axis(0.4 - len(names), 0.6, figure.x_label, names)
+        places = np.concatenate([[], *map(self._places, figure.series)])
+        if has_bars:
+            places = np.concatenate([places - self._width() / 2, places + self._width() / 2])
+        across = Axis.around(places, figure.x_label, room=0.02, from_zero=0 in places and not figure.log_x)
+        return (_logarithmic(across) if figure.log_x else across), amount
+
+
+def _logarithmic(axis: Axis) -> Axis:
+    powers = range(math.floor(axis.low), math.ceil(axis.high) + 1)
+    factors = (1, 2, 5) if axis.high - axis.low < 2.5 else (1,)
+    values = [factor * 10.0**power for power in powers for factor in factors]
+    inside = [value for value in values if axis.low <= math.log10(value) <= axis.high]
+    shown = inside if len(inside) > 1 else [10**place for place, _ in axis.ticks_within(4)]
+    texts = [f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in shown]
+    return replace(axis, ticks=list(zip(map(math.log10, shown), texts, strict=True)))

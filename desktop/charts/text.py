@@ -1,0 +1,90 @@
+"""Plain text that is measured before it is drawn, and breaks at the same words on any device."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QTextLayout, QTextOption
+
+from desktop.theme import Type, font
+
+LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
+_UNBOUNDED = 100_000.0
+_LEADING = 1.32
+_BASELINE = 1.02
+
+
+@dataclass(frozen=True)
+class Face:
+    size: int
+    bold: bool = False
+
+    @property
+    def line(self) -> float:
+        return self.size * _LEADING
+
+    @property
+    def font(self) -> QFont:
+        return _font(self)
+
+    def width(self, text: str) -> float:
+        return laid_out(text, self).width
+
+    def elided(self, text: str, width: float) -> str:
+        return QFontMetricsF(self.font).elidedText(text, Qt.TextElideMode.ElideRight, width)
+
+
+LABEL = Face(Type.CAPTION.value[0])
+STRONG = Face(LABEL.size, bold=True)
+SMALL = Face(LABEL.size - 1)
+
+
+@cache
+def _font(face: Face) -> QFont:
+    chosen = font(Type.STRONG if face.bold else Type.BODY)
+    chosen.setPixelSize(face.size)
+    chosen.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    # A substituted glyph stands for no character in a PDF, so it could be neither found nor copied.
+    for feature in ("calt", "liga"):
+        chosen.setFeature(QFont.Tag(feature), 0)
+    return chosen
+
+
+class Text:
+    """Lines no wider than `width`. A word that is wider still is broken, so nothing is lost."""
+
+    def __init__(self, text: str, face: Face, width: float, align: float) -> None:
+        self._layout = QTextLayout(text.replace("\n", "\N{LINE SEPARATOR}"), face.font)
+        option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        option.setUseDesignMetrics(True)
+        self._layout.setTextOption(option)
+        self._layout.setCacheEnabled(True)
+        self.width, self.lines = 0.0, 0
+        self._layout.beginLayout()
+        while (line := self._layout.createLine()).isValid():
+            line.setLineWidth(width)
+            top = self.lines * face.line + face.size * _BASELINE - line.ascent()
+            line.setPosition(QPointF(-align * line.naturalTextWidth(), top))
+            self.width = max(self.width, line.naturalTextWidth())
+            self.lines += 1
+        self._layout.endLayout()
+        self.height = self.lines * face.line if text else 0.0
+
+    def draw(self, painter: QPainter, x: float, top: float, colour: str) -> None:
+        """`x` is the left edge, the middle or the right edge, as the text is aligned."""
+        painter.setPen(QColor(colour))
+        self._layout.draw(painter, QPointF(x, top))
+
+    def draw_level(self, painter: QPainter, x: float, middle: float, colour: str) -> None:
+        self.draw(painter, x, middle - self.height / 2, colour)
+
+
+@lru_cache(maxsize=512)
+def laid_out(text: str, face: Face = LABEL, width: float = _UNBOUNDED, *, align: float = LEFT) -> Text:
+    return Text(text, face, max(width, face.size), align)
+
+
+def signed(number: float, decimals: int) -> str:
+    text = f"{abs(number):.{decimals}f}"
+    return text if not float(text) else f"{'+' if number > 0 else '−'}{text}"
