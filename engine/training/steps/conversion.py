@@ -29,6 +29,8 @@ class Tree:
     right: Integers
     blank_left: Flags
     value: Floats
+    rows: Floats | None = None
+    """How many training rows reached each node, where explanations need it."""
 
     def scaled(self, factor: float) -> "Tree":
         return replace(self, value=self.value * factor)
@@ -64,7 +66,7 @@ def trees_graph(trees: Sequence[Tree], width: int, base: float = 0.0) -> ModelPr
         nodes_nodeids=node_ids.tolist(),
         nodes_modes=np.where(leaf, "LEAF", "BRANCH_LEQ").tolist(),
         nodes_featureids=of_branches(joined("column").astype(int)),
-        nodes_values=of_branches(_rounded_down(joined("threshold"))),
+        nodes_values=of_branches(rounded_down(joined("threshold"))),
         nodes_truenodeids=of_branches(joined("left").astype(int)),
         nodes_falsenodeids=of_branches(joined("right").astype(int)),
         nodes_missing_value_tracks_true=of_branches(joined("blank_left").astype(int)),
@@ -78,8 +80,11 @@ def trees_graph(trees: Sequence[Tree], width: int, base: float = 0.0) -> ModelPr
 
 def lightgbm_graph(booster: Any) -> ModelProto:
     """The raw score of a `lightgbm.Booster`."""
-    trees = [_lightgbm_tree(each["tree_structure"]) for each in booster.dump_model()["tree_info"]]
-    return trees_graph(trees, booster.num_feature())
+    return trees_graph(lightgbm_trees(booster), booster.num_feature())
+
+
+def lightgbm_trees(booster: Any) -> list[Tree]:
+    return [_lightgbm_tree(each["tree_structure"]) for each in booster.dump_model()["tree_info"]]
 
 
 def xgboost_graph(booster: Any) -> ModelProto:
@@ -161,7 +166,7 @@ def _matching(trees: Sequence[Tree], width: int, score_of_blanks: float) -> Mode
     return trees_graph(trees, width, score_of_blanks - sum(tree.value_of_blanks() for tree in trees))
 
 
-def _rounded_down(thresholds: Floats) -> Floats:
+def rounded_down(thresholds: Floats) -> Floats:
     """A single-precision value is at most a threshold exactly when it is at most this."""
     largest = np.finfo(np.float32).max
     nearest = np.clip(thresholds, -largest, largest).astype(np.float32)
@@ -186,13 +191,13 @@ def _lightgbm_tree(root: dict[str, Any]) -> Tree:
     nodes = list(_descendants(root))
     position = {id(node): number for number, node in enumerate(nodes)}
 
-    def entry(node: dict[str, Any]) -> tuple[int, float, int, int, bool, float]:
+    def entry(node: dict[str, Any]) -> tuple[int, float, int, int, bool, float, int]:
         if "leaf_value" in node:
-            return 0, 0.0, _LEAF, _LEAF, False, node["leaf_value"]
+            return 0, 0.0, _LEAF, _LEAF, False, node["leaf_value"], node.get("leaf_count", 0)
         # In a column that had no blanks in training, LightGBM reads a blank as zero.
         blank_left = node["threshold"] >= 0 if node["missing_type"] == "None" else node["default_left"]
         left, right = position[id(node["left_child"])], position[id(node["right_child"])]
-        return node["split_feature"], node["threshold"], left, right, blank_left, 0.0
+        return node["split_feature"], node["threshold"], left, right, blank_left, 0.0, node["internal_count"]
 
     return Tree(*(np.array(field) for field in zip(*map(entry, nodes), strict=True)))
 

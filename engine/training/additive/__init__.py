@@ -1,0 +1,1 @@
+"""The default kind of model: a smooth curve for each input, with shallow monotone trees on top."""

@@ -1,0 +1,147 @@
+"""From any model's raw score to calibrated answers."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+from scipy.optimize import minimize
+
+from engine.arrays import Floats, Integers
+from engine.models.links import AmountLink, CurveLink, Link, ProbabilityLink, Question
+from engine.models.manifest import Calibration
+from engine.training.likelihood import Intervals, Loss, Shape, log_loss, quantile_loss
+from engine.training.sample import Sample
+
+LONGEST_CURVE = 5
+_FEWEST_FOLLOWED = 50
+_LEAST_SLOPE = 0.05
+_EXPONENT_LIMITS = (0.3, 3.0)
+_EXPONENT_STIFFNESS = 4.0
+_ROWS_AN_INTERVAL = 400
+
+
+class Freedom(Enum):
+    """What a calibration may change."""
+
+    NOTHING = auto()
+    LEVEL = auto()
+    LEVEL_AND_SLOPE = auto()
+
+
+@dataclass(frozen=True)
+class Line:
+    """An intercept and a slope for each pattern of key inputs."""
+
+    intercepts: Floats
+    slopes: Floats
+
+    def calibration(self, link: Link) -> Calibration:
+        return Calibration(
+            link=link, intercepts=tuple(self.intercepts.tolist()), slopes=tuple(self.slopes.tolist())
+        )
+
+
+def calibrate(
+    sample: Sample,
+    raw: Floats,
+    patterns: Integers | None = None,
+    *,
+    spread: Floats | None = None,
+    freedom: Freedom = Freedom.LEVEL_AND_SLOPE,
+) -> Calibration:
+    """Fit the line and the link on rows that the scores were not fitted to, and that had every test.
+
+    To calibrate several patterns of key inputs, repeat the sample's rows once for each.
+    """
+    rows = sample.complete
+    patterns = np.zeros(len(raw), dtype=int) if patterns is None else patterns
+    spread = raw if spread is None else spread
+    sample, raw, patterns, spread = sample.take(rows), raw[rows], patterns[rows], spread[rows]
+    if sample.question is Question.FUTURE:
+        line, shape = fit_curve(sample, raw, patterns, freedom)
+        return line.calibration(curve_link(shape, sample))
+    if sample.question is Question.GLUCOSE:
+        line = fit_line(quantile_loss(sample.target, 0.5), raw, patterns, freedom)
+        errors = sample.target - line.intercepts[patterns] - line.slopes[patterns] * raw
+        return line.calibration(amount_link(errors, spread))
+    return fit_line(log_loss(sample.target), raw, patterns, freedom).calibration(ProbabilityLink())
+
+
+def fit_line(
+    loss: Loss, raw: Floats, patterns: Integers, freedom: Freedom, weight: Floats | float = 1.0
+) -> Line:
+    count, centre = int(patterns.max()) + 1, float(raw.mean())
+    centred = raw - centre
+
+    def total(parameters: Floats) -> tuple[float, Floats]:
+        levels, slopes = parameters.reshape(2, count)
+        value, gradient, _ = loss(levels[patterns] + slopes[patterns] * centred)
+        by_pattern = [np.bincount(patterns, weight * gradient * each, count) for each in (1, centred)]
+        return float(np.mean(weight * value)), np.concatenate(by_pattern) / len(raw)
+
+    found = np.repeat([centre, 1.0], count)
+    if freedom is not Freedom.NOTHING:
+        slope_limits = (_LEAST_SLOPE, None) if freedom is Freedom.LEVEL_AND_SLOPE else (1, 1)
+        bounds = [(None, None)] * count + [slope_limits] * count
+        found = minimize(total, found, jac=True, bounds=bounds, options={"gtol": 1e-7, "ftol": 1e-12}).x
+    levels, slopes = found.reshape(2, count)
+    return Line(levels - slopes * centre, slopes)
+
+
+def fit_curve(
+    sample: Sample, raw: Floats, patterns: Integers, freedom: Freedom, weight: Floats | float = 1.0
+) -> tuple[Line, Shape]:
+    """Turn a risk score into curves under the interval likelihood, fitting line and shape by turns."""
+    intervals, shape = Intervals(sample), Shape.constant()
+    for _ in range(3):
+        line = fit_line(intervals.under(shape), raw, patterns, freedom, weight)
+        shape = fit_shape(sample, line.intercepts[patterns] + line.slopes[patterns] * raw, weight)
+        if freedom is Freedom.NOTHING:
+            return line, shape
+    return fit_line(intervals.under(shape), raw, patterns, freedom, weight), shape
+
+
+def fit_shape(sample: Sample, score: Floats, weight: Floats | float = 1.0) -> Shape:
+    """The exponent at the scores of low, middling and high-risk cases. With few cases it barely varies."""
+    intervals = Intervals(sample)
+    low, middle, high = np.quantile(score[sample.is_case], [0.1, 0.5, 0.9])
+    scores = np.array([min(low, middle - 1), middle, max(high, middle + 1)])
+    shares = np.array([np.interp(score, scores, corner) for corner in np.eye(3)])
+    # Where everyone was followed equally long the data say nothing, and the hazard is taken as constant.
+    steps = np.diff(np.eye(3), axis=0)
+    stiffness = _EXPONENT_STIFFNESS * steps.T @ steps + np.eye(3) / 3
+
+    def total(exponents: Floats) -> tuple[float, Floats]:
+        losses, in_exponent = intervals.losses(score, Shape(scores, exponents))
+        pull = stiffness @ (exponents - 1)
+        return np.sum(weight * losses.value) + pull @ (exponents - 1) / 2, shares @ (
+            weight * in_exponent
+        ) + pull
+
+    return Shape(scores, minimize(total, np.ones(3), jac=True, bounds=[_EXPONENT_LIMITS] * 3, tol=1e-7).x)
+
+
+def years_followed(sample: Sample) -> int:
+    """The last whole year, up to 5, that enough people reached: a curve claims nothing past it."""
+    reached = np.sort(sample.years)[-min(_FEWEST_FOLLOWED, len(sample))]
+    # A "five-year" check-up is often a few weeks early.
+    return min(LONGEST_CURVE, int(reached + 0.1))
+
+
+def curve_link(shape: Shape, sample: Sample) -> CurveLink:
+    first_seen = float(np.quantile(sample.years[sample.is_case], 0.01))
+    return shape.link(years_followed(sample), observed_from=round(first_seen, 1))
+
+
+def amount_link(errors: Floats, spread: Floats) -> AmountLink:
+    """The 5th and 95th percentile of the errors among people of like spread, finest where it is widest."""
+    order = np.argsort(spread)
+    shares = np.array([0.15, 0.35, 0.55, 0.7, 0.82, 0.9, 0.95, 0.98])
+    cuts = (shares * len(order)).astype(int)
+    cuts = cuts[np.minimum(cuts, len(order) - cuts) >= _ROWS_AN_INTERVAL]
+    groups = np.split(order, cuts)
+    return AmountLink(
+        spreads=tuple(float(np.median(spread[rows])) for rows in groups),
+        below=tuple(max(0.0, -float(np.quantile(errors[rows], 0.05))) for rows in groups),
+        above=tuple(max(0.0, float(np.quantile(errors[rows], 0.95))) for rows in groups),
+    )
