@@ -57,6 +57,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """A patient's pattern adds 2**i for each of these that is known."""
     calibrations: dict[str, Calibration]
     """By population, or one under `OWN_POPULATION`."""
+    prediabetes_only: bool = False
+    """It learned only from people with prediabetes by ADA limits, and says nothing about anyone else."""
     local: bool = False
     created: str = ""
     card: ModelCard

@@ -55,9 +55,13 @@ class Draft:
     validation: str
     limits: tuple[str, ...] = ()
     findings: Findings = field(default_factory=Findings)
+    studied: Sample | None = None
+    """The part of the sample that the card describes, if the recipe left out the rest."""
+    prediabetes_only: bool = False
 
 
 def export(draft: Draft, sample: Sample, recipe: str, run: Run) -> SavedModel:
+    sample = draft.studied or sample
     matrix = sample.cohort.matrix(draft.inputs)
     files = {SCORE_GRAPH: draft.graph.SerializeToString()}
     check_parity(
@@ -96,6 +100,7 @@ def export(draft: Draft, sample: Sample, recipe: str, run: Run) -> SavedModel:
         ),
         key_inputs=draft.key_inputs,
         calibrations=draft.calibrations,
+        prediabetes_only=draft.prediabetes_only,
         created=date.today().isoformat(),
         card=card,
     )
