@@ -14,7 +14,7 @@ from engine.arrays import Flags, Floats, Integers
 from engine.assessment.ranges import with_hazard_ratio
 from engine.assessment.rules import answered, is_overweight, overweight_from
 from engine.models.model import Model
-from engine.variables.catalogue import CATALOGUE, Variable
+from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Column, Rows
 
 NO_TRIAL = -1
@@ -69,11 +69,13 @@ def named(amounts: Floats) -> dict[str, float]:
     return {name: float(amount) for name, amount in zip(ACTIONS, amounts, strict=True) if amount}
 
 
-def cohort_from(variables: Mapping[str, Variable], values: Mapping[str, Floats]) -> Cohort:
-    """A cohort of values that are already checked and in the catalogue's units."""
-    size = len(next(iter(values.values())))
+def cohort_from(model: Model, values: Mapping[str, Floats]) -> Cohort:
+    """A cohort of values that are already checked and in the catalogue's units, less another model's own."""
+    size, variables = len(values["age"]), CATALOGUE | model.variables
     zeros = np.zeros(size, dtype=np.int8)
-    return Cohort(size).with_columns(Column(variables[name], values[name], zeros, zeros) for name in values)
+    return Cohort(size).with_columns(
+        Column(variables[name], each, zeros, zeros) for name, each in values.items() if name in variables
+    )
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class Prospects:
 
     @cached_property
     def cohort(self) -> Cohort:
-        return cohort_from(CATALOGUE | self.model.variables, self.values)
+        return cohort_from(self.model, self.values)
 
     @cached_property
     def too_old_for_weight_loss(self) -> Flags:
@@ -162,7 +164,7 @@ class Prospects:
             else:
                 change = amount if action.kind == "answer" else -amount
                 values[action.variable] = _moved(values[action.variable], change, action.within)
-        return cohort_from(CATALOGUE | self.model.variables, values)
+        return cohort_from(self.model, values)
 
     def _room(self, name: str, action: Action) -> tuple[ArrayLike, ArrayLike]:
         """How far the action could go for the worse and for the better. Unknown values leave no room."""

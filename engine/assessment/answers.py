@@ -82,10 +82,7 @@ def patient_assessment(one: "Assessment") -> PatientAssessment:
 
 def cohort_for(patient: PatientAssessment, model: Model) -> Cohort:
     """The patient as this model takes them."""
-    variables = CATALOGUE | model.variables
-    return cohort_from(
-        variables, {name: np.array([each]) for name, each in patient.values.items() if name in variables}
-    )
+    return cohort_from(model, {name: np.array([value]) for name, value in patient.values.items()})
 
 
 def with_explanations(patient: PatientAssessment, models: ActiveModels) -> PatientAssessment:
@@ -109,6 +106,14 @@ def figure_words(question: Question, figure: float) -> Message:
     return message("in_100", count=Chance(figure))
 
 
+def within_words(years: int) -> Message:
+    return Message("within.one") if years == 1 else message("within.several", years=years)
+
+
+def prospects_for(patient: PatientAssessment, model: Model) -> Prospects:
+    return Prospects.of(model, cohort_for(patient, model), np.array([patient.prediabetes]))
+
+
 def _future(model: Model, patient: Cohort, band: Band, caveats: tuple[Message, ...]) -> Future:
     horizon = int(model.curve_link.horizon)
     years = np.linspace(0, horizon, horizon * _POINTS_A_YEAR + 1)
@@ -120,7 +125,7 @@ def _future(model: Model, patient: Cohort, band: Band, caveats: tuple[Message, .
     shading = (low, high) if ends else interval or (None, None)
     chance = Chance(*ends) if ends else Chance(figure)
     spared = Chance(*(1 - in_100(each) / 100 for each in reversed(ends or (figure,))))
-    within = Message("within.one") if horizon == 1 else message("within.several", years=horizon)
+    within = within_words(horizon)
     return Future(
         question=Question.FUTURE,
         title=message("question.future", within=within),
@@ -129,7 +134,7 @@ def _future(model: Model, patient: Cohort, band: Band, caveats: tuple[Message, .
         short=message("in_100", count=chance),
         sentence=message("answer_sentence.future", count=chance, within=within),
         explanation=_quick_explanation(model, patient),
-        model=_model_used(model),
+        model=model_used(model),
         horizon=horizon,
         within=within,
         band=band,
@@ -168,7 +173,7 @@ def _other_answer(model: Model, patient: Cohort) -> Answer:
         short=figure_words(question, figure),
         sentence=sentence,
         explanation=_quick_explanation(model, patient),
-        model=_model_used(model),
+        model=model_used(model),
     )
 
 
@@ -176,7 +181,7 @@ def _quick_explanation(model: Model, patient: Cohort) -> Explanation | None:
     return explanation_of(model, patient) if model.explains_exactly else None
 
 
-def _model_used(model: Model) -> ModelUsed:
+def model_used(model: Model) -> ModelUsed:
     manifest = model.manifest
     own = verbatim(manifest.card.population)
     return ModelUsed(

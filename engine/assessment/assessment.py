@@ -76,11 +76,20 @@ class Assessment:
 
     @property
     def test_due_now(self) -> Flags:
-        return np.array([step.is_test_first for step in Step])[self.steps]
+        return np.array([step.is_test_first or step is Step.CONFIRM for step in Step])[self.steps]
 
     @cached_property
     def facts(self) -> Facts:
         return Facts(self.cohort, self.clinic.guideline, self.today, self.history)
+
+    def figures(self, question: Question) -> Floats:
+        """The one number that answers a question."""
+        return {
+            Question.FUTURE: self.risk,
+            Question.UNDIAGNOSED: self.undiagnosed_risk,
+            Question.GLUCOSE: self.glucose[:, 0],
+            Question.QUESTIONNAIRE: self.questionnaire_risk,
+        }[question]
 
     def take(self, rows: Rows) -> Self:
         held = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -67,6 +67,24 @@ def explanation_of(model: Model, patient: Cohort) -> Explanation:
     return Explanation(float(effects.typical[0]), tuple(reasons), float(effects.figures[0]))
 
 
+def attention_of(model: Model, patient: Cohort, *, by_panel: bool) -> tuple[Reason, ...]:
+    """The share of a TabNet's attention that went to each input or panel, the largest first."""
+    shares: dict[str, float] = {}
+    for name, share in zip(model.inputs, model.attention(patient)[0].tolist(), strict=True):
+        key = "" if not patient.known(name)[0] else _GROUP_OF.get(name, name) if by_panel else name
+        shares[key] = shares.get(key, 0) + share
+
+    def label(key: str) -> Message:
+        if not key:
+            return Message("reason.not_measured")
+        return Message(f"group.{key}") if by_panel and key in _RELATED else label_of(model.variables[key])
+
+    total = sum(shares.values()) or 1
+    return tuple(
+        Reason(label(key), shares[key] / total) for key in sorted(shares, key=lambda key: -shares[key])
+    )
+
+
 def related_inputs(names: Sequence[str]) -> dict[str, list[str]]:
     """Inputs that are best read together, by group. Any other is a group of one, under its own name."""
     groups: dict[str, list[str]] = {}

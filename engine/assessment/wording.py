@@ -148,7 +148,12 @@ class _Filling:
 def phrases(language: Language) -> dict[str, str]:
     """Every phrase of a language by its dotted key. English labels are the catalogue's."""
     found = {f"variable.{name}": each.label for name, each in CATALOGUE.items()} if language == "en" else {}
-    entries = msgspec.toml.decode((files("resources") / "wording" / f"{language}.toml").read_bytes())
-    for key, entry in entries.items():
-        found |= {key: entry} if isinstance(entry, str) else {f"{key}.{name}": entry[name] for name in entry}
+    for file in (files("resources") / "wording").iterdir():
+        if file.name.endswith(f"{language}.toml"):
+            for key, entry in msgspec.toml.decode(file.read_bytes()).items():
+                found |= (
+                    {key: entry}
+                    if isinstance(entry, str)
+                    else {f"{key}.{each}": entry[each] for each in entry}
+                )
     return found

@@ -1,0 +1,111 @@
+"""The Compare tab: every answer with its second opinions, and the published scores."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout
+
+from desktop.jobs import Jobs
+from desktop.patient.answer_tab import AnswerTab
+from desktop.patient.why_reasons import ReasonsView
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Badge, Button, Label, Part, Rule, clear, column, row, scrolling
+from desktop.workspace import Workspace
+from engine.assessment.opinions import Opinion, opinions_on
+from engine.assessment.patient import Answer, Future, PatientAssessment, PublishedScore
+from engine.models.model import Model
+
+
+class CompareTab(AnswerTab):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.jobs = Jobs(self)
+        self.opinions: list[tuple[Opinion, ...]] = []
+        """For each of the patient's answers, once they have been worked out."""
+        self._content = column()
+        self.lay_out(
+            "compare", self.tr("Second opinions and published scores appear here"), self._content, STRETCH
+        )
+
+    def fill(self, patient: PatientAssessment, future: Future) -> None:
+        models = self.workspace.models
+        clear(self._content)
+        self.opinions, self._places = [], [column(gap=SPACE // 2) for _ in patient.answers]
+        for answer, place in zip(patient.answers, self._places, strict=True):
+            self._content.addLayout(column(self._answer(answer), place, Rule()))
+        self._content.addWidget(Label(self.tr("Published scores"), Type.STRONG))
+        self._content.addWidget(
+            _caption(
+                self.tr("Each asks its own question of its own population, so the figures need not match.")
+            )
+        )
+        for score in patient.scores:
+            self._content.addLayout(self._score(score))
+        self.jobs.start(
+            lambda _: [opinions_on(patient, each, models) for each in patient.answers], self._show_opinions
+        )
+
+    def empty(self) -> None:
+        self.jobs.cancel()
+        self.opinions = []
+
+    def _answer(self, answer: Answer) -> QLayout:
+        title, figure = (
+            Label(self.say(each), Type.STRONG, wrap=True) for each in (answer.title, answer.short)
+        )
+        return column(_line(title, figure), _caption(self.say(answer.sentence)), gap=0)
+
+    def _show_opinions(self, opinions: list[tuple[Opinion, ...]]) -> None:
+        self.opinions = opinions
+        for place, each in zip(self._places, opinions, strict=True):
+            for opinion in each:
+                place.addLayout(self._opinion(opinion))
+
+    def _opinion(self, opinion: Opinion) -> QLayout:
+        name, verdict = Label(opinion.model.manifest.name, wrap=True), self.say(opinion.verdict)
+        if opinion.words is None:
+            return _line(name, Label(verdict, tone=Tone.MUTED, wrap=True))
+        why = Button(self.tr("Why"), partial(self.explain, opinion.model), kind="quiet")
+        why.setAccessibleName(self.tr("Reasons of {}").format(name.text()))
+        flag = Badge(verdict, Tone.CAUTION) if opinion.disagrees else Label(verdict, tone=Tone.MUTED)
+        figure = row(Label(self.say(opinion.words), wrap=True), flag, why)
+        figure.setStretch(0, 1)
+        return _line(name, figure)
+
+    def _score(self, score: PublishedScore) -> QLayout:
+        tone = Tone.MUTED if score.missing else Tone.TEXT
+        about = column(
+            Label(self.say(score.name), wrap=True), _caption(self.say(score.question)), STRETCH, gap=0
+        )
+        caveats = [_caption(" ".join(map(self.say, score.caveats)))] if score.caveats else []
+        return _line(
+            about, column(Label(self.say(score.result), tone=tone, wrap=True), *caveats, STRETCH, gap=0)
+        )
+
+    def explain(self, model: Model) -> QDialog:
+        """Open a second opinion's own reasons."""
+        assert self.patient is not None
+        dialog, reasons = QDialog(self), ReasonsView(self.workspace)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle(self.tr("Reasons of a second opinion"))
+        close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        close.rejected.connect(dialog.reject)
+        dialog.finished.connect(reasons.show_nothing)
+        heading = Label(model.manifest.name, Type.HEADING, wrap=True)
+        body = scrolling(column(reasons, STRETCH))
+        dialog.setLayout(column(heading, body, row(reasons.grouped, close), margin=2 * SPACE))
+        dialog.resize(76 * SPACE, 56 * SPACE)
+        reasons.show_reasons(self.patient, model)
+        dialog.open()
+        return dialog
+
+
+def _line(left: Part, right: Part) -> QLayout:
+    line = row(left, right, gap=2 * SPACE)
+    line.setStretch(0, 2)
+    line.setStretch(1, 3)
+    return line
+
+
+def _caption(text: str) -> Label:
+    return Label(text, Type.CAPTION, Tone.MUTED, wrap=True)

@@ -1,0 +1,80 @@
+"""The What would help tab: plans with their figures, advice without, sliders, and a search for other ways."""
+
+from PySide6.QtCore import Signal
+
+from desktop.patient.answer_tab import AnswerTab
+from desktop.patient.help_plans import PlanList
+from desktop.patient.help_threshold import ThresholdSearch
+from desktop.patient.help_what_if import WhatIf
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Label, Part, Rule, column
+from desktop.workspace import Workspace
+from engine.assessment.answers import prospects_for
+from engine.assessment.assessment import band_limits
+from engine.assessment.patient import Future, PatientAssessment, Plan
+from engine.assessment.wording import label_of
+from engine.models.links import Question
+
+
+class HelpTab(AnswerTab):
+    plan_shown = Signal(object)
+    """The `Plan` to draw beside the patient's curve, or None."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.plans, self.what_if, self.search = PlanList(), WhatIf(), ThresholdSearch()
+        self.note = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
+        self.advice = Label(wrap=True)
+        self.plans.picked.connect(self._pick)
+        self.search.found.picked.connect(self._pick)
+        self.what_if.changed.connect(self._follow_sliders)
+        sections = column(
+            column(self.plans, self.note),
+            _section(self.tr("Also worth doing"), self.advice),
+            _section(self.tr("What if"), self.what_if),
+            _section(self.tr("Aim for a figure"), self.search),
+            gap=SPACE * 3 // 2,
+        )
+        self.lay_out("idea", self.tr("What would help appears here"), sections, STRETCH)
+
+    def fill(self, patient: PatientAssessment, future: Future) -> None:
+        say, prospects = self.say, prospects_for(patient, self.workspace.models[Question.FUTURE])
+        self.plans.show_plans(patient.plans, say)
+        advice = (*patient.advice, *([patient.referral] if patient.referral else []))
+        self.advice.setText("\n".join(f"•  {say(each)}" for each in advice))
+        self.what_if.show_patient(prospects, future, say)
+        self.search.show_patient(
+            prospects, future, band_limits(self.workspace.clinic, future.horizon).tolist(), say
+        )
+
+        notes = [
+            say(patient.plans[0].basis)
+            if patient.plans
+            else self.tr("No change has a figure for this patient.")
+        ]
+        ask = self.tr("Answer “{}” to see more.")
+        if patient.prediabetes and "active" not in patient.values:
+            notes.append(ask.format(say(label_of("active"))))
+        if any(each.key == "advice.ask_about_weight" for each in patient.advice):
+            notes.append(ask.format(say(label_of("weight_loss_advised"))))
+        self.note.setText(" ".join(notes))
+        self._follow_sliders(None)
+
+    def empty(self) -> None:
+        self.search.forget()
+
+    def _pick(self, plan: Plan) -> None:
+        self.what_if.reset()
+        self._show(plan)
+
+    def _follow_sliders(self, plan: Plan | None) -> None:
+        self._show(plan or next(iter(self.plans.plans), None))
+
+    def _show(self, plan: Plan | None) -> None:
+        self.plans.mark(plan)
+        self.search.found.mark(plan)
+        self.plan_shown.emit(plan)
+
+
+def _section(title: str, content: Part) -> Part:
+    return column(Rule(), Label(title, Type.STRONG), content)

@@ -1,0 +1,80 @@
+"""On request: different ways to get under a figure, or what would tip the patient over one."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from desktop.jobs import JobBar, Jobs, Progress
+from desktop.patient.help_plans import PlanList
+from desktop.theme import Tone
+from desktop.widgets import STRETCH, Button, Label, column, row
+from engine.assessment.actions import Prospects
+from engine.assessment.counterfactuals import counterfactuals
+from engine.assessment.patient import Future, Plan
+from engine.assessment.plans import plans_of
+from engine.assessment.wording import Wording, in_100
+
+
+class ThresholdSearch(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._subject: tuple[Prospects, Future, Wording] | None = None
+        self.jobs = Jobs(self)
+        self.under, self.over = QSpinBox(), QSpinBox()
+        self.find_under = Button(self.tr("Find ways under"), partial(self._search, under=True), icon="down")
+        self.find_over = Button(self.tr("What tips it over"), partial(self._search, under=False), icon="up")
+        for field, name in (
+            (self.under, self.tr("Figure to get under")),
+            (self.over, self.tr("Figure to stay under")),
+        ):
+            field.setSuffix(self.tr(" in 100"))
+            field.setAccessibleName(name)
+            field.valueChanged.connect(self.forget)
+        for button in (self.find_under, self.find_over):
+            button.setMinimumWidth(max(self.find_under.sizeHint().width(), self.find_over.sizeHint().width()))
+        self.found = PlanList()
+        self.verdict = Label(tone=Tone.MUTED, wrap=True)
+        rows = row(self.find_under, self.under, STRETCH), row(self.find_over, self.over, STRETCH)
+        self.setLayout(column(*rows, JobBar(self.jobs), self.verdict, self.found))
+
+    def show_patient(
+        self, patient: Prospects, future: Future, band_limits: list[float], say: Wording
+    ) -> None:
+        """The figures start at the nearest band limits or, past the last, a third away."""
+        self._subject = patient, future, say
+        now, limits = future.in_100, [in_100(limit) for limit in band_limits]
+        self.under.setRange(1, max(now, 1))
+        self.under.setValue(max((limit for limit in limits if limit <= now), default=now * 2 // 3))
+        self.over.setRange(min(now + 1, 99), 99)
+        self.over.setValue(min((limit for limit in limits if limit > now), default=now * 4 // 3))
+        for widget in (self.under, self.find_under):
+            widget.setEnabled(now >= 1)
+        self.forget()
+
+    def forget(self) -> None:
+        self.jobs.cancel()
+        self.found.show_plans((), Wording())
+        self.verdict.say("")
+
+    def _search(self, *, under: bool) -> None:
+        assert self._subject is not None
+        patient, future, say = self._subject
+        count = (self.under if under else self.over).value()
+
+        def work(progress: Progress) -> tuple[Plan, ...]:
+            return plans_of(
+                patient, future, counterfactuals(patient, count / 100, under=under, keep_going=progress)
+            )
+
+        def done(plans: tuple[Plan, ...]) -> None:
+            verdicts = {
+                (True, True): self.tr("Each of these would bring the risk under {} in 100."),
+                (True, False): self.tr("None found: no safe change brings the risk under {} in 100."),
+                (False, True): self.tr("Each of these would take the risk to {} in 100 or more."),
+                (False, False): self.tr("None found: no likely change takes the risk to {} in 100."),
+            }
+            self.verdict.say(verdicts[under, bool(plans)].format(count))
+            self.found.show_plans(plans, say)
+
+        self.forget()
+        self.jobs.start(work, done, self.tr("Searching"))

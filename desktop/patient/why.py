@@ -1,0 +1,56 @@
+"""The Why tab: for each answer, the steps from a typical person to this patient."""
+
+from PySide6.QtWidgets import QComboBox
+
+from desktop.patient.answer_tab import AnswerTab
+from desktop.patient.why_reasons import ReasonsView
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Label, row
+from desktop.workspace import Workspace
+from engine.assessment.patient import Future, PatientAssessment
+from engine.assessment.wording import Listing
+
+
+class WhyTab(AnswerTab):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.reasons = ReasonsView(workspace)
+        self.question = QComboBox()
+        self.question.setAccessibleName(self.tr("Answer to explain"))
+        self.question.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.question.setMinimumContentsLength(16)
+        self.question.currentIndexChanged.connect(self._explain)
+        self._title = Label(kind=Type.STRONG, wrap=True)
+        self._footnote = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
+        heading = row(self._title, self.question, self.reasons.grouped, gap=2 * SPACE)
+        for position in (0, 1):
+            heading.setStretch(position, 1)
+        self.lay_out(
+            "chart", self.tr("The reasons appear here"), heading, self.reasons, self._footnote, STRETCH
+        )
+
+    def fill(self, patient: PatientAssessment, future: Future) -> None:
+        chosen = self.question.currentData()
+        self.question.blockSignals(True)
+        self.question.clear()
+        for answer in patient.answers:
+            self.question.addItem(self.say(answer.title), answer.question.value)
+        self.question.setCurrentIndex(max(self.question.findData(chosen), 0))
+        self.question.blockSignals(False)
+        self.question.setVisible(bool(patient.others))
+        self._title.say("" if patient.others else self.say(future.title))
+        self._explain()
+
+    def empty(self) -> None:
+        self.reasons.show_nothing()
+
+    def _explain(self) -> None:
+        assert self.patient is not None
+        answer = self.patient.answers[self.question.currentIndex()]
+        self.reasons.show_reasons(self.patient, self.workspace.models[answer.question], answer.explanation)
+        lines = []
+        if isinstance(answer, Future) and answer.range:
+            lines.append(self.tr("The steps lead to the central figure of the range."))
+        if isinstance(answer, Future) and self.patient.unknown:
+            lines.append(self.tr("Not measured: {}.").format(self.say.inline(Listing(self.patient.unknown))))
+        self._footnote.say(" ".join(lines))

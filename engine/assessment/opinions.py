@@ -1,0 +1,72 @@
+"""Second opinions: the studies' models on the same patient, flagged where they disagree."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from engine.assessment.answers import cohort_for, figure_words, within_words
+from engine.assessment.patient import Answer, Future, PatientAssessment
+from engine.assessment.rules import has_prediabetes
+from engine.assessment.wording import Message, message
+from engine.clinic import Population
+from engine.models.links import Question
+from engine.models.manifest import OWN_POPULATION
+from engine.models.model import Model
+from engine.models.shelf import ActiveModels, bundled, second_opinions
+
+_TIMES_APART, _CHANCE_APART = 1.5, 0.03
+"""Two chances disagree when they are both this many times, and this far, apart."""
+_GLUCOSE_APART = 0.5
+
+
+@dataclass(frozen=True)
+class Opinion:
+    model: Model
+    figure: float | None
+    """None where the model is not for this patient."""
+    words: Message | None
+    verdict: Message
+    disagrees: bool
+
+
+def opinions_on(patient: PatientAssessment, answer: Answer, models: ActiveModels) -> tuple[Opinion, ...]:
+    others = _other_models(answer.question, models.population)
+    return tuple(
+        opinion_of(each, patient, answer) for each in others if each.saved.version != answer.model.version
+    )
+
+
+def opinion_of(model: Model, patient: PatientAssessment, answer: Answer) -> Opinion:
+    cohort = cohort_for(patient, model)
+    if model.manifest.prediabetes_only and not (patient.prediabetes or has_prediabetes(cohort, "ada")[0]):
+        return Opinion(model, None, None, Message("opinion.prediabetes_only"), disagrees=False)
+    if isinstance(answer, Future):
+        # Neither curve is read past its end, so the two are compared where both reach.
+        years = min(answer.horizon, int(model.curve_link.horizon))
+        figure = float(model.curve(cohort, [years])[0, 0])
+        ours = float(np.interp(years, answer.curve.years, answer.curve.risk))
+        words = message(
+            "opinion.figure", figure=figure_words(answer.question, figure), within=within_words(years)
+        )
+    else:
+        figure, ours = float(model.figure(cohort)[0]), answer.figure
+        words = figure_words(answer.question, figure)
+    low, high = sorted((figure, ours))
+    if answer.question is Question.GLUCOSE:
+        disagrees = high - low >= _GLUCOSE_APART
+    else:
+        disagrees = high - low >= _CHANCE_APART and high >= low * _TIMES_APART
+    verdict = "agrees" if not disagrees else "higher" if figure > ours else "lower"
+    return Opinion(model, figure, words, Message(f"opinion.{verdict}"), disagrees)
+
+
+@cache
+def _other_models(question: Question, population: Population | None) -> tuple[Model, ...]:
+    """The bundled default is one of them, for a clinic that has replaced it with its own."""
+    saved = (bundled(question), *second_opinions(question))
+    return tuple(
+        Model(each, population)
+        for each in saved
+        if population or OWN_POPULATION in each.manifest.calibrations
+    )
