@@ -1,7 +1,6 @@
 """Columns of answers, which may be in words or in codes."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from engine.sheets.conditions import condition_in
 from engine.sheets.doubts import Doubt, Reading
 from engine.sheets.headers import Meaning
-from engine.sheets.measurements import BULK, ENOUGH
+from engine.sheets.unit_evidence import BULK, ENOUGH
 from engine.variables.catalogue import Variable
 from engine.variables.cells import Cells, read_answers
 from engine.variables.cohort import Fault
@@ -27,8 +26,7 @@ def read_answer_column(header: str, meaning: Meaning, cells: Cells) -> Reading:
     variable = meaning.variable
     assert variable is not None
     legend = {key(code): label for code, label in meaning.codes}
-    counts = _codes_in(cells)
-    if doubt := _doubt_about_codes(header, meaning, variable, counts, legend) or _doubt_about_m(
+    if doubt := _doubt_about_codes(header, meaning, variable, cells, legend) or _doubt_about_m(
         header, meaning, cells
     ):
         return Reading(header, doubts=(doubt,))
@@ -77,8 +75,9 @@ def _codes_in(cells: Cells) -> dict[str, int]:
 
 
 def _doubt_about_codes(
-    header: str, meaning: Meaning, variable: Variable, counts: dict[str, int], legend: dict[str, str]
+    header: str, meaning: Meaning, variable: Variable, cells: Cells, legend: dict[str, str]
 ) -> Doubt | None:
+    counts = _codes_in(cells)
     takes_yes = variable.kind == "yes_no" or variable.name == "smoking"
     understood = set(legend) | ({"0", "1"} if takes_yes and set(legend) <= {"1"} else set())
     if takes_yes and not legend and "0" not in counts and "2" in counts:
@@ -92,19 +91,23 @@ def _doubt_about_codes(
         return None  # Amounts, such as minutes of exercise, which are no answer at all.
     held = f"{', '.join(codes[:-1])} and {codes[-1]}" if len(codes) > 1 else codes[0]
     said = ", which is not what its header says" if legend else ""
-    choices = [(each, f"{variable.name} ({each})") for each in _legends(variable, codes, counts)]
+    choices = [(each, f"{variable.name} ({each})") for each in legends_for(variable, cells)]
     return Doubt.about(
         header, variable.name, f'"{header}" is coded {held}{said}. What do the codes mean?', choices
     )
 
 
-def _legends(variable: Variable, codes: Sequence[str], counts: dict[str, int]) -> list[str]:
-    first = 0 if "0" in counts else 1
+def legends_for(variable: Variable, cells: Cells) -> list[str]:
+    """The likely meanings of a column's codes, if it has any."""
+    codes = _codes_in(cells)
+    if not codes:
+        return []
+    first = 0 if "0" in codes else 1
     orders = [variable.answers[::-1], variable.answers, *_ALSO_CODED.get(variable.name, [])]
     if variable.name == "smoking" and len(codes) < 3:
         orders += [("yes", "no"), ("no", "yes")]
     if variable.kind == "yes_no" and first == 0:
-        orders = [("no", "no", "yes"), ("no", "yes", "yes")]
+        orders = [("no", "no", "yes"), ("no", "yes", "yes")] if "2" in codes else orders[::-1]
     return [
         ", ".join(f"{code} = {answer}" for code, answer in enumerate(order, first))
         for order in dict.fromkeys(orders)

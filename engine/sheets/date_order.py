@@ -6,11 +6,12 @@ from datetime import date
 import numpy as np
 
 from engine.sheets.doubts import Choice, Doubt, Reading, quoted
+from engine.sheets.headers import CONFIRMED
 from engine.sheets.table import Table
 from engine.variables.cells import Dates
 from engine.variables.cohort import Column
 
-_ORDERS = {True: ("Day first", "DD/MM/YYYY"), False: ("Month first", "MM/DD/YYYY")}
+ORDERS = {True: ("Day first", "DD/MM/YYYY"), False: ("Month first", "MM/DD/YYYY")}
 _SLIPS = 0.1
 """The share of telling dates that may point the other way before a column's order is in doubt."""
 
@@ -25,12 +26,16 @@ class Calendar:
             if meaning.variable and meaning.variable.kind == "date"
         }
         shown = {header: _orders_shown(dates) for header, dates in self._dates.items()}
-        for header in shown:
-            stated = table.meanings[header].day_first
-            # A header that the dates themselves contradict is left to them: they then need review.
-            shown[header] = shown[header] if stated is None else {stated}
+        for header, meaning in table.meanings.items():
+            if header in shown and meaning.day_first is not None:
+                contradicted = shown[header] == {not meaning.day_first} and not meaning.confirmed
+                shown[header] = {True, False} if contradicted else {meaning.day_first}
         anywhere = set().union(*shown.values())
-        self._orders = {header: _only(orders or anywhere) for header, orders in shown.items()}
+        self._orders = {
+            header: _only(orders or anywhere or _customary(self._dates[header]))
+            for header, orders in shown.items()
+        }
+        self._stated = {header: table.meanings[header].day_first for header in shown}
         self._loose = {header for header in self._dates if table.meanings[header].loose}
         self.in_doubt = tuple(
             header
@@ -54,19 +59,23 @@ class Calendar:
             return Reading(header)
         if order is None or not dates.ambiguous.any():
             return Reading(header, (column,))
-        return Reading(header, (column,), _ORDERS[order][0].lower(), inferred=True)
+        return Reading(header, (column,), ORDERS[order][0].lower(), inferred=self._stated[header] is None)
 
     def supposing(self, day_first: bool) -> Mapping[str, Column]:
         """The columns in doubt, read in one order."""
         return {header: self._dates[header].in_order(day_first) for header in self.in_doubt}
+
+    def _header_for(self, header: str, day_first: bool) -> str:
+        confirmed = f", {CONFIRMED}" if self._stated[header] == day_first else ""
+        return f"{self._dates[header].variable.name} ({ORDERS[day_first][1]}{confirmed})"
 
     def _doubt(self) -> Doubt:
         first = self._dates[self.in_doubt[0]]
         example = first.cells.distinct[first.ambiguous][0]
         names = {header: self._dates[header].variable.name for header in self.in_doubt}
         choices = tuple(
-            Choice(label, {header: f"{name} ({pattern})" for header, name in names.items()})
-            for label, pattern in _ORDERS.values()
+            Choice(label, {header: self._header_for(header, order) for header in names})
+            for order, (label, _) in ORDERS.items()
         )
         question = (
             f"Does the day or the month come first in dates such as {example} ({quoted(self.in_doubt)})?"
@@ -79,14 +88,17 @@ def _orders_shown(dates: Dates) -> set[bool]:
     counts = dates.cells.counts
     day_first = counts[~np.isnan(dates.day_first) & np.isnan(dates.month_first)].sum()
     month_first = counts[np.isnan(dates.day_first) & ~np.isnan(dates.month_first)].sum()
-    shown = {
+    return {
         order
         for order, proof in ((True, day_first), (False, month_first))
         if proof > _SLIPS * (day_first + month_first)
     }
+
+
+def _customary(dates: Dates) -> set[bool]:
+    """No country writes the month first with dots."""
     dotted = np.strings.count(dates.cells.distinct[dates.ambiguous], ".") >= 2
-    # No country writes the month first with dots.
-    return shown or ({True} if dotted.size and dotted.all() else set())
+    return {True} if dotted.size and dotted.all() else set()
 
 
 def _only(orders: set[bool]) -> bool | None:

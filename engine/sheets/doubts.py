@@ -58,12 +58,10 @@ def how_to_settle(name: str, doubts: Sequence[Doubt]) -> str:
         for choice in doubt.choices:
             lines.append(f"   {choice.label}:")
             lines += [f"      {line_for(header, new)}" for header, new in choice.renames.items()]
-    return "\n".join(
-        [
-            *lines,
-            "",
-            "To settle a question, rename the header on the left of the right answer to the text on its right.",
-            "Or copy those lines into a text file, under a first line [columns], and pass it with --mapping FILE.",
-            "The window's import dialog asks the same questions, and can save that file.",
-        ]
-    )
+    lines += [
+        "",
+        "To settle a question, find the right answer, and rename each header to the text after its = sign.",
+        "Or copy those lines into a text file, under a first line [columns], and pass it with --mapping.",
+        "The window's import dialog asks the same questions, and can save that file.",
+    ]
+    return "\n".join(lines)

@@ -162,9 +162,11 @@ _DAY_FIRST = re.compile(r"\b(dd?|tt|jj)[-/. ]?mm?[-/. ]?[yja]{2,4}\b|day first|\
 _MONTH_FIRST = re.compile(r"\bmm?[-/. ]?dd?[-/. ]?y{2,4}\b|month first|\bmdy\b", re.IGNORECASE)
 _ASIDE = re.compile(
     r"\by{2,4}[-/. ]?mm[-/. ]?dd\b|\bdd[-/ ]mmm[-/ ]y+\b|西暦"
-    r"|(?<![a-z\d])(0/1|1/0|1/2|y/n|yes[/_ ]no|true/false|male/female|female/male|s/n|o/n|j/n|男/女|是/否|有/无|有無)(?![a-z\d])"
+    r"|(?<![a-z\d])(0/1|1/0|1/2|y/n|yes[/_ ]no|true/false|male/female|female/male"
+    r"|s/n|o/n|j/n|男/女|是/否|有/无|有無)(?![a-z\d])"
     r"|(?<=.)\b(m/f|f/m|m/w|h/f|h/m)\b"
-    r"|(\b(ref|reference|normal|range)\b[ .:]*)*(?<![\w.])(?!\d{3,5}-\d\b)\d+([.,]\d+)?\s*[-–~]\s*\d+([.,]\d+)?(?![\w.])",
+    r"|(\b(ref|reference|normal|range)\b[ .:]*)*"
+    r"(?<![\w.])(?!\d{3,5}-\d\b)\d+([.,]\d+)?\s*[-–~]\s*\d+([.,]\d+)?(?![\w.])",
     re.IGNORECASE,
 )
 _LABEL = r"[^\W\d_][^\d,;:=()\[\]/]*"

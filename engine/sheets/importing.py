@@ -23,7 +23,7 @@ from engine.variables.cells import Cells, read_column
 from engine.variables.cohort import Cohort, Column, Fault, day_number
 from engine.variables.derived import with_derived
 
-_ALWAYS_MATTER = frozenset(
+_READ_BY_RULES = frozenset(
     (
         *in_group("safety", "glucose", "test_dates"),
         "age",
@@ -35,7 +35,10 @@ _ALWAYS_MATTER = frozenset(
     )
 )
 """What the rules that come before any model look at."""
-_NEVER_MATTER = ("contact_status",)
+_WHO_HAS_DIABETES = frozenset(("known_diabetes", "glucose_lowering_medication"))
+_BIRTH_YEAR = Variable(name="birth_year", label="Year of birth", group="person")
+
+DIABETES_UNSAID = "No column says who already has diabetes. The results do not apply to anyone who has."
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,9 @@ class Imported:
         return tuple(doubt for doubt in self.doubts if not doubt.harmless)
 
     @property
-    def says_who_has_diabetes(self) -> bool:
-        named = {*self.cohort.columns, *(name for doubt in self.doubts for name in doubt.variables)}
-        return not named.isdisjoint(("known_diabetes", "glucose_lowering_medication"))
+    def assessable(self) -> bool:
+        """Whether any column says more than who the patients are."""
+        return any(column.variable.kind not in ("text", "date") for column in self.cohort.columns.values())
 
     def column(self, header: str, variable: Variable) -> Column:
         """Any column of the file, read as a variable of the caller's own."""
@@ -83,10 +86,11 @@ def import_file(
     imported = interpret(read_table(path, answers), answers, today or date.today(), reserved, inputs)
     if imported.open_doubts:
         raise GlycastError(how_to_settle(path.name, imported.doubts))
-    if all(column.variable.kind in ("text", "date") for column in imported.cohort.columns.values()):
+    if not imported.assessable:
         raise GlycastError(
             f"No column of {path.name} holds anything that Glycast can assess. The first row should name the "
-            "columns, such as age, sex and bmi. Add or rename the headers, or explain them with --mapping."
+            "columns, such as age, sex and bmi. Add or rename the headers, or explain them with --mapping. "
+            'If the headers are not in English, saving the file as xlsx or "CSV UTF-8" may be enough.'
         )
     return imported
 
@@ -103,37 +107,34 @@ def interpret(
     `reserved` headers, such as an outcome's, are never read as variables. `inputs` are the variables that
     models use; without it, every one is taken to matter.
     """
-    absent = mapping.absent_from(table.columns)
-    table = recognised(table, mapping, reserved)
+    as_read, table = table, recognised(table, mapping, reserved)
     habits, calendar = Habits.of(table), Calendar(table, today)
-    found = {
-        reading.header: reading for reading in (*read_columns(table, habits, today), *calendar.readings())
-    }
+    found = {each.header: each for each in (*read_columns(table, habits, today), *calendar.readings())}
     readings = {header: found[header] for header in table.columns if header in found}
     cohort, doubts = _assembled(table, list(readings.values()))
-    cohort, dates_matter = _with_ages(cohort, table, calendar, today)
-    doubts = [
-        replace(
-            doubt,
-            harmless=not (
-                dates_matter if doubt.headers == calendar.in_doubt else _matters(doubt, cohort, table, inputs)
-            ),
+    unsettled = frozenset(name for doubt in doubts for name in doubt.variables)
+    ages = _ages_in_either_order(cohort, table, calendar, today)
+    if calendar.in_doubt and ages is not None:
+        # The dates are left out, so the ages have to stand as if they had been entered.
+        cohort = cohort.with_columns([replace(ages, derived=None)] if not ages.blank.all() else [])
+    elif not calendar.in_doubt:
+        cohort = _with_birth_years(cohort, table, today)
+    for place, doubt in enumerate(doubts):
+        matters = (
+            ages is None if doubt.headers == calendar.in_doubt else _matters(doubt, cohort, table, inputs)
         )
-        for doubt in (*(doubt for reading in readings.values() for doubt in reading.doubts), *doubts)
-    ]
-    unsettled = frozenset(name for doubt in doubts for name in doubt.variables) - set(cohort.columns)
-    cohort = replace(with_derived(cohort, today), unsettled=unsettled)
-    imported = Imported(cohort, table, readings, tuple(doubts), (), habits.mark)
-    absent = [header for header in absent if header in mapping.absent_from(table.columns)]
+        doubts[place] = replace(doubt, harmless=not matters)
+    unsaid = _WHO_HAS_DIABETES.isdisjoint({*cohort.columns, *unsettled})
+    cohort = replace(cohort, unsettled=unsettled, may_hold_diabetes=unsaid and not mapping.diabetes_removed)
+    imported = Imported(with_derived(cohort, today), table, readings, tuple(doubts), (), habits.mark)
+    absent = mapping.absent_from([*as_read.columns, *table.columns])
     return replace(imported, notes=tuple(_notes(imported, mapping, reserved, absent)))
 
 
 def _trusted(column: Column, table: Table) -> Column:
-    return (
-        column
-        if column.variable.kind == "text"
-        else column.faulted(table.shifted & ~column.blank, Fault.SHIFTED)
-    )
+    if column.variable.kind == "text":
+        return column
+    return column.faulted(table.shifted & ~column.blank, Fault.SHIFTED)
 
 
 def _assembled(table: Table, readings: Sequence[Reading]) -> tuple[Cohort, list[Doubt]]:
@@ -149,49 +150,35 @@ def _assembled(table: Table, readings: Sequence[Reading]) -> tuple[Cohort, list[
     ]
     cohort = Cohort(len(table), source=table.name, source_rows=table.rows, path=table.path)
     columns = (_trusted(result, table) for result in results if isinstance(result, Column))
-    return cohort.with_columns(columns), [result for result in results if isinstance(result, Doubt)]
+    doubts = [doubt for reading in readings for doubt in reading.doubts]
+    return cohort.with_columns(columns), doubts + [result for result in results if isinstance(result, Doubt)]
 
 
-def _with_ages(cohort: Cohort, table: Table, calendar: Calendar, today: date) -> tuple[Cohort, bool]:
-    """Work out ages that dates in doubt, or years of birth, still settle. Also, whether the doubt matters."""
-    one, other = (
-        (
-            _with_birth_years(
-                with_derived(cohort.with_columns(calendar.supposing(order).values()), today), table, today
-            )
-            for order in (True, False)
-        )
-        if calendar.in_doubt
-        else (_with_birth_years(cohort, table, today),) * 2
-    )
+def _ages_in_either_order(cohort: Cohort, table: Table, calendar: Calendar, today: date) -> Column | None:
+    """The ages, if neither they nor any status depend on whether the dates in doubt are day first."""
     if not calendar.in_doubt:
-        return one, False
-    doubted = [table.meanings[header].name for header in calendar.in_doubt]
-    faulty = any(each.columns[name].faults.any() for each in (one, other) for name in doubted)
-    dated_tests = any(name in one.columns for name in in_group("test_dates")) and doubted != ["birth_date"]
-    if faulty or dated_tests or not np.array_equal(one.values("age"), other.values("age"), equal_nan=True):
-        return cohort.without("birth_date"), True
-    if "age" not in one.columns:
-        return cohort, False
-    # The dates are left out, so the age has to stand as if it had been entered.
-    return cohort.with_columns([replace(one.columns["age"], derived=None)]), False
+        return None
+    doubted = {table.meanings[header].name for header in calendar.in_doubt}
+    if doubted != {"birth_date"} and not {*doubted, *cohort.columns}.isdisjoint(in_group("test_dates")):
+        return None  # A result's age decides whether it counts.
+    ages = []
+    for day_first in (True, False):
+        supposed = cohort.with_columns(calendar.supposing(day_first).values())
+        supposed = with_derived(_with_birth_years(supposed, table, today), today)
+        if any(supposed.columns[name].faults.any() for name in doubted):
+            return None
+        ages.append(supposed.column(CATALOGUE["age"]))
+    return ages[0] if np.array_equal(ages[0].values, ages[1].values, equal_nan=True) else None
 
 
 def _with_birth_years(cohort: Cohort, table: Table, today: date) -> Cohort:
+    """Where only the year of birth is known, the age of someone born in the middle of it."""
     for header in table.headed("birth_year")[:1]:
-        born = read_column(
-            Variable(name="birth_year", label="Year of birth", group="person"), table.columns[header]
-        )
-        seen = np.nan_to_num(cohort.values("visit_date"), nan=day_number(today))
-        # Someone born in the middle of the year.
-        years = np.floor(1970 + seen / 365.2425 - born.values - 0.5)
-        age = (
-            replace(cohort.column(CATALOGUE["age"]), header=header)
-            if "age" not in cohort.columns
-            else cohort.columns["age"]
-        )
-        rows = age.blank & ~cohort.known("birth_date")
-        cohort = cohort.with_columns([age.overlaid(rows, Column.of(age.variable, years))])
+        born = read_column(_BIRTH_YEAR, table.columns[header]).values
+        seen = 1970 + np.nan_to_num(cohort.values("visit_date"), nan=day_number(today)) / 365.2425
+        age = cohort.column(CATALOGUE["age"])
+        from_year = Column.of(age.variable, np.floor(seen - born - 0.5))
+        cohort = cohort.with_columns([age.overlaid(age.blank & ~cohort.known("birth_date"), from_year)])
     return cohort
 
 
@@ -203,7 +190,9 @@ def _matters(doubt: Doubt, cohort: Cohort, table: Table, inputs: Collection[str]
         return needed or name in (inputs or ())
     if CATALOGUE[name].kind == "date":
         return True
-    return name not in _NEVER_MATTER and (inputs is None or name in inputs or name in _ALWAYS_MATTER)
+    if name == "contact_status":
+        return False
+    return inputs is None or name in inputs or name in _READ_BY_RULES
 
 
 def _notes(
@@ -211,7 +200,7 @@ def _notes(
 ) -> Iterator[str]:
     table, readings = imported.table, imported.readings.values()
     if table.other_sheets and not mapping.sheet:
-        yield f'The sheet "{table.sheet}" was read. {quoted(table.other_sheets)} may hold patients too, and was not.'
+        yield f'Only the sheet "{table.sheet}" was read, not {quoted(table.other_sheets)}.'
     yield from table.notes
     if absent:
         yield f"The mapping names columns that the file does not have: {quoted(absent)}."
@@ -231,5 +220,5 @@ def _notes(
     explained |= {header for doubt in imported.doubts for header in doubt.headers}
     if unknown := [header for header in imported.extras if header not in explained]:
         yield f"Not recognised, and left out: {quoted(unknown)}."
-    if not imported.says_who_has_diabetes and not mapping.diabetes_removed:
-        yield "No column says who already has diabetes. The results do not apply to anyone who has."
+    if imported.cohort.may_hold_diabetes:
+        yield DIABETES_UNSAID

@@ -1,7 +1,9 @@
 """A laboratory's export, with a row for each test, turned into a row for each visit."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,10 +13,11 @@ from engine.sheets.headers import Meaning, meaning_of
 from engine.sheets.table import Table
 from engine.variables.cells import Cells, strings
 from engine.variables.dates import without_time
+from engine.variables.units import symbol_of
 from engine.variables.words import folded, is_blank
 
 _UNKNOWN_TESTS_KEPT = 100
-_URINE = ("urin", "orina", "尿", "소변")
+_URINE = re.compile("urin|orina|尿|소변")
 
 
 def is_lab_export(table: Table) -> bool:
@@ -26,17 +29,21 @@ def by_visit(table: Table, recognise: Callable[[str], Meaning | None]) -> Table:
     patient = table.headed("patient_id") or table.headed("name", "first_name", "last_name", "birth_date")
     if not patient:
         raise GlycastError(
-            f"{table.name} has a row for each test, but no column that says whose it is. Add one headed patient_id."
+            f"{table.name} has a row for each test, but no column that says whose it is. "
+            "Add one headed patient_id."
         )
     dated = (table.headed("visit_date") or table.headed("test_date"))[:1]
     keys = [table.columns[header] for header in (patient[:1] if table.headed("patient_id") else patient)]
     # A result with no patient stays a row of its own.
     nameless = ~np.any([cells.filled for cells in keys], axis=0)
     visits, first_rows = _groups(
-        [np.where(nameless, np.arange(len(table)) + 1, 0), *(cells.rewritten(str).codes for cells in keys)]
+        [
+            np.where(nameless, np.arange(len(table)) + 1, 0),
+            *(cells.rewritten(str.strip).codes for cells in keys),
+        ]
         + [table.columns[header].rewritten(without_time).codes for header in dated]
     )
-    tests = _tests(table, recognise).rewritten(str)
+    tests = _tests(table, recognise)
     values = table.columns[table.headed("test_value")[0]]
     per_test = table.headed("test_name", "test_code", "test_value", "unit", "specimen")
     columns = {
@@ -78,38 +85,31 @@ def _groups(keys: list[Integers]) -> tuple[Integers, Integers]:
 
 def _tests(table: Table, recognise: Callable[[str], Meaning | None]) -> Cells:
     """The header that each row's result belongs under."""
-
-    def better(name: str, code: str) -> str:
-        # A LOINC code says "fasting" where the name beside it may say just "glucose".
-        named, coded = recognise(name), meaning_of(code)
-        vague = named is None or (named.name == "glucose" and coded is not None and coded.name != "glucose")
-        return (
-            f"{name} {code}".strip()
-            if coded and vague and code[0].isdigit()
-            else code
-            if coded and vague
-            else name or code
-        )
-
-    def of_specimen(name: str, specimen: str) -> str:
-        in_urine = any(word in folded(specimen) for word in _URINE)
-        return f"Urine {name}" if in_urine and not any(word in folded(name) for word in _URINE) else name
-
-    joins: Mapping[str, Callable[[str, str], str]] = {
-        "test_name": better,
-        "test_code": better,
-        "specimen": of_specimen,
-        "unit": lambda name, unit: (
-            name
-            if is_blank(unit) or not name or unit in name.split("(")[-1][:-1].split()
-            else f"{name} ({unit})"
-        ),
-    }
+    named = partial(_named, recognise)
+    joins = {"test_name": named, "test_code": named, "specimen": _of_specimen, "unit": _in_unit}
     first, *others = [header for kind in joins for header in table.headed(kind)]
     tests = table.columns[first].rewritten(lambda name: " ".join(name.split()))
     for header in others:
         tests = tests.joined(table.columns[header], joins[table.meanings[header].name])
     return tests
+
+
+def _named(recognise: Callable[[str], Meaning | None], name: str, code: str) -> str:
+    """A LOINC code may say "fasting" where the name beside it says just "glucose"."""
+    by_name, by_code = recognise(name), meaning_of(code)
+    if by_code and by_code != by_name and (by_name is None or by_name.name == "glucose"):
+        return f"{name} {code}" if meaning_of(f"{name} {code}") == by_code else code
+    return name or code
+
+
+def _of_specimen(name: str, specimen: str) -> str:
+    return f"Urine {name}" if _URINE.search(folded(specimen)) and not _URINE.search(folded(name)) else name
+
+
+def _in_unit(name: str, unit: str) -> str:
+    meaning = meaning_of(name)
+    said_already = meaning is not None and meaning.unit == symbol_of(unit)
+    return name if is_blank(unit) or not name or said_already else f"{name} ({unit})"
 
 
 def _gathered(cells: Cells, visits: Integers, rows: Integers, size: int, must_agree: bool) -> Cells:

@@ -20,7 +20,7 @@ _PARTS_OF_A_TEST = ("test_value", "unit", "visit_date", "test_name")
 class Layout:
     headers: tuple[str, ...]
     lines: tuple[Row, ...]
-    """The one or two rows that the headers were made from."""
+    """The rows that the headers were made from."""
     first_row: int
     """The position of the first row under them."""
     recognised: int
@@ -35,6 +35,10 @@ def find_layout(rows: Sequence[Row], mapping: ColumnMapping) -> Layout | None:
     best = scores.index(max(scores))
     if (scores[best] < 2 and widths[best] * 2 < max(widths)) or not scores[best]:
         best = widths.index(max(widths))
+    if scores[best] < 2 and any(map(_is_value, rows[best])):
+        # The widest row is a patient's: there is no header, and none is made of anyone's data.
+        first = next(place for place, width in enumerate(widths) if width > 1 or place == best)
+        return Layout(("",) * max(map(len, rows)), (), first, 0)
     above, row, below = (
         rows[place] if 0 <= place < len(rows) else () for place in (best - 1, best, best + 1)
     )

@@ -6,20 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Flags, Floats
+from engine.arrays import Flags
 from engine.sheets.doubts import Doubt, Reading
 from engine.sheets.headers import AGE_BANDS, CONFIRMED, Meaning
 from engine.sheets.table import Table
-from engine.variables.catalogue import CATALOGUE, Unit, Variable
-from engine.variables.cells import NO_UNIT, Cells, Numbers
-from engine.variables.cohort import Cohort, Column, Fault
-from engine.variables.derived import BMI_TOLERANCE, body_mass_index
+from engine.sheets.unit_evidence import BULK, ENOUGH, UnitEvidence
+from engine.variables.catalogue import Unit, Variable
+from engine.variables.cells import Cells, Numbers
+from engine.variables.cohort import Cohort, Fault
 from engine.variables.units import unit_named
 
-BULK = 0.5
-"""The share of a column that speaks for all of it."""
-ENOUGH = 5
-"""Fewer values than this may all be odd by chance, so they neither overrule a header nor prove a rare unit."""
 ZEROS_MEAN_BLANK = 3
 """With this many impossible zeros in one column, the sheet writes zero for "not measured"."""
 
@@ -68,54 +64,66 @@ def read_measurement(header: str, meaning: Meaning, cells: Cells, habits: Habits
     """Read a column of numbers. `so_far` holds the columns already read, which may settle its unit."""
     variable = meaning.variable
     assert variable is not None
-    units = _units_for(meaning, variable)
-    stated = _stated_unit(meaning, variable)
+    units, stated = units_for(meaning, variable), _stated_unit(meaning, variable)
     numbers = Numbers.read(variable, cells, stated, habits.mark)
-    if meaning.name == "bun":
-        as_nitrogen = variable.units.index(variable.unit("mg/dL BUN"))
-        as_urea = variable.units.index(variable.unit("mg/dL"))
-        numbers = replace(
-            numbers, units=np.where(numbers.units == as_urea, np.int8(as_nitrogen), numbers.units)
-        )
     if variable.name == "age":
         return _read_age(header, meaning, numbers, so_far)
-    notes = []
-    if habits.zero_is_blank and _never_zero(variable) and (zeros := numbers.numbers == 0).any():
-        numbers = replace(numbers, numbers=np.where(zeros, np.nan, numbers.numbers))
-        notes.append(f'"{header}": a zero is read as not measured.')
-    if (fractions := _fractions(numbers, stated)).any():
-        numbers = replace(
-            numbers, numbers=np.where(fractions, np.round(numbers.numbers * 100, 10), numbers.numbers)
-        )
-        notes.append(f'"{header}": a fraction such as 0.05 is read as 5%.')
-
-    evidence = _Evidence(numbers, so_far)
-    if reason := _why_not_this_variable(meaning, evidence, stated):
+    numbers, note = _as_meant(header, meaning, numbers, habits, stated)
+    evidence = UnitEvidence(numbers, units, so_far)
+    if reason := _why_not_this_variable(meaning, numbers, evidence, stated):
         return Reading(header, note=f'"{header}" is left out: {reason}.')
     if meaning.unit and stated is None:
         question = f'"{header}" names a unit that is not used for {variable.label}. Which unit is it in?'
         return _asking(header, meaning, question, units)
-    if stated:
-        rivals = [] if meaning.confirmed else evidence.contradicting(stated, units)
-        if rivals:
-            question = f'"{header}" says {stated.symbol}, but its values look like {rivals[0].symbol}. Which is right?'
-            return _asking(header, meaning, question, [*rivals, stated])
-        unit = stated
-    else:
-        allowed = evidence.allowed(units)
-        if len(allowed) > 1:
-            question = f'Is "{header}" in {" or ".join(each.symbol for each in allowed)}?'
-            return _asking(header, meaning, question, allowed)
-        unit = allowed[0]
-    column = numbers.in_unit(unit)
-    inferred = stated is None and len(units) > 1 and bool(numbers.bare.any())
-    if inferred and (strays := evidence.strays(unit, units)).any():
-        column = column.faulted(strays[cells.codes], Fault.IMPOSSIBLE)
-    shown = unit if numbers.bare.any() or stated else variable.units[max(numbers.units.max(), 0)]
-    return Reading(header, (column,), shown.symbol, inferred, " ".join(notes))
+    if stated and not meaning.confirmed and (rivals := evidence.contradicting(stated)):
+        question = (
+            f'"{header}" says {stated.symbol}, but its values look like {rivals[0].symbol}. Which is it?'
+        )
+        return _asking(header, meaning, question, [*rivals, stated])
+    unit, *others = [stated] if stated else evidence.allowed()
+    if others:
+        question = f'Is "{header}" in {" or ".join(each.symbol for each in (unit, *others))}?'
+        return _asking(header, meaning, question, [unit, *others])
+    column = _unconverted(numbers.in_unit(unit))
+    inferred = stated is None and len(units) > 1 and evidence.count > 0
+    if inferred:
+        column = column.faulted(evidence.strays(unit), Fault.OTHER_UNIT)
+    shown = unit if evidence.count or stated else variable.units[max(numbers.units.max(), 0)]
+    return Reading(header, (column,), shown.symbol, inferred, note)
 
 
-def _units_for(meaning: Meaning, variable: Variable) -> list[Unit]:
+def _as_meant(
+    header: str, meaning: Meaning, numbers: Numbers, habits: Habits, stated: Unit | None
+) -> tuple[Numbers, str]:
+    """The numbers with the sheet's shorthand undone, and a note that says so."""
+    variable, typed, units, notes = numbers.variable, numbers.numbers, numbers.units, []
+    if meaning.name == "bun":
+        urea, nitrogen = (variable.units.index(variable.unit(each)) for each in ("mg/dL", "mg/dL BUN"))
+        units = np.where(units == urea, np.int8(nitrogen), units)
+    if habits.zero_is_blank and _never_zero(variable) and (typed == 0).any():
+        typed = np.where(typed == 0, np.nan, typed)
+        notes.append(f'In "{header}", a zero is read as not measured.')
+    if (fractions := _fractions(numbers, stated)).any():
+        typed = np.where(fractions, np.round(typed * 100, 10), typed)
+        notes.append(f'In "{header}", a fraction such as 0.05 is read as 5%.')
+    return replace(numbers, numbers=typed, units=units), " ".join(notes)
+
+
+def _unconverted(column: Column) -> Column:
+    """Undo a conversion, so that 126 mg/dL written as 6.99378 mmol/L stays in the diabetes range."""
+    if column.variable.group != "glucose":
+        return column
+    converted = np.abs(column.typed - column.typed.round(3)) > 1e-9
+    for position, unit in enumerate(column.variable.units):
+        typed = unit.from_held(column.values)
+        original = typed.round(unit.decimals)
+        rows = converted & (np.abs(typed / original - 1) < 2e-6)
+        if rows.any() and not unit.rare:
+            column = column.overlaid(rows, Column.of(column.variable, original, position))
+    return column
+
+
+def units_for(meaning: Meaning, variable: Variable) -> list[Unit]:
     """BUN and urea are one variable, but a milligram of one is not a milligram of the other."""
     excluded = {"bun": "mg/dL", "urea": "mg/dL BUN"}.get(meaning.name)
     return [unit for unit in variable.units if unit.symbol != excluded]
@@ -150,8 +158,10 @@ def _fractions(numbers: Numbers, stated: Unit | None) -> Flags:
     return fractions & (counts[fractions].sum() > BULK * counts[numbers.bare].sum())
 
 
-def _why_not_this_variable(meaning: Meaning, evidence: "_Evidence", stated: Unit | None) -> str:
-    numbers, variable = evidence.numbers, evidence.numbers.variable
+def _why_not_this_variable(
+    meaning: Meaning, numbers: Numbers, evidence: UnitEvidence, stated: Unit | None
+) -> str:
+    variable = numbers.variable
     if meaning.confirmed:
         return ""
     if meaning.unit and stated is None:
@@ -165,104 +175,11 @@ def _why_not_this_variable(meaning: Meaning, evidence: "_Evidence", stated: Unit
     coded = len(grades) > 1 and grades <= {0, 1, 2, 3} and evidence.count >= 2 * ENOUGH
     if coded and not stated and variable.usual and variable.group != "differential":
         return "it holds codes, not measurements"
-    if (
-        variable.group == "differential"
-        and not stated
-        and evidence.count
-        and evidence.usual(variable.unit()) < BULK
-    ):
+    if stated or not evidence.count or evidence.usual(variable.unit()) >= BULK:
+        return ""
+    if variable.group == "differential":
         return "it looks like a count of cells, not a percentage"
-    if variable.name == "rdw" and not stated and evidence.count and evidence.usual(variable.unit()) < BULK:
-        return "it looks like a width in fL, not a percentage"
-    return ""
-
-
-class _Evidence:
-    """How well the numbers that name no unit suit each unit."""
-
-    def __init__(self, numbers: Numbers, so_far: Cohort) -> None:
-        self.numbers = numbers
-        self._so_far = so_far
-        self._counts = np.where(numbers.bare, numbers.cells.counts, 0)
-        self.count = int(self._counts.sum())
-        # A slip that suits no unit says nothing about which is meant.
-        anywhere = np.any([self._possible(unit) for unit in numbers.variable.units], axis=0)
-        self._total = max(int(self._counts[anywhere].sum()), 1)
-
-    def _possible(self, unit: Unit) -> Flags:
-        return _within(self.numbers.numbers, self.numbers.variable.possible_in(unit))
-
-    def _usual(self, unit: Unit) -> Flags:
-        return _within(unit.to_held(self.numbers.numbers), self.numbers.variable.usual)
-
-    def possible(self, unit: Unit) -> float:
-        return float(self._counts[self._possible(unit)].sum() / self._total)
-
-    def usual(self, unit: Unit) -> float:
-        """The share of values that would be usual in this unit. A weight is judged by the BMI that it gives."""
-        numbers, height = self.numbers, self._so_far.values("height")
-        if numbers.variable.name == "weight":
-            kg = unit.to_held(np.where(numbers.bare, numbers.numbers, np.nan))[numbers.cells.codes]
-            bmi = body_mass_index(kg, height)
-            gap = np.abs(bmi / self._so_far.values("bmi") - 1)
-            if (checked := ~np.isnan(gap)).any():
-                return float(np.mean(gap[checked] <= BMI_TOLERANCE))
-            if (checked := ~np.isnan(bmi)).any():
-                return float(np.mean(_within(bmi[checked], CATALOGUE["bmi"].usual)))
-        return float(self._counts[self._usual(unit)].sum() / self._total)
-
-    def allowed(self, units: Sequence[Unit]) -> list[Unit]:
-        """The units that the bulk of the column allows: always one at least."""
-        if len(units) == 1 or not self.count:
-            return list(units[:1])
-        usual = [unit for unit in units if self.usual(unit) >= BULK]
-        if common := [unit for unit in usual if not self._is_rare(unit)]:
-            return common
-        if usual and self.count >= ENOUGH:
-            return usual
-        possible = [
-            unit
-            for unit in units
-            if self.possible(unit) >= BULK and (unit in usual or not self._is_rare(unit))
-        ]
-        return possible or [unit for unit in units if self.possible(unit) > 0] or list(units[:1])
-
-    def _is_rare(self, unit: Unit) -> bool:
-        """A unit is not rare in a sheet whose other results of the same kind are in it."""
-        kin = {"lipids": ("fasting_glucose", "total_cholesterol"), "liver": ("alt",)}.get(
-            self.numbers.variable.group, ()
-        )
-        columns = (self._so_far.columns[name] for name in kin if name in self._so_far.columns)
-        return unit.rare and not any(_main_unit(column).symbol == unit.symbol for column in columns)
-
-    def contradicting(self, stated: Unit, units: Sequence[Unit]) -> list[Unit]:
-        """The units that suit the column far better than the one that its header names."""
-        impossible = self.possible(stated) < BULK
-        if self.count < ENOUGH:
-            return []
-        suits = self.usual(stated)
-        return [
-            unit
-            for unit in units
-            if (impossible or not unit.rare) and suits < BULK and self.usual(unit) > max(2 * suits, BULK)
-        ]
-
-    def strays(self, unit: Unit, units: Sequence[Unit]) -> Flags:
-        """The texts that are possible in an inferred unit, but look like another."""
-        others = [self._usual(other) for other in units if other != unit and not other.rare]
-        low, high = self.numbers.variable.usual or (0, np.inf)
-        far_out = ~_within(unit.to_held(self.numbers.numbers), (low / 1.5, high * 1.5))
-        strays: Flags = (self.numbers.units == NO_UNIT) & far_out & np.any(others, axis=0)
-        return strays
-
-
-def _within(values: Floats, limits: tuple[float, float] | None) -> Flags:
-    low, high = limits or (-np.inf, np.inf)
-    return (values >= low) & (values <= high)
-
-
-def _main_unit(column: Column) -> Unit:
-    return column.variable.units[int(np.bincount(column.units).argmax())]
+    return "it looks like a width in fL, not a percentage" if variable.name == "rdw" else ""
 
 
 def _read_age(header: str, meaning: Meaning, numbers: Numbers, so_far: Cohort) -> Reading:

@@ -12,8 +12,9 @@ from engine.variables.cells import Cells
 from engine.variables.words import answer_in, folded
 
 _TOTAL = re.compile(
-    r"\W*((grand |sub-? ?)?totals?|totale?s|totaux|sum|summe|gesamt|insgesamt|count|average|avg|mean|median|mittelwert"
-    r"|durchschnitt|moyenne|media|promedio|min|max|minimum|maximum|sd|std ?dev)\b|\W*(合计|总计|小计|平均|合計|総計|小計|합계|총계|소계|평균)"
+    r"\W*((grand |sub-? ?)?totals?|totale?s|totaux|sum|summe|gesamt|insgesamt|count|average|avg|mean|median"
+    r"|mittelwert|durchschnitt|moyenne|media|promedio|min|max|minimum|maximum|sd|std ?dev)\b"
+    r"|\W*(合计|总计|小计|平均|合計|総計|小計|합계|총계|소계|평균)"
 )
 _MOST_TEXTS_SEARCHED = 2_000
 

@@ -41,6 +41,7 @@ class Table:
     other_sheets: tuple[str, ...] = ()
     """The other sheets that also look like lists of patients."""
     separator: str = ""
+    has_header: bool = True
     notes: tuple[str, ...] = ()
     meanings: Mapping[str, Meaning] = field(default_factory=dict)
     """What the columns mean, once they have been recognised. An unknown column is absent."""
@@ -55,6 +56,15 @@ class Table:
     def headed(self, *names: str) -> list[str]:
         """The headers that mean any of these, from left to right."""
         return [each for each in self.columns if each in self.meanings and self.meanings[each].name in names]
+
+    def is_measurement(self, header: str) -> bool:
+        variable = self.meanings[header].variable if header in self.meanings else None
+        return variable is not None and variable.kind == "number"
+
+    def meaning(self, changes: Mapping[str, Meaning | None]) -> Self:
+        """The table with these columns meaning something else, or nothing."""
+        meanings = {header: each for header, each in {**self.meanings, **changes}.items() if each}
+        return replace(self, meanings=meanings)
 
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
@@ -166,7 +176,15 @@ def _collect(name: str, grid: Grid, layout: Layout, progress: Progress) -> Table
     }
     numbers = np.arange(len(lengths)) + layout.first_row + 1
     shifted = _shifted(np.array(lengths, dtype=np.int32), cells[len(layout.headers) :], len(layout.headers))
-    table = Table(name, kept, numbers, shifted, sheet=grid.sheet, separator=grid.separator)
+    table = Table(
+        name,
+        kept,
+        numbers,
+        shifted,
+        sheet=grid.sheet,
+        separator=grid.separator,
+        has_header=bool(layout.lines),
+    )
     if not from_workbook:
         _refuse_swallowed_rows(table)
     empty, other = rows_that_are_no_patients(kept, repeated_headers(cells, layout.lines))
@@ -182,6 +200,11 @@ def _collect(name: str, grid: Grid, layout: Layout, progress: Progress) -> Table
 def _batches(rows: Iterator[Sequence[object]]) -> Iterator[list[Sequence[object]]]:
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         yield batch
+
+
+def without_count(header: str) -> str:
+    """A header without the number that tells it from an earlier one of the same text."""
+    return re.sub(r" \[\d+\]$", "", header)
 
 
 def _distinct_headers(headers: Sequence[str]) -> list[str]:

@@ -60,6 +60,10 @@ class Cells:
         texts: Texts = self.distinct.astype(object)[self.codes]
         return texts
 
+    def sample(self) -> list[str]:
+        """The first few different texts that say anything."""
+        return [text for text in self.distinct[:200].tolist() if not is_blank(text)]
+
     def take(self, rows: Rows) -> Self:
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.distinct)) > 0

@@ -26,6 +26,7 @@ class Fault(IntEnum):
     BOUND = 3
     CONFLICT = 4
     SHIFTED = 5
+    OTHER_UNIT = 6
 
     @property
     def cause(self) -> str:
@@ -37,6 +38,7 @@ class Fault(IntEnum):
             Fault.BOUND: "is a limit, not a result",
             Fault.CONFLICT: "contradicts another entry",
             Fault.SHIFTED: "is in a row with more cells than the header",
+            Fault.OTHER_UNIT: "looks like another unit than the rest of its column",
         }[self]
 
 
@@ -141,6 +143,8 @@ class Cohort:
     """Each patient's row number in that file, counted as a spreadsheet shows it."""
     path: Path | None = None
     """Where that file is, so that no export overwrites it."""
+    may_hold_diabetes: bool = False
+    """The file does not say who already has diabetes, and nobody has said that they were taken out."""
     unsettled: frozenset[str] = frozenset()
     """Variables that the file holds, but that were left out over a doubt which changes no risk or status."""
 

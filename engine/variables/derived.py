@@ -6,18 +6,20 @@ from datetime import date
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
-from engine.variables.catalogue import CATALOGUE
+from engine.variables.catalogue import CATALOGUE, in_group
 from engine.variables.cohort import Cohort, Column, Fault, day_number
 
 BMI_TOLERANCE = 0.1
 """How far a stated BMI may stray from height and weight, through rounding or a weighing on another day."""
 AGE_TOLERANCE = 2
 """In years. East Asian reckoning and "age this financial year" add up to two."""
+BOOKED_AHEAD = 365
+"""In days."""
 
 
 def with_derived(cohort: Cohort, today: date) -> Cohort:
     """Fill in the blanks that other entries settle, and withdraw the values that they contradict."""
-    cohort = _with_bmi(_with_age(cohort, today))
+    cohort = _with_bmi(_with_age(_without_future_dates(cohort, today), today))
     smoking = cohort.values("smoking")
     never = CATALOGUE["smoking"].choices.index("never")
     cohort = _filled(cohort, "ever_smoked", np.where(np.isnan(smoking), np.nan, smoking != never))
@@ -35,8 +37,20 @@ def _with_bmi(cohort: Cohort) -> Cohort:
     return _filled(cohort, "bmi", bmi)
 
 
+def _without_future_dates(cohort: Cohort, today: date) -> Cohort:
+    """A visit may be booked ahead, but nobody has the result of a test that is yet to be taken."""
+    # A day's grace, for a file from further east.
+    tomorrow = day_number(today) + 1
+    limits = dict.fromkeys(in_group("test_dates"), tomorrow) | {"visit_date": tomorrow + BOOKED_AHEAD}
+    return cohort.with_columns(
+        cohort.columns[name].faulted(cohort.values(name) > limit, Fault.IMPOSSIBLE)
+        for name, limit in limits.items()
+        if name in cohort.columns
+    )
+
+
 def _with_age(cohort: Cohort, today: date) -> Cohort:
-    if "birth_date" not in cohort.columns:
+    if "birth_date" not in cohort.columns or "visit_date" in cohort.unsettled - cohort.columns.keys():
         return cohort
     now = np.full(len(cohort), day_number(today))
     visit = cohort.column(CATALOGUE["visit_date"])

@@ -1,0 +1,149 @@
+"""Each column's meaning and unit, with menus to change them."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QCoreApplication, QModelIndex, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QMenu
+
+from desktop.importing.tables import Cell, CellTable
+from desktop.theme import Tone
+from engine.sheets.answers import legends_for
+from engine.sheets.date_order import ORDERS
+from engine.sheets.headers import CONFIRMED, IGNORE, Meaning
+from engine.sheets.importing import Imported
+from engine.sheets.measurements import units_for
+from engine.variables.catalogue import CATALOGUE, in_group
+
+MEANING, UNIT = 1, 2
+"""The table's columns that open a menu."""
+
+
+def _other_kinds() -> dict[str, str]:
+    """The kinds of column that are no variable."""
+    tr = QCoreApplication.translate
+    return {
+        "blood_pressure": tr("importing", "Blood pressure, as 138/86"),
+        "glucose": tr("importing", "Glucose of unstated timing"),
+        "bun": tr("importing", "Urea nitrogen (BUN)"),
+        "diagnoses": tr("importing", "Diagnoses or their codes"),
+        "medicines": tr("importing", "Medicines"),
+        "diabetes": tr("importing", "Diabetes, then or later"),
+        "death": tr("importing", "Has died"),
+        "birth_year": tr("importing", "Year of birth"),
+        "fasted": tr("importing", "Had fasted"),
+        "test_name": tr("importing", "Name of the test in this row"),
+        "test_value": tr("importing", "Result of the test in this row"),
+        "unit": tr("importing", "Unit of the result"),
+    }
+
+
+def _menus() -> dict[str, tuple[str, ...]]:
+    tr = QCoreApplication.translate
+    return {
+        tr("importing", "Patient"): (*in_group("person"), "birth_year", "death"),
+        tr("importing", "Measurements"): (*in_group("body"), "blood_pressure"),
+        tr("importing", "Blood sugar"): (*in_group("glucose"), "fasted"),
+        tr("importing", "Safety questions"): (*in_group("safety"), "diagnoses", "medicines"),
+        tr("importing", "Medical history"): in_group("history"),
+        tr("importing", "Lifestyle"): in_group("lifestyle", "wellbeing"),
+        tr("importing", "Cholesterol"): in_group("lipids"),
+        tr("importing", "Liver and kidney"): (*in_group("liver", "kidney"), "bun", *in_group("urine")),
+        tr("importing", "Blood count"): in_group("blood_count", "differential"),
+        tr("importing", "Dates of tests"): in_group("test_dates"),
+        tr("importing", "One row for each test"): ("test_name", "test_value", "unit"),
+    }
+
+
+def _label(name: str) -> str:
+    return CATALOGUE[name].label if name in CATALOGUE else _other_kinds().get(name, "")
+
+
+class ColumnsTable(CellTable):
+    renamed = Signal(str, str)
+    """A header, and the header to read it as."""
+
+    def __init__(self) -> None:
+        super().__init__(QCoreApplication.translate("importing", "Columns"))
+        self.clicked.connect(self._open_menu)
+
+    def show_import(self, imported: Imported) -> None:
+        self._imported = imported
+        self.headers = list(imported.table.columns)
+        headings = [
+            self.tr("Column in the file"),
+            self.tr("Read as"),
+            self.tr("Unit"),
+            self.tr("First values"),
+        ]
+        self.fill(headings, [self._row(header) for header in self.headers])
+
+    def _row(self, header: str) -> list[Cell]:
+        imported = self._imported
+        meaning, reading = imported.table.meanings.get(header), imported.readings.get(header)
+        doubt = next((doubt for doubt in imported.doubts if header in doubt.headers), None)
+        name = meaning.name if meaning else ""
+        if doubt:
+            read_as = Cell(_label(name), Tone.CAUTION, doubt.question, opens=True)
+            unit = Cell(self.tr("To be asked"), Tone.CAUTION, doubt.question, bool(self._ways(header)))
+        elif (reading and reading.columns) or name == "birth_year":
+            read_as = Cell(_label(name), opens=True)
+            shown = reading.unit if reading else ""
+            if meaning and meaning.codes:
+                shown = ", ".join(" = ".join(pair) for pair in meaning.codes)
+            if reading and reading.inferred:
+                shown = self.tr("{}, from the values").format(shown)
+            unit = Cell(shown, opens=len(self._ways(header)) > 1)
+        else:
+            read_as, unit = (
+                Cell(self.tr("Left out"), Tone.MUTED, reading.note if reading else "", True),
+                Cell(""),
+            )
+        cells = imported.table.columns[header]
+        first = dict.fromkeys(filter(None, (cells[row] for row in range(min(len(cells), 50)))))
+        return [Cell(header), read_as, unit, Cell("  ·  ".join(list(first)[:5]), Tone.MUTED)]
+
+    def _ways(self, header: str) -> Mapping[str, str]:
+        """The units, orders or codings in which a column could be read, each with the header that says so."""
+        meaning: Meaning | None = self._imported.table.meanings.get(header)
+        variable = meaning.variable if meaning else None
+        if meaning is None or variable is None:
+            return {}
+        if variable.kind == "date":
+            return {label: f"{meaning.name} ({pattern}, {CONFIRMED})" for label, pattern in ORDERS.values()}
+        if variable.answers:
+            legends = legends_for(variable, self._imported.table.columns[header])
+            return {legend: f"{variable.name} ({legend})" for legend in legends}
+        symbols = (unit.symbol for unit in units_for(meaning, variable) if unit.symbol)
+        return {symbol: f"{meaning.name} ({symbol}, {CONFIRMED})" for symbol in symbols}
+
+    def menu_for(self, header: str, column: int) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.triggered.connect(lambda action: self.renamed.emit(header, action.data()))
+        if column == UNIT:
+            for label, new in self._ways(header).items():
+                menu.addAction(label).setData(new)
+            return menu
+        menu.addAction(self.tr("Leave it out")).setData(IGNORE)
+        menu.addSeparator()
+        meaning = self._imported.table.meanings.get(header)
+        for title, names in _menus().items():
+            group = menu.addMenu(title)
+            for name in names:
+                # A unit that the header states is kept for a variable that has it.
+                symbols = [unit.symbol for unit in CATALOGUE[name].units] if name in CATALOGUE else []
+                unit = f" ({meaning.unit})" if meaning and meaning.unit and meaning.unit in symbols else ""
+                group.addAction(_label(name)).setData(name + unit)
+        return menu
+
+    def _open_menu(self, index: QModelIndex) -> None:
+        if index.isValid() and self.rows[index.row()][index.column()].opens:
+            corner = self.viewport().mapToGlobal(self.visualRect(index).bottomLeft())
+            self.menu_for(self.headers[index.row()], index.column()).popup(corner)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Space, Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_F2):
+            self._open_menu(self.currentIndex())
+        else:
+            super().keyPressEvent(event)

@@ -1,0 +1,59 @@
+"""What the dialog shows about a sheet. It is worked out off the window's thread."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from engine.assessment.codes import Status
+from engine.assessment.rules import Facts, History
+from engine.sheets.importing import Imported, interpret
+from engine.sheets.mapping import ColumnMapping
+from engine.sheets.table import Table
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Fault
+
+MOST_PROBLEMS = 500
+
+
+@dataclass(frozen=True)
+class Problem:
+    row: int
+    """The patient's position in the cohort."""
+    header: str
+    cell: str = ""
+    fault: Fault = Fault.NONE
+    """NONE where the cell is sound, but missing or unexplained."""
+
+
+@dataclass(frozen=True)
+class Review:
+    imported: Imported
+    counts: dict[Status, int]
+    problems: tuple[Problem, ...]
+    """The first of them, by row."""
+    problem_count: int
+
+
+def review_of(
+    table: Table, mapping: ColumnMapping, reserved: Collection[str], guideline: str, today: date
+) -> Review:
+    imported = interpret(table, mapping, today, reserved)
+    cohort = imported.cohort
+    facts = Facts(cohort, guideline, today, History.none(len(cohort)))
+    statuses = np.bincount(facts.ruling().statuses, minlength=len(Status))
+    flagged = [(column, column.faults != Fault.NONE) for column in cohort.columns.values()]
+    flagged += [(cohort.column(CATALOGUE[name]), rows) for name, rows in facts.missing.items()]
+    flagged.append((cohort.column(CATALOGUE["glucose_lowering_medication"]), facts.unexplained_medicine))
+    problems = [
+        Problem(int(row), column.header or column.variable.label, column.said(row), Fault(column.faults[row]))
+        for column, rows in flagged
+        for row in np.flatnonzero(rows)[:MOST_PROBLEMS]
+    ]
+    return Review(
+        imported,
+        {status: int(statuses[status.code]) for status in Status},
+        tuple(sorted(problems, key=lambda problem: problem.row)[:MOST_PROBLEMS]),
+        sum(int(np.count_nonzero(rows)) for _, rows in flagged),
+    )
