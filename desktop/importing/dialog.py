@@ -54,7 +54,7 @@ def _status_labels() -> dict[Status, str]:
 
 
 class ImportDialog(QDialog):
-    """Reads `source`, a file or pasted rows, in the background. Once accepted, `imported` holds the result."""
+    """Reads `source`, a file or pasted rows, in the background. Accepted, it holds `imported`."""
 
     imported: Imported
 

@@ -67,7 +67,7 @@ def _feet_and_stones(table: Table) -> Table:
             if all(re.fullmatch(r"\d+(\.\d+)?", text) and float(text) < limit for text in rests):
                 table = _merging(table, headers[large], headers[small], partial(_compound, large, small))
         if "ft" in headers:
-            # Such cells name their own units, as in 5'4". A bare 5.4 could mean two heights, and needs review.
+            # Such cells name their own units, as in 5'4". A bare 5.4 could be two heights: it needs review.
             table = table.meaning({headers["ft"]: Meaning(name)})
     return table
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -40,12 +40,15 @@ class PublishedTable(msgspec.Struct, frozen=True):
 class Vocabulary(msgspec.Struct, frozen=True):
     small_words: frozenset[str]
     fillers: list[str]
+    number_fillers: list[str]
     answer_fillers: list[str]
+    history_fillers: list[str]
     joined_fillers: list[str]
     date_words: frozenset[str]
     other_subjects: list[str]
     follow_up: str
     follow_up_hint: str
+    same_words: dict[str, str]
     names: dict[str, list[str]]
     loose_names: dict[str, list[str]]
     coded: dict[str, str]
@@ -85,7 +88,9 @@ def tokens_of(text: str) -> tuple[str, ...]:
     """A header's words. A slash is one too, since "cholesterol/HDL" is not "HDL cholesterol"."""
     spaced = folded(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", text))
     spaced = re.sub(r"(mass|moles|#)/volume|・", " ", spaced).replace("#", " number ").replace("°", "o")
-    *words, last = _TOKEN.findall(spaced) or [""]
+    for word, spellings in vocabulary().same_words.items():
+        spaced = re.sub(rf"\b({spellings})\b", word, spaced.replace("_", " "))
+    *words, last = _TOKEN.findall(re.sub(r"\b:\b", "/", spaced)) or [""]
     # At the end, "in" is inches.
     return tuple(filter(None, (*(word for word in words if word not in vocabulary().small_words), last)))
 
@@ -107,9 +112,16 @@ def _keys(tokens: Sequence[str]) -> tuple[str, str]:
 
 
 @cache
-def _fillers() -> tuple[frozenset[str], frozenset[str]]:
+def _fillers() -> dict[str, Callable[[Variable], bool] | None]:
+    """Each word that a header may add, with the test of the variables to which it may add it."""
     listed = vocabulary()
-    return frozenset(map(folded, listed.fillers)), frozenset(map(folded, listed.answer_fillers))
+    kinds: list[tuple[list[str], Callable[[Variable], bool] | None]] = [
+        (listed.fillers, None),
+        (listed.number_fillers, lambda each: each.kind == "number"),
+        (listed.answer_fillers, lambda each: bool(each.answers)),
+        (listed.history_fillers, lambda each: each.group == "history" or each.name == "known_diabetes"),
+    ]
+    return {folded(word): suits for words, suits in kinds for word in words}
 
 
 def _exactly(tokens: Sequence[str]) -> Meaning | None:
@@ -117,16 +129,14 @@ def _exactly(tokens: Sequence[str]) -> Meaning | None:
 
 
 def _despite_fillers(tokens: tuple[str, ...]) -> Meaning | None:
-    fillers, answer_fillers = _fillers()
-    spare = [place for place, token in enumerate(tokens) if token in fillers or token in answer_fillers][:7]
+    spare = [place for place, token in enumerate(tokens) if token in _fillers()][:7]
     for count in range(len(spare) + 1):
         for dropped in combinations(spare, count):
             meaning = _exactly([token for place, token in enumerate(tokens) if place not in dropped])
             if meaning is None or (count and meaning.loose):
                 continue
-            if all(tokens[place] in fillers for place in dropped) or (
-                meaning.variable and meaning.variable.answers
-            ):
+            tests = filter(None, (_fillers()[tokens[place]] for place in dropped))
+            if all(meaning.variable and suits(meaning.variable) for suits in tests):
                 return meaning
     joined = "|".join(vocabulary().joined_fillers)
     bare = tuple(filter(None, (re.sub(f"^({joined})|({joined})$", "", token) for token in tokens)))
@@ -139,6 +149,9 @@ def _named(tokens: tuple[str, ...]) -> Meaning | None:
         return None
     if meaning := _despite_fillers(tokens):
         return meaning
+    numbered = _exactly([re.sub(r"\d\d?$", "", "".join(tokens))])
+    if numbered and numbered.name in ("diagnoses", "medicines"):
+        return numbered
     for token in tokens:
         if _LOINC.fullmatch(token) and (meaning := _exactly([token])):
             return meaning
@@ -195,13 +208,12 @@ def _without_units(text: str, unit: str | None = None, depth: int = 2) -> Iterat
     spans = [found.span() for found in re.finditer(r"\([^()]*\)|\[[^\[\]]*\]|%|百分[比数率]", text)]
     starts = re.finditer(rf"[\s,_:.(\[/-]+|(?<=[a-z])(?=[A-Z])|(?<=[{_CJK}])(?=[a-z])", text)
     spans += [(found.end(), len(text)) for found in starts if found.start()]
-    for start, end in spans:
+    for start, end in sorted(spans, key=lambda span: (-span[1], span[0])):
         symbol = symbol_of(text[start:end].strip(" ,;:"))
         if symbol is not None:
             rest = f"{text[:start]} {text[end:]}".rstrip(" ,_:.([/-")
-            # "IFCC" and "NGSP" are methods, so a true unit beside them wins.
-            method = unit is not None and bool(re.search("ifcc|ngsp|dcct", text[start:end], re.IGNORECASE))
-            yield from _without_units(rest, unit if method else symbol or unit or "", depth - 1)
+            # The last unit counts: in "height in cm" and "HbA1c IFCC %", the one before it is no unit.
+            yield from _without_units(rest, unit or symbol, depth - 1)
 
 
 @lru_cache(maxsize=4096)

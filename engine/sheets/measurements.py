@@ -13,7 +13,7 @@ from engine.sheets.table import Table
 from engine.sheets.unit_evidence import BULK, ENOUGH, UnitEvidence
 from engine.variables.catalogue import Unit, Variable
 from engine.variables.cells import Cells, Numbers
-from engine.variables.cohort import Cohort, Fault
+from engine.variables.cohort import Cohort, Column, Fault
 from engine.variables.units import unit_named
 
 ZEROS_MEAN_BLANK = 3
