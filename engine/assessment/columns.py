@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats, Integers, Texts
+from engine.arrays import Flags, Floats, Integers, Texts
 from engine.assessment.actions import Prospects, named
 from engine.assessment.codes import Status, Step
 from engine.assessment.plans import plan_effect, plan_title, range_after
@@ -48,8 +48,7 @@ def notes(assessment: "Assessment") -> Texts:
     texts = _by_distinct([refused, *(remark.rows for remark in remarks)], words)
     rows = np.flatnonzero(assessment.facts.entry_problem)
     if len(rows):
-        before = np.where(texts[rows] == "", "", " ")
-        texts[rows] += before.astype(object) + _problems(assessment.take(rows))
+        texts[rows] = _joined(texts[rows], _problems(assessment.take(rows)))
     return texts
 
 
@@ -90,7 +89,7 @@ def drivers(assessment: "Assessment") -> Texts:
         strongest(1, _MOST_RAISING, "drivers.raised"),
         strongest(-1, _MOST_LOWERING, "drivers.lowered"),
     )
-    said = raising + np.where((raising == "") | (lowering == ""), "", " ").astype(object) + lowering
+    said = _joined(raising, lowering)
     said[said == ""] = say(Message("drivers.none"))
     texts[assessment.assessed] = said
     return texts
@@ -123,29 +122,35 @@ def suggestions(assessment: "Assessment") -> tuple[Texts, Floats]:
 
 
 def _problems(assessment: "Assessment") -> Texts:
-    """For rows that all have some: where each is in its file, and what to put right."""
+    """Where each row is in its file, and what to put right in it."""
     say, cohort, facts = _wording(assessment), assessment.cohort, assessment.facts
     texts = np.full(len(cohort), "", dtype=object)
+
+    def add(rows: Flags, words: Texts | str) -> None:
+        texts[rows] = _joined(texts[rows], np.asarray(words, dtype=object))
+
     for column in cohort.columns.values():
-        rows = np.flatnonzero(column.faults)
-        if len(rows):
-            faulty = column.take(rows)
-            cells = np.zeros(len(rows)) if faulty.cells is None else faulty.cells
-            derived = np.zeros(len(rows)) if faulty.derived is None else faulty.derived
-            texts[rows] += _by_distinct(
-                [faulty.faults, faulty.typed, faulty.units, cells, derived],
-                lambda row, faulty=faulty: " " + say(fault_words(faulty, row)),  # type: ignore[misc]
-            )
-    waiting = assessment.statuses == Status.NEEDS_REVIEW.code
+        if column.faults.any():
+            add(column.faults != 0, _faults(column.take(column.faults != 0), say))
     for name, missing in facts.missing.items():
-        texts[missing & waiting] += " " + say(missing_words(name))
-    texts[facts.unexplained_medicine] += " " + say(MEDICINE_WORDS)
+        add(missing & (assessment.statuses == Status.NEEDS_REVIEW.code), say(missing_words(name)))
+    add(facts.unexplained_medicine, say(MEDICINE_WORDS))
     if cohort.source_rows is not None:
-        rows = np.flatnonzero(texts != "")
-        place = say(message("problem.file", file=cohort.source)) if cohort.source else ""
+        rows = texts != ""
+        file = say(message("problem.file", file=cohort.source)) if cohort.source else ""
         numbers = cohort.source_rows[rows].astype(str).astype(object)
-        texts[rows] = f" {say(Message('problem.row'))} " + numbers + f"{place}:" + texts[rows]
-    return np.array([text[1:] for text in texts], dtype=object)
+        texts[rows] = f"{say(Message('problem.row'))} " + numbers + f"{file}: " + texts[rows]
+    return texts
+
+
+def _faults(faulty: Column, say: Wording) -> Texts:
+    keys = (faulty.faults, faulty.typed, faulty.units, faulty.cells, faulty.derived)
+    return _by_distinct([key for key in keys if key is not None], lambda row: say(fault_words(faulty, row)))
+
+
+def _joined(first: Texts, second: Texts) -> Texts:
+    joined: Texts = first + np.where((first == "") | (second == ""), "", " ").astype(object) + second
+    return joined
 
 
 def _pulls(model: Model, patients: Cohort) -> Floats:

@@ -49,14 +49,15 @@ class _Item:
 
 def score_values(cohort: Cohort) -> dict[str, Floats]:
     """Each score's points or probability for every patient; NaN where an input is missing."""
-    items = _items(cohort, has_prediabetes(cohort, "ada"))
+    items = _items(cohort, np.zeros(len(cohort), dtype=bool))
     return {key: _total(score, cohort, items) for key, score in SCORES.items()}
 
 
 def published_scores(facts: Facts) -> tuple[PublishedScore, ...]:
     """For a cohort of one."""
     patient = facts.usable
-    items = _items(patient, facts.prediabetes | facts.unconfirmed)
+    raised_before = facts.unconfirmed | (facts.prediabetes & ~has_prediabetes(patient, facts.guideline))
+    items = _items(patient, raised_before)
     return tuple(_published(key, score, patient, items) for key, score in SCORES.items())
 
 
@@ -116,7 +117,7 @@ def _item(term: Term, cohort: Cohort, items: Mapping[str, _Item]) -> _Item:
     return items.get(term.variable) or _Item(cohort.values(term.variable), (term.variable,))
 
 
-def _items(cohort: Cohort, raised_result: Flags) -> dict[str, _Item]:
+def _items(cohort: Cohort, raised_before: Flags) -> dict[str, _Item]:
     """The scores' questions that are not simply one of the catalogue's variables."""
     value, male = cohort.values, answered(cohort, "sex", "male")
 
@@ -130,7 +131,6 @@ def _items(cohort: Cohort, raised_result: Flags) -> dict[str, _Item]:
     women, men = (is_under(cohort, "hdl", _LOW_HDL[sex]) for sex in ("female", "male"))
     impaired = GUIDANCE.guidelines["ada"].prediabetes["fasting_glucose"]
     pressure = (value("systolic_bp") > 130) | (value("diastolic_bp") > 85)
-    tested = cohort.known("hba1c") | cohort.known("ogtt_glucose")
     return {
         "past_gestational": item(gestational & ~male, "gestational_diabetes", no=male),
         "told_hypertension": item(treated | (value("hypertension") == 1), "hypertension"),
@@ -141,7 +141,7 @@ def _items(cohort: Cohort, raised_result: Flags) -> dict[str, _Item]:
             "daily_vegetables",
             no=(fruit == 1) | (vegetables == 1),
         ),
-        "high_glucose_found": item(raised_result | gestational, "fasting_glucose", no=tested),
+        "high_glucose_found": _Item((raised_before | gestational).astype(np.float64), ()),
         "raised_pressure": item(treated | pressure, "systolic_bp", "diastolic_bp", "bp_medication"),
         "low_hdl": item(np.where(male, men, women), "hdl"),
         "high_triglycerides": item(reaches(cohort, "triglycerides", _HIGH_TRIGLYCERIDES), "triglycerides"),

@@ -17,7 +17,7 @@ from engine.variables.entries import cohort_of
 from engine.variables.visit import Entry
 
 TODAY = date(2027, 1, 2)
-BASICS = {"age": (50, 0.03), "sex": (0.5, 0.1), "bmi": (25, 0.1)}
+BASICS = {"age": (50, 0.03), "sex": (0.5, 0.08), "bmi": (25, 0.1)}
 FUTURE = BASICS | {"fasting_glucose": (5.2, 1.8), "waist": (88, 0.025), "systolic_bp": (125, 0.005)}
 
 

@@ -52,9 +52,11 @@ def test_chunks_do_not_change_any_result(assessed, monkeypatch):
     monkeypatch.setattr("engine.assessment.assessment._CHUNK", 37)
     chunked = assessed(cohort)
     for name, expected in zip(names, whole, strict=True):
-        assert getattr(chunked, name).ravel().tolist() == pytest.approx(
-            expected.ravel().tolist(), rel=1e-5, nan_ok=True
-        )
+        found = getattr(chunked, name)
+        if found.dtype == object:
+            assert found.tolist() == expected.tolist()
+        else:
+            np.testing.assert_allclose(found, expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize("size", [0, 2])
