@@ -40,7 +40,8 @@ class Estimate:
         return Estimate(self.value, np.bincount(np.unique(person, return_inverse=True)[1], self.influence))
 
     def named(self, name: str, least: float = -np.inf, most: float = np.inf) -> Measure:
-        if not np.isfinite(self.error):
+        # With no variation at all, as when every case was found, an interval of no width would mislead.
+        if not self.error > 0:
             return Measure(name, self.value)
         return Measure(name, self.value, max(self.low, least), min(self.high, most))
 

@@ -1,0 +1,103 @@
+"""A committee's score as risk curves that stay calibrated whichever glucose results are missing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Self
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.models.card import Findings, Table
+from engine.models.manifest import Calibration, patterns_of
+from engine.training.calibration import calibrate
+from engine.training.evaluation import Predictions, cell, summary
+from engine.training.sample import Sample
+from engine.training.steps.committee import FOLDS, Committee
+
+GLUCOSE_TESTS = ("fasting_glucose", "hba1c")
+MISSING_DATA = (
+    "A blank input is replaced by its linear prediction from the known ones. The curve is calibrated "
+    "separately for patients with and without each glucose test."
+)
+
+_REQUIRED = ("age", "sex", "bmi")
+
+
+@dataclass(frozen=True)
+class Curves:
+    committee: Committee
+    calibration: Calibration
+
+    @classmethod
+    def of(cls, committee: Committee, training: Sample, folds: Integers) -> Self:
+        """Calibrated on out-of-fold scores, with each row shown once for every choice of glucose tests."""
+        shown = [training.cohort.without(*hidden).matrix(committee.inputs) for hidden in _hidings(committee)]
+        raw = np.concatenate([committee.out_of_fold(matrix, folds) for matrix in shown])
+        repeated = training.take(np.tile(np.arange(len(training)), len(shown)))
+        return cls(committee, calibrate(repeated, raw, _patterns(committee, np.concatenate(shown))))
+
+    @property
+    def key_inputs(self) -> tuple[str, ...]:
+        return _key_inputs(self.committee)
+
+    def predict(self, sample: Sample, folds: Integers | None = None) -> Predictions:
+        """For new people or, given their `folds`, for training rows."""
+        matrix = sample.cohort.matrix(self.committee.inputs)
+        raw = (
+            self.committee.whole.score(matrix) if folds is None else self.committee.out_of_fold(matrix, folds)
+        )
+        score = self.calibration.apply(raw, _patterns(self.committee, matrix))
+        return Predictions.of_scores(sample, self.calibration.link, score)
+
+
+@dataclass(frozen=True)
+class CrossFitted:
+    """Curves for training rows, each calibrated without the row's own fold."""
+
+    by_fold: tuple[Curves, ...]
+    folds: Integers
+
+    @classmethod
+    def of(cls, committee: Committee, training: Sample, folds: Integers) -> Self:
+        others = [folds != fold for fold in range(FOLDS)]
+        return cls(tuple(Curves.of(committee, training.take(rows), folds[rows]) for rows in others), folds)
+
+    def predict(self, training: Sample) -> Predictions:
+        pooled = Predictions.empty(len(training))
+        for fold, curves in enumerate(self.by_fold):
+            rows = self.folds == fold
+            pooled.fill(rows, curves.predict(training.take(rows), self.folds[rows]))
+        return pooled
+
+
+def with_fewer_inputs(curves: Curves | CrossFitted, held_out: Sample) -> Findings:
+    cohort, shown = held_out.cohort, {"AUC": 3, "Observed/expected": 2, "Calibration slope": 2}
+
+    def only(*names: str) -> list[str]:
+        return [name for name in cohort.columns if name not in names]
+
+    rows = []
+    for given, hidden in {
+        "Everything known": [],
+        "Age, sex, BMI and glucose tests": only(*_REQUIRED, *GLUCOSE_TESTS),
+        "No glucose test": list(GLUCOSE_TESTS),
+        "Age, sex and BMI": only(*_REQUIRED),
+    }.items():
+        found = summary(held_out, curves.predict(replace(held_out, cohort=cohort.without(*hidden))))
+        rows.append((given, *(cell(found.get(name), shown[name]) for name in shown)))
+    return Findings(tables=(Table("With fewer inputs", ("Given", *shown), tuple(rows)),))
+
+
+def _key_inputs(committee: Committee) -> tuple[str, ...]:
+    return tuple(name for name in GLUCOSE_TESTS if name in committee.inputs)
+
+
+def _hidings(committee: Committee) -> Iterator[list[str]]:
+    keys = _key_inputs(committee)
+    for choice in product((False, True), repeat=len(keys)):
+        yield [name for name, hidden in zip(keys, choice, strict=True) if hidden]
+
+
+def _patterns(committee: Committee, matrix: Floats) -> Integers:
+    return patterns_of(matrix, committee.inputs, _key_inputs(committee))
