@@ -37,7 +37,8 @@ class Estimate:
 
     def by_person(self, person: Integers) -> "Estimate":
         """Allowing for rows of one person being alike."""
-        return Estimate(self.value, np.bincount(np.unique(person, return_inverse=True)[1], self.influence))
+        summed = np.bincount(np.unique(person, return_inverse=True)[1], self.influence)
+        return Estimate(self.value, summed.astype(np.float64))
 
     def named(self, name: str, least: float = -np.inf, most: float = np.inf) -> Measure:
         # With no variation at all, as when every case was found, an interval of no width would mislead.

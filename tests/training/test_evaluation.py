@@ -7,7 +7,14 @@ from sklearn import metrics
 
 from engine.models.card import Findings
 from engine.models.links import Question
-from engine.training.evaluation import Predictions, evaluate, loss, losses, observed_over_expected
+from engine.training.evaluation import (
+    Predictions,
+    evaluate,
+    loss,
+    loss_difference,
+    losses,
+    observed_over_expected,
+)
 from engine.training.evaluation.figures import groups_by_rank
 from engine.training.sample import Provenance, Sample
 from engine.variables.cohort import Cohort
@@ -35,8 +42,8 @@ def followed(recorded, size=40_000, sicker_leave=1):
         last = np.floor(last / gap) * gap
         years = np.minimum(np.ceil(onset / gap) * gap, last)
         sample = sample_of(Question.FUTURE, onset <= last, years=years, healthy_at=years - gap)
-    return sample, lambda scale=1: Predictions.of_curves(
-        sample, lambda years: -np.expm1(-scale * rate * years**1.4), end=5
+    return sample, lambda scale=1, end=5: Predictions.of_curves(
+        sample, lambda years: -np.expm1(-scale * rate * years**1.4), end
     )
 
 
@@ -47,7 +54,7 @@ def test_true_curves_are_calibrated_at_every_year_and_have_the_lowest_loss(recor
         assert observed_over_expected(sample, curves(), year).value == approx(1, abs=0.04)
         assert observed_over_expected(sample, curves(0.5), year).value > 1.5
     for scale in (0.85, 1.15):
-        assert (loss(sample, curves(scale)) - loss(sample, curves())).low > 0
+        assert loss_difference(sample, curves(scale), curves()).low > 0
 
 
 @pytest.mark.parametrize("recorded", ["last visit", "onset date"])
@@ -58,13 +65,21 @@ def test_true_curves_have_a_calibration_slope_of_one(recorded):
 
 def test_status_at_a_last_visit_is_ranked_at_a_fixed_time_and_scored_at_the_visit():
     sample, curves = followed("last visit", 2000)
-    predictions, within = curves(), sample.years <= 5
+    predictions, within = curves(), sample.years < 6
+    at_visit = -np.expm1(np.log1p(-predictions.figure) * (sample.years / 5) ** 1.4)
     findings = evaluate(sample, predictions)
     assert findings.measure("AUC").value == approx(metrics.roc_auc_score(sample.target, predictions.figure))
     assert findings.measure("Log loss").value == approx(
-        metrics.log_loss(sample.target[within], predictions.when_last_seen[within])
+        metrics.log_loss(sample.target[within], at_visit[within])
     )
     assert np.isnan(losses(sample, predictions)[~within]).all()
+
+
+@pytest.mark.parametrize("recorded", ["last visit", "onset date"])
+def test_a_curve_gains_nothing_by_ending_sooner(recorded):
+    sample, curves = followed(recorded, 2000)
+    assert loss(sample, curves(end=2)).value < loss(sample, curves()).value
+    assert loss_difference(sample, curves(end=2), curves()).value == approx(0, abs=1e-9)
 
 
 def test_predictions_filled_fold_by_fold_evaluate_as_a_whole_and_a_gap_is_refused():

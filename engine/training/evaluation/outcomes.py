@@ -51,7 +51,7 @@ def outcomes_of(sample: Sample, predictions: Predictions, year: int | None = Non
     Given onset dates, everyone's status at `year`, which by default is the `judged_year`.
     """
     is_case, risk, rank = sample.is_case, predictions.figure, predictions.figure
-    weight = np.ones(len(sample))
+    weight: Floats = np.ones(len(sample))
     if has_onset_dates(sample):
         year = year or judged_year(sample, predictions)
         onset = onset_years(sample)
@@ -59,9 +59,12 @@ def outcomes_of(sample: Sample, predictions: Predictions, year: int | None = Non
         is_case = is_case & (onset <= year)
         risk = rank = predictions.yearly[:, YEARS.index(year)]
     elif sample.question is Question.FUTURE:
-        risk, weight = predictions.when_last_seen, weight if year is None else 1.0 * seen_near(sample, year)
+        risk, weight = (
+            _at_last_visit(sample, predictions),
+            weight if year is None else 1.0 * seen_near(sample, year),
+        )
         # Folds may differ in how far their curves reach, and their headline figures with them.
-        rank = predictions.yearly[:, YEARS.index(int(min(predictions.curve_end.min(), YEARS[-1])))]
+        rank = predictions.yearly[:, YEARS.index(int(predictions.curve_end.min()))]
     return Outcomes(is_case, risk, rank, weight, weight * _judged(sample, predictions))
 
 
@@ -80,19 +83,27 @@ def onset_years(sample: Sample) -> Floats:
 def losses(sample: Sample, predictions: Predictions) -> Floats:
     """Each row's negative log-likelihood or, for `glucose`, squared error; NaN if it cannot be judged."""
     if sample.question is Question.GLUCOSE:
-        loss = (sample.target - predictions.figure) ** 2
-    elif sample.question is Question.FUTURE:
+        loss: Floats = (sample.target - predictions.figure) ** 2
+    elif has_onset_dates(sample):
         within, last = _onset_within_curve(sample, predictions), predictions.when_last_seen
         as_case, as_healthy = measures.surprise(last - predictions.when_healthy), measures.surprise(1 - last)
         loss = within * as_case + (1 - within) * as_healthy
     else:
-        loss = measures.log_losses(sample.is_case, predictions.figure)
+        loss = measures.log_losses(sample.is_case, outcomes_of(sample, predictions).risk)
     return np.where(_judged(sample, predictions), loss, np.nan)
 
 
 def loss(sample: Sample, predictions: Predictions) -> measures.Estimate:
-    """The mean of `losses`. One model's less another's is their paired difference."""
+    """The mean of `losses`. Compare two models by `loss_difference`."""
     return measures.mean(losses(sample, predictions)).by_person(sample.person)
+
+
+def loss_difference(sample: Sample, first: Predictions, second: Predictions) -> measures.Estimate:
+    """Below 0 where `first` is better. A shorter curve has fewer onsets to miss, so both end together."""
+    if has_onset_dates(sample):
+        end = np.minimum(first.curve_end, second.curve_end)
+        first, second = first.until(end), second.until(end)
+    return measures.mean(losses(sample, first) - losses(sample, second)).by_person(sample.person)
 
 
 def observed_and_expected(
@@ -123,15 +134,24 @@ def observed_over_expected(sample: Sample, predictions: Predictions, year: int |
     return measures.observed_over_expected(observed.sum(), expected.sum())
 
 
+def _at_last_visit(sample: Sample, predictions: Predictions) -> Floats:
+    """A curve stops at a whole year. To reach visits just past it, its last year's trend is carried on."""
+    end, earlier = predictions.curve_end, np.maximum(predictions.curve_end - 1, 1)
+    last, before = (measures.surprise(1 - predictions.by(year)) for year in (end, earlier))
+    growth = np.log(np.divide(last, before, out=np.ones(len(end)), where=before > 0))
+    exponent = np.divide(growth, np.log(end / earlier), out=np.ones(len(end)), where=end > earlier)
+    carried_on = -np.expm1(-last * (sample.years / end) ** exponent)
+    return np.where(sample.years > end, carried_on, predictions.when_last_seen)
+
+
 def _onset_within_curve(sample: Sample, predictions: Predictions) -> Floats:
     """1 for a case, but only part of one whose interval runs past the curve's end."""
     reach = (predictions.curve_end - sample.healthy_at) / np.maximum(sample.years - sample.healthy_at, 1e-9)
-    share: Floats = sample.is_case * np.clip(reach, 0, 1)
-    return share
+    return np.where(sample.is_case, np.clip(reach, 0, 1), 0)
 
 
 def _judged(sample: Sample, predictions: Predictions) -> Flags:
-    """A status seen after the curve's end says nothing of it. Onset dates can be cut off there instead."""
+    """A status seen long after the curve's end says nothing of it. Onset dates are cut off there."""
     if sample.question is Question.FUTURE and not has_onset_dates(sample):
-        return sample.complete & (sample.years <= predictions.curve_end)
+        return sample.complete & (sample.years < predictions.curve_end + 1)
     return sample.complete

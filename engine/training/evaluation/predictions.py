@@ -30,6 +30,7 @@ class Predictions:
     when_last_seen: Floats
     """The risk by the sample's `healthy_at` and by its `years`, or by the curve's end if that is sooner."""
     curve_end: Floats
+    """The last of `YEARS` that the curve reaches."""
 
     @classmethod
     def empty(cls, size: int) -> Self:
@@ -46,8 +47,8 @@ class Predictions:
     @classmethod
     def of_curves(cls, sample: Sample, risk: Callable[[Floats], Floats], end: float) -> Self:
         """From a function that takes one time a patient, up to `end`, and gives their risks by then."""
-        curves = cls.empty(len(sample))
-        for column, year in enumerate(YEARS[: int(end)]):
+        curves, end = cls.empty(len(sample)), min(int(end), YEARS[-1])
+        for column, year in enumerate(YEARS[:end]):
             curves.figure[:] = curves.yearly[:, column] = risk(np.full(len(sample), float(year)))
         curves.when_healthy[:] = np.where(sample.healthy_at > 0, risk(np.minimum(sample.healthy_at, end)), 0)
         curves.when_last_seen[:] = risk(np.minimum(sample.years, end))
@@ -62,6 +63,22 @@ class Predictions:
         if isinstance(link, AmountLink):
             return cls.of(score, link.interval(score, score if spread is None else spread))
         return cls.of(link.figure(score))
+
+    def by(self, years: Floats) -> Floats:
+        """Each row's risk by its own one of `YEARS`."""
+        return np.asarray(self.yearly[np.arange(len(years)), years.astype(int) - YEARS[0]])
+
+    def until(self, end: Floats) -> Self:
+        """The same curves, cut off at a whole year that they all reach."""
+        most = self.by(end)
+        return replace(
+            self,
+            figure=most,
+            yearly=np.where(end[:, None] < YEARS, np.nan, self.yearly),
+            when_healthy=np.minimum(self.when_healthy, most),
+            when_last_seen=np.minimum(self.when_last_seen, most),
+            curve_end=end,
+        )
 
     def fill(self, rows: Rows, answers: "Predictions") -> None:
         for each in fields(self):

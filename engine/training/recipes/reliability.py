@@ -112,7 +112,7 @@ def fit(sample: Sample, run: Run) -> Draft:
 
 def _cleaned(sample: Sample) -> tuple[Sample, Table]:
     status = as_status(sample)
-    complete = status.take(~np.isnan(status.matrix()).any(axis=1))
+    complete = status.take(np.isfinite(status.matrix().sum(axis=1)))
     cleaned = complete.take(~outliers(complete.matrix(), _OUTER_SHARE)) if len(complete) else complete
     stages = {
         "Everyone": sample,

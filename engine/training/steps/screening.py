@@ -64,5 +64,4 @@ def outliers(matrix: Floats, tail: float) -> Flags:
     """Rows with any value in the outer `tail` of its column, at either end."""
     low = np.nanquantile(matrix, tail, axis=0, method="lower")
     high = np.nanquantile(matrix, 1 - tail, axis=0, method="higher")
-    rows: Flags = ((matrix < low) | (matrix > high)).any(axis=1)
-    return rows
+    return np.asarray(((matrix < low) | (matrix > high)).any(axis=1))
