@@ -39,6 +39,7 @@ class Actions(QObject):
         for action in self.places.values():
             action.setCheckable(True)
             one_at_a_time.addAction(action)
+        self.switch_side = self._action(self.tr("&Form or answer"), "F6")
         self.manual = self._action(self.tr("&Manual"), "F1")
         self.manual.setIconText(self.tr("Help"))
         self.about = self._action(self.tr("&About Glycast"))
@@ -51,7 +52,7 @@ class Actions(QObject):
                 (self.quit,),
             ),
             self.tr("&Edit"): ((*self.editing.values(), self.paste),),
-            self.tr("&View"): (tuple(self.places.values()),),
+            self.tr("&View"): (tuple(self.places.values()), (self.switch_side,)),
             self.tr("&Records"): (records,),
             self.tr("&Help"): ((self.manual, self.about),),
         }

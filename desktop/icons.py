@@ -16,13 +16,14 @@ def icon(name: str, tone: Tone = Tone.MUTED) -> QIcon:
 
 
 @cache
-def coloured_icon(name: str, colour: str) -> QIcon:
+def coloured_icon(name: str, colour: str, width: float = 1.0) -> QIcon:
+    """A `width` over 1 leaves a gap at the right, which Qt's buttons do not leave before their text."""
     drawn = QIcon()
     for size in _SIZES:
-        pixmap = QPixmap(size, size)
+        pixmap = QPixmap(round(size * width), size)
         pixmap.fill(Qt.GlobalColor.transparent)
         with QPainter(pixmap) as painter:
-            paint_icon(painter, QRectF(pixmap.rect()), name, colour)
+            paint_icon(painter, QRectF(0, 0, size, size), name, colour)
         drawn.addPixmap(pixmap)
     return drawn
 

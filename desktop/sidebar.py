@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame
 
@@ -21,7 +21,6 @@ class Sidebar(QFrame):
         }
         for button in self.buttons.values():
             button.setFont(font(Type.STRONG))
-            button.setIconSize(QSize(20, 20))
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._name = Label("Glycast", Type.HEADING)
         brand = row(Icon("glycast", size=28), self._name, STRETCH)

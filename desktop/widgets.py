@@ -4,7 +4,7 @@ from collections.abc import Callable
 from html import escape
 from typing import Literal
 
-from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -180,10 +180,11 @@ class Button(QPushButton):
             theme = colours()
             inks = {"primary": theme.on_accent, "quiet": theme.accent, "danger": theme.alert}
             ink = theme.accent if self._kind == "place" and self.isChecked() else theme.muted
-            self.setIcon(coloured_icon(name, inks.get(self._kind, ink) if self.isEnabled() else theme.muted))
-
-    def checkStateSet(self) -> None:
-        self.show_icon(self._icon)
+            size, width = (20, 1.4) if self._kind == "place" else (16, 1.25)
+            width = width if self.text() else 1.0
+            self.setIconSize(QSize(round(size * width), size))
+            ink = inks.get(self._kind, ink) if self.isEnabled() else theme.muted
+            self.setIcon(coloured_icon(name, ink, width))
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() in (QEvent.Type.StyleChange, QEvent.Type.EnabledChange):
@@ -217,13 +218,13 @@ class ActionButton(Button):
         action = self._action
         name = self._text or action.iconText()
         keys = action.shortcut().toString(action.shortcut().SequenceFormat.NativeText)
-        gap = " " if self._kind == "place" else ""
-        self.setText("" if self._icon_only else gap + name.replace("&", "&&"))
+        self.setText("" if self._icon_only else name.replace("&", "&&"))
         self.setAccessibleName(name)
         self.setToolTip(plain_tip(f"{action.toolTip()}  {keys}".strip()))
         self.setEnabled(action.isEnabled())
         self.setCheckable(action.isCheckable())
         self.setChecked(action.isChecked())
+        self.show_icon(self._icon)
 
 
 class Card(QFrame):

@@ -1,0 +1,47 @@
+"""The right of the Patient screen: the headline, over the tabs that explain it."""
+
+from PySide6.QtWidgets import QSizePolicy, QTabWidget, QWidget
+
+from desktop.patient.compare import CompareTab
+from desktop.patient.headline import Headline
+from desktop.patient.help import HelpTab
+from desktop.patient.why import WhyTab
+from desktop.records.history import HistoryTab
+from desktop.theme import SPACE
+from desktop.widgets import Card, column, scrolling
+from desktop.workspace import Workspace
+from engine.assessment.patient import PatientAssessment
+from engine.assessment.wording import Wording
+
+
+class AnswerPane(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._patient: PatientAssessment | None = None
+        self.headline = Headline()
+        self.why, self.help = WhyTab(workspace), HelpTab(workspace)
+        self.history, self.compare = HistoryTab(workspace), CompareTab(workspace)
+        self._pages = (self.why, self.help, self.history, self.compare)
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName(self.tr("About this answer"))
+        titles = (self.tr("Why"), self.tr("What would help"), self.tr("History"), self.tr("Compare"))
+        for page, title in zip(self._pages, titles, strict=True):
+            self.tabs.addTab(page, title)
+        # The tabs take the room that is left and scroll themselves; the pane scrolls only on a small screen.
+        self.tabs.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.tabs.setMinimumHeight(26 * SPACE)
+        content = column(self.headline, Card(self.tabs, margin=SPACE // 2), gap=SPACE * 3 // 2)
+        content.setStretch(1, 1)
+        self.setLayout(column(scrolling(content)))
+        self.tabs.currentChanged.connect(self._fill_tab)
+        self.help.plan_shown.connect(self.headline.risk.show_plan)
+
+    def show_patient(self, patient: PatientAssessment | None) -> None:
+        self._patient = patient
+        if patient:
+            self.headline.show_patient(patient, Wording(units=self._workspace.clinic.units))
+        self._fill_tab()
+
+    def _fill_tab(self) -> None:
+        self._pages[self.tabs.currentIndex()].show_patient(self._patient)

@@ -1,0 +1,106 @@
+"""Opening, saving and printing the patient in the form, and asking before any edit is lost."""
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QDialog
+
+from desktop.failures import reported
+from desktop.messages import choose, confirm
+from desktop.patient.screen import PatientScreen
+from desktop.records.desk import Desk
+from desktop.workspace import Opening, Place, Workspace
+from engine.records.subjects import patient_subject
+from engine.variables.visit import Entry
+
+
+class PatientCommands(QObject):
+    def __init__(self, workspace: Workspace, screen: PatientScreen, desk: Desk | None) -> None:
+        super().__init__(screen)
+        self._workspace, self._screen, self._desk = workspace, screen, desk
+        workspace.opening_requested.connect(self.open)
+
+    @property
+    def can_save(self) -> bool:
+        return bool(self._workspace.visit) and (self._desk is not None or self._screen.row is not None)
+
+    def open(self, opening: Opening) -> None:
+        if not self._may_leave():
+            return
+        self._workspace.go_to(Place.PATIENT)
+        self._screen.open(opening)
+        if opening.visit:
+            self._workspace.audit("viewed", patient_subject(opening.visit.get("patient_id", Entry("")).text))
+
+    def save(self) -> bool:
+        """Keep the form in the records and, if the patient came from it, in the worklist."""
+        workspace, screen = self._workspace, self._screen
+        screen.settle()
+        visit, row = workspace.visit, screen.row
+        # Correcting a row of a sheet needs no account.
+        if self._desk and (row is None or workspace.records is not None):
+            stored = False
+            with reported(screen, self.tr("The patient was not saved")):
+                stored = self._desk.save(visit)
+            if not stored:
+                return False
+            visit = self._desk.saved_visit
+            workspace.notify(self.tr("Saved"))
+        else:
+            workspace.notify(self.tr("The worklist is updated. The spreadsheet itself is unchanged."))
+        if screen.row is not None:
+            workspace.correct_row(screen.row, visit)
+        screen.keep(visit)
+        return True
+
+    def print(self) -> QDialog | None:
+        from desktop.report.preview import ReportPreview
+
+        self._screen.settle()
+        if self._workspace.patient is None:
+            return None
+        preview = ReportPreview(self._workspace, [self._workspace.patient], self._screen)
+        preview.finished.connect(preview.deleteLater)
+        preview.open()
+        return preview
+
+    def close_sheet(self) -> None:
+        if self.may_drop_sheet():
+            self._workspace.open_cohort(None)
+
+    def may_drop_sheet(self) -> bool:
+        workspace = self._workspace
+        if workspace.demo or not workspace.has_corrections:
+            return True
+        return confirm(
+            self._screen,
+            self.tr("Discard the corrections to the worklist?"),
+            self.tr("They are not in the spreadsheet. To keep them, cancel and export the worklist."),
+            self.tr("Discard"),
+            danger=True,
+        )
+
+    def may_close(self, *, locked: bool) -> bool:
+        if locked and self._screen.has_edits:
+            return confirm(
+                self._screen.window(),
+                self.tr("Close without saving?"),
+                self.tr("Someone has unsaved work in this window. To keep it, cancel and unlock."),
+                self.tr("Discard"),
+                danger=True,
+            )
+        return self._may_leave() and self.may_drop_sheet()
+
+    def _may_leave(self) -> bool:
+        screen = self._screen
+        if self._workspace.demo or not screen.has_edits or not screen.form.visit():
+            return True
+        save, discard = self.tr("Save"), self.tr("Discard")
+        answer = choose(
+            screen,
+            self.tr("Save this patient first?"),
+            self.tr("What was typed for {} has not been saved.").format(
+                screen.called or self.tr("this patient")
+            ),
+            save,
+            danger=discard,
+        )
+        return self.save() if answer == save else answer == discard

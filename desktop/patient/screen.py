@@ -1,0 +1,240 @@
+"""The Patient screen: the form, and the answer that follows it at every keystroke."""
+
+from dataclasses import replace
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from desktop.jobs import Jobs, Progress
+from desktop.patient.form import Form
+from desktop.records.desk import Desk
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import Button, Card, ElidedLabel, EmptyState, column, panel, row
+from desktop.workspace import Opening, Workspace
+from engine.assessment.wording import Wording, label_of
+from engine.variables.cohort import Cohort
+from engine.variables.derived import with_derived
+from engine.variables.entries import cohort_of
+from engine.variables.visit import Visit
+
+if TYPE_CHECKING:
+    from desktop.patient.answer import AnswerPane
+    from engine.assessment.patient import PatientAssessment
+    from engine.assessment.rules import History
+
+_PAUSE_MS = 900
+"""How long a half-typed value, such as the 16 of 163, counts as blank before it is marked."""
+
+
+class PatientScreen(QWidget):
+    population_wanted = Signal()
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace, desk: Desk | None, *buttons: QWidget) -> None:
+        super().__init__()
+        self._workspace, self._desk = workspace, desk
+        self.row: int | None = None
+        """The patient's row in the open cohort, if they came from it."""
+        self._kept: Visit = {}
+        self.ready = False
+        """Whether the models are loaded. Until then the form works alone."""
+        self._loading = Jobs(self)
+        self._pause = QTimer(self, interval=_PAUSE_MS, singleShot=True)
+
+        self.title = ElidedLabel(kind=Type.TITLE)
+        self.subtitle = ElidedLabel(tone=Tone.MUTED)
+        self.form = Form()
+        self._form_card = Card(self.form, margin=2)
+        self.choose_population = Button(self.tr("Choose…"), self.population_wanted.emit, kind="primary")
+        self.waiting = EmptyState("patient", "", "", self.choose_population)
+        self._right = QStackedWidget()
+        self._right.addWidget(Card(self.waiting))
+        names = panel(column(self.title, self.subtitle, gap=0))
+        top, body = row(names, *buttons), row(self._form_card, self._right, gap=SPACE * 3 // 2)
+        top.setStretch(0, 1)
+        body.setStretch(1, 1)
+        layout = column(top, *([desk.banner()] if desk else []), body, gap=SPACE)
+        layout.setStretchFactor(body, 1)
+        layout.setContentsMargins(2 * SPACE, SPACE, 2 * SPACE, 2 * SPACE)
+        self.setLayout(layout)
+
+        self.form.edited.connect(self._edited)
+        self.form.field_left.connect(self.settle)
+        self._pause.timeout.connect(self.refresh)
+        workspace.clinic_changed.connect(self.refresh)
+        workspace.records_changed.connect(self.refresh)
+        workspace.models_changed.connect(self.load_models)
+        workspace.cohort_opened.connect(self._forget_row)
+        workspace.row_corrected.connect(self._follow_row)
+        self.refresh()
+
+    @cached_property
+    def answer(self) -> "AnswerPane":
+        from desktop.patient.answer import AnswerPane
+
+        pane = AnswerPane(self._workspace)
+        pane.headline.field_wanted.connect(self.form.go_to)
+        self._right.addWidget(pane)
+        return pane
+
+    @property
+    def has_edits(self) -> bool:
+        return self.form.visit() != self._kept
+
+    @property
+    def called(self) -> str:
+        """The patient's name or, failing that, id."""
+        entry = self.form.fields["name"].entry or self.form.fields["patient_id"].entry
+        return entry.text if entry else ""
+
+    def open(self, opening: Opening) -> None:
+        self.row, self._kept = opening.row, dict(opening.visit)
+        self.form.load(opening.visit)
+        self.refresh()
+        self.form.open_faulty()
+        self.form.fields["name"].setFocus()
+
+    def keep(self, visit: Visit) -> None:
+        """Take these as the entries that are saved."""
+        self._kept = visit
+        if visit != self.form.visit():
+            self.form.load(visit)
+        self.refresh()
+
+    def load_models(self) -> None:
+        """Load the engine behind the window, which is usable meanwhile."""
+        self.ready = False
+        self.refresh()
+        workspace = self._workspace
+
+        def load(_progress: Progress) -> frozenset[str]:
+            from engine.assessment.inputs import unused_inputs
+
+            if workspace.clinic.population:
+                workspace.assess_one(Cohort.of(age=50, sex=0, bmi=28))
+            for module in ("desktop.patient.answer", "desktop.charts.scene"):
+                import_module(module)
+            return unused_inputs(workspace.models)
+
+        self._loading.start(load, self._loaded)
+
+    def switch_side(self) -> None:
+        """Move the keyboard between the form and the tabs."""
+        if self._right.currentIndex() and self.form.isAncestorOf(self.focusWidget()):
+            self.answer.tabs.setFocus()
+        else:
+            self.form.focusWidget().setFocus()
+
+    def settle(self) -> None:
+        """Stop waiting for a half-typed value."""
+        if self._pause.isActive():
+            self.refresh()
+
+    def refresh(self, typing_in: str = "") -> None:
+        self._pause.stop()
+        workspace, visit = self._workspace, self.form.visit()
+        self.form.set_units(workspace.clinic.units)
+        cohort, history = self._read(visit)
+        if typing_in in visit and _faults(cohort) and not self.form.fields[typing_in].problem:
+            without, _ = self._read({name: entry for name, entry in visit.items() if name != typing_in})
+            if _faults(without) < _faults(cohort):
+                cohort = without
+                self._pause.start()
+        can_assess = self.ready and visit and workspace.clinic.population
+        patient = None
+        try:
+            patient = workspace.assess_one(cohort, history) if can_assess else None
+        finally:
+            # Whatever goes wrong, the last answer must not stay beside entries that it is not for.
+            self._show(visit, cohort, patient)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._form_card.setFixedWidth(max(42 * SPACE, min(self.width() // 3, 54 * SPACE)))
+
+    def _read(self, visit: Visit) -> "tuple[Cohort, History | None]":
+        workspace = self._workspace
+        if self._desk and workspace.records is not None:
+            cohort, history = self._desk.recall(visit)
+        else:
+            cohort, history = cohort_of([visit], self.form.extra_variables), None
+        if self.row is not None and workspace.cohort is not None and visit == self._kept:
+            # A sheet knows doubts that its cells' text does not show, such as a row that slipped sideways.
+            in_sheet = workspace.cohort.take([self.row])
+            faulty = [replace(each, header="") for each in in_sheet.columns.values() if each.faults[0]]
+            cohort = replace(cohort.with_columns(faulty), unsettled=in_sheet.unsettled)
+        return with_derived(cohort, workspace.today), history
+
+    def _show(self, visit: Visit, cohort: Cohort, patient: "PatientAssessment | None") -> None:
+        say = Wording(units=self._workspace.clinic.units)
+        problems = {each.variable: say(each.words) for each in patient.problems} if patient else {}
+        self.form.show_reading(cohort, problems, self._workspace.today)
+        only_incomplete = patient and patient.status == "needs_review" and not _faults(cohort)
+        if only_incomplete and not self._kept and not any(name in visit for name in problems):
+            patient = None
+        self._show_names(visit, cohort)
+        if patient or self._right.currentIndex():
+            self.answer.show_patient(patient)
+        if patient is None:
+            self._show_waiting([say(label_of(name)) for name in problems])
+        self._right.setCurrentIndex(int(patient is not None))
+        self._workspace.set_patient(visit, patient)
+        self.changed.emit()
+
+    def _show_names(self, visit: Visit, cohort: Cohort) -> None:
+        def typed(name: str) -> str:
+            return visit[name].text if name in visit else ""
+
+        unnamed = self.tr("Unnamed patient") if self._kept else self.tr("New patient")
+        self.title.setText(typed("name") or unnamed)
+        facts = (
+            self.tr("Age {}").format(int(cohort.values("age")[0])) if cohort.known("age")[0] else "",
+            typed("patient_id") and self.tr("Id {}").format(typed("patient_id")),
+            self.tr("Visit {}").format(typed("visit_date") or self.tr("today")),
+            self.tr("Not saved") if self.has_edits and not self._workspace.demo else "",
+        )
+        self.subtitle.setText("  ·  ".join(filter(None, facts)))
+
+    def _show_waiting(self, missing: list[str]) -> None:
+        has_population = self._workspace.clinic.population is not None
+        self.choose_population.setVisible(not has_population)
+        if not has_population:
+            self.waiting.say(
+                self.tr("Choose your clinic's population"),
+                self.tr("The same results mean a different risk in different countries, so none is assumed."),
+            )
+        elif missing:
+            self.waiting.say(
+                self.tr("Still needed: {}").format(", ".join(missing)),
+                self.tr("Age can come from the date of birth, and BMI from height and weight."),
+            )
+        else:
+            self.waiting.say(
+                self.tr("Start with age, sex, height and weight"),
+                self.tr("The answer appears here as you type. A blood test makes it much more precise."),
+            )
+
+    def _loaded(self, unused: frozenset[str]) -> None:
+        self.ready = True
+        self.form.set_inputs(self._workspace.models.extra_variables, unused)
+        self.answer.ensurePolished()
+        self.refresh()
+
+    def _edited(self, name: str) -> None:
+        if name == "patient_id" and name in self._kept and not self.form.fields[name].problem:
+            self.row = None
+        self.refresh(typing_in=name)
+
+    def _forget_row(self) -> None:
+        self.row = None
+
+    def _follow_row(self, row: int) -> None:
+        if row == self.row and not self.has_edits:
+            self.keep(self._workspace.opening_of(row).visit)
+
+
+def _faults(cohort: Cohort) -> int:
+    return sum(bool(column.faults[0]) for column in cohort.columns.values())
