@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QTextLayout, QTextOption
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGlyphRun, QPainter, QTextLayout, QTextOption
 
 from desktop.theme import Type, font
 
@@ -70,6 +70,15 @@ class Text:
             self.lines += 1
         self._layout.endLayout()
         self.height = self.lines * face.line if text else 0.0
+
+    @property
+    def glyph_runs(self) -> list[QGlyphRun]:
+        return self._layout.glyphRuns()
+
+    @property
+    def is_drawable(self) -> bool:
+        """Whether this computer has a font for each of its letters."""
+        return all(all(run.glyphIndexes()) for run in self.glyph_runs)
 
     def draw(self, painter: QPainter, x: float, top: float, colour: str) -> None:
         """`x` is the left edge, the middle or the right edge, as the text is aligned."""

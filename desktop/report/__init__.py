@@ -1,0 +1,1 @@
+"""Everything that is printed: a patient's report, paged documents, and their preview."""

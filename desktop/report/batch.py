@@ -1,0 +1,97 @@
+"""Reports for one patient or many, as one file, one file each, or on a printer."""
+
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import overload
+
+from desktop.charts.text import laid_out
+from desktop.report.clinician_page import clinician_pages
+from desktop.report.file_names import file_stem, unused_path
+from desktop.report.options import ReportOptions
+from desktop.report.output import Steps, to_pdf
+from desktop.report.pages import Page
+from desktop.report.patient_page import patient_pages
+from engine.arrays import Integers
+from engine.assessment.answers import with_explanations
+from engine.assessment.assessment import Assessment
+from engine.assessment.opinions import opinions_on
+from engine.assessment.patient import PatientAssessment
+from engine.models.shelf import ActiveModels
+
+_WAIT_SECONDS = 0.02
+
+
+class Patients(Sequence[PatientAssessment]):
+    """Rows of a cohort, each assessed in full only when it is asked for."""
+
+    def __init__(self, assessment: Assessment, rows: Integers | range) -> None:
+        self._assessment, self._rows = assessment, rows
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @overload
+    def __getitem__(self, index: int) -> PatientAssessment: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Patients": ...
+    def __getitem__(self, index: int | slice) -> "PatientAssessment | Patients":
+        if isinstance(index, slice):
+            return Patients(self._assessment, self._rows[index])
+        return self._assessment.patient(int(self._rows[index]))
+
+
+@dataclass
+class Batch:
+    patients: Sequence[PatientAssessment]
+    options: ReportOptions
+    models: ActiveModels
+    """For what an assessment does not keep: second opinions, and reasons that are slow to work out."""
+    saved: list[Path] = field(default_factory=list)
+    """The files written one each so far, which a cancelled batch leaves behind."""
+    lacks_font: bool = False
+    """Whether a name had letters for which this computer has no font."""
+
+    @property
+    def title(self) -> str:
+        """For the file's properties and the print queue, where no patient's name belongs."""
+        return self.options.text("title")
+
+    def pages(self, patient: PatientAssessment) -> Generator[None, None, list[Page]]:
+        if patient.future and patient.future.explanation is None:
+            patient = yield from self._explained(patient)
+        names = f"{self.options.clinic.name} {patient.patient_id} {patient.name}"
+        self.lacks_font |= not laid_out(names).is_drawable
+        pages = patient_pages(patient, self.options)
+        if self.options.clinician_page:
+            opinions = {}
+            for answer in patient.answers:
+                yield
+                opinions[answer.question] = opinions_on(patient, answer, self.models)
+            pages += clinician_pages(patient, opinions, self.options)
+        return pages
+
+    def _explained(self, patient: PatientAssessment) -> Generator[None, None, PatientAssessment]:
+        pool = ThreadPoolExecutor(1)
+        explaining = pool.submit(with_explanations, patient, self.models)
+        pool.shutdown(wait=False)
+        while not wait([explaining], _WAIT_SECONDS).done:
+            yield
+        return explaining.result()
+
+    def feed(self) -> Generator[Page | float | None, None, None]:
+        for number, patient in enumerate(self.patients, start=1):
+            yield from (yield from self.pages(patient))
+            yield number / len(self.patients)
+
+    def to_one_file(self, path: Path) -> Steps:
+        return to_pdf(self.feed(), self.options.sheet, path, self.title)
+
+    def to_folder(self, folder: Path) -> Steps:
+        for number, patient in enumerate(self.patients, start=1):
+            pages = yield from self.pages(patient)
+            path = unused_path(folder, file_stem(patient, number))
+            yield from to_pdf(pages, self.options.sheet, path, self.title)
+            self.saved.append(path)
+            yield number / len(self.patients)

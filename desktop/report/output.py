@@ -1,0 +1,81 @@
+"""Pages onto a PDF or a printer.
+
+Charts are drawn on the UI thread, so this work is a generator that gives way after every page: the window
+takes it a step at a time and stays alive, a command runs it to its end, and closing it cancels it.
+"""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QFile, QRectF
+from PySide6.QtGui import QPagedPaintDevice, QPainter, QPdfWriter
+
+from desktop.report.pages import Page, Sheet
+from desktop.report.searchable import mend_characters
+from engine.errors import GlycastError
+from engine.files import replacing
+
+if TYPE_CHECKING:
+    from PySide6.QtPrintSupport import QPrinter
+
+Steps = Generator[float | None, None, None]
+"""Work that yields the share done, or None when there is no news."""
+
+Feed = Iterable[Page | float | None]
+"""Pages, with the steps that it took to make them in between."""
+
+
+def feed_of(pages: Sequence[Page]) -> Iterator[Page | float]:
+    for number, page in enumerate(pages, start=1):
+        yield page
+        yield number / len(pages)
+
+
+def to_pdf(feed: Feed, sheet: Sheet, path: Path, title: str) -> Steps:
+    """`path` appears only once it is whole."""
+    with replacing(path) as partial, closing(QFile(partial)) as file:
+        if not file.open(QFile.OpenModeFlag.WriteOnly):
+            raise OSError(file.errorString())
+        writer = QPdfWriter(file)
+        writer.setTitle(title)
+        writer.setCreator("Glycast")
+        writer.setPageLayout(sheet.layout)
+        with QPainter(writer) as painter:
+            yield from _painted(feed, writer, painter)
+        if file.error() != QFile.FileError.NoError or not file.flush():
+            raise OSError(file.errorString())
+        file.close()
+        mend_characters(partial)
+
+
+def to_printer(feed: Feed, printer: "QPrinter") -> Steps:
+    refused = GlycastError(
+        f"The printer “{printer.printerName()}” did not take the pages. "
+        "Check that it is on and connected, or save a PDF."
+    )
+    printer.setFullPage(True)
+    painter = QPainter()
+    if not painter.begin(printer):
+        raise refused
+    try:
+        yield from _painted(feed, printer, painter)
+    except BaseException:
+        printer.abort()
+        raise
+    finally:
+        painter.end()
+    if printer.printerState() == printer.PrinterState.Error:
+        raise refused
+
+
+def _painted(feed: Feed, device: QPagedPaintDevice, painter: QPainter) -> Steps:
+    begun = False
+    for step in feed:
+        if isinstance(step, Page):
+            if begun:
+                device.newPage()
+            begun = True
+            step.paint(painter, QRectF(0, 0, device.width(), device.height()))
+        yield None if isinstance(step, Page) else step

@@ -1,0 +1,90 @@
+"""Sheets of paper, and how boxes are dealt onto them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QMarginsF, QRectF, QSizeF
+from PySide6.QtGui import QPageLayout, QPageSize, QPainter
+
+from desktop.report.blocks import Block, Box
+
+MARGIN = 52.0
+_PIXELS_A_POINT = 96 / 72
+_FOOTER_GAP = 12.0
+
+
+@dataclass(frozen=True)
+class Sheet:
+    paper: str
+    """A4 or Letter."""
+    landscape: bool = False
+
+    @property
+    def layout(self) -> QPageLayout:
+        turn = QPageLayout.Orientation.Landscape if self.landscape else QPageLayout.Orientation.Portrait
+        return QPageLayout(QPageSize(QPageSize.PageSizeId[self.paper]), turn, QMarginsF())
+
+    @property
+    def size(self) -> QSizeF:
+        return self.layout.fullRect(QPageLayout.Unit.Point).size() * _PIXELS_A_POINT
+
+    @property
+    def width(self) -> float:
+        """Between the margins."""
+        return self.size.width() - 2 * MARGIN
+
+    def room_above(self, footer: Block) -> float:
+        return self.size.height() - 1.7 * MARGIN - footer(self.width).height - _FOOTER_GAP
+
+
+@dataclass(frozen=True)
+class Page:
+    sheet: Sheet
+    boxes: Sequence[Box]
+    footer: Block
+    scale: float = 1.0
+    """How far the boxes are reduced. They were measured at a width that allows for it."""
+
+    def paint(self, painter: QPainter, paper: QRectF) -> None:
+        """Onto a rectangle of any device, reduced if that is another size of paper."""
+        size = self.sheet.size
+        painter.save()
+        painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        painter.translate(paper.topLeft())
+        to_device = min(paper.width() / size.width(), paper.height() / size.height())
+        painter.scale(to_device, to_device)
+
+        painter.save()
+        painter.translate(MARGIN, 0.85 * MARGIN)
+        # Only a single box that is taller than a page can need more than the planned reduction.
+        scale = min(self.scale, self.sheet.room_above(self.footer) / (height_of(self.boxes) or 1))
+        painter.scale(scale, scale)
+        top = 0.0
+        for box in self.boxes:
+            box.paint(painter, 0, top)
+            top += box.height
+        painter.restore()
+
+        footer = self.footer(self.sheet.width)
+        footer.paint(painter, MARGIN, size.height() - 0.85 * MARGIN - footer.height)
+        painter.restore()
+
+
+def height_of(boxes: Iterable[Box]) -> float:
+    return sum(box.height for box in boxes)
+
+
+def dealt(boxes: Iterable[Box], room: float) -> Iterator[list[Box]]:
+    """Page after page of boxes. A heading stays with what follows it, and a table repeats its header."""
+    page: list[Box] = []
+    waiting: list[Box] = []
+    for box in boxes:
+        waiting.append(box)
+        if box.keeps_with_next:
+            continue
+        if page and height_of(page) + height_of(waiting) > room:
+            yield page
+            page = [waiting[0].header] if waiting[0].header else []
+        page += waiting
+        waiting = []
+    yield page + waiting

@@ -1,0 +1,194 @@
+"""The page that the patient takes home: one next step, one figure, the reasons and the plan."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
+
+from desktop.charts.curve import RiskCurve
+from desktop.charts.people import HundredPeople, paint_person
+from desktop.charts.text import CENTRE, RIGHT, Face
+from desktop.charts.waterfall import Waterfall
+from desktop.icons import paint_icon
+from desktop.report.blocks import (
+    PAPER,
+    Block,
+    beside,
+    bullet,
+    chart,
+    drawing,
+    panel,
+    rule,
+    space,
+    stack,
+    words,
+)
+from desktop.report.options import ReportOptions
+from desktop.report.pages import Page
+from desktop.theme import BAND_TONES, STATUS_TONES, Tone
+from engine.assessment.codes import Status, Step
+from engine.assessment.patient import Future, PatientAssessment
+from engine.assessment.wording import Chance, Day, in_100
+from engine.models.links import Question
+
+_FIGURE, _LEAD, _HEADING = Face(36, bold=True), Face(20, bold=True), Face(15, bold=True)
+_BODY, _STRONG, _NOTE = Face(13), Face(13, bold=True), Face(11)
+_SECTION_GAP, _GUTTER = 18, 28
+_PICTURE = 170
+_MOST_REASONS = 6
+_ICONS = {Status.URGENT: "urgent", Status.DIABETES_RANGE: "drop", Status.NEEDS_REVIEW: "edit"}
+_GUIDANCE = {
+    Step.SEE_TODAY: {"now": ("stay", "no_wait"), "emergency": ("confused", "vomiting", "breathing")},
+    Step.CONFIRM: {
+        "meaning": ("not_diagnosis", "treatable"),
+        "now": ("book", "fast", "medicines"),
+        "sooner": ("thirst", "weight", "vision"),
+    },
+    Step.REVIEW_FOR_DIAGNOSIS: {
+        "meaning": ("clinician_decides", "treatable"),
+        "now": ("appointment", "medicines"),
+        "sooner": ("thirst", "weight", "vision"),
+    },
+}
+"""What a patient who gets no figure is told in its place: headings, each with its points."""
+_OTHERWISE = {"sooner": ("thirst", "weight", "vision")}
+
+
+def patient_pages(patient: PatientAssessment, options: ReportOptions) -> list[Page]:
+    page = _PatientPage(patient, options)
+    title = options.text("title" if patient.future else "title_without_risk")
+    return options.pages(patient, title, list(page.blocks()))
+
+
+class _PatientPage:
+    def __init__(self, patient: PatientAssessment, options: ReportOptions) -> None:
+        self._patient, self._say, self._text = patient, options.say, options.text
+
+    def blocks(self) -> Iterator[Block]:
+        yield stack(space(14), self._next_step())
+        if future := self._patient.future:
+            yield stack(space(_SECTION_GAP), self._figure(future))
+            yield stack(space(_SECTION_GAP), self._charts(future))
+            yield self._plan()
+        else:
+            yield from self._without_figure()
+
+    def _heading(self, key: str) -> Block:
+        return stack(words(self._text(key), _HEADING), space(3), rule(), space(2))
+
+    def _next_step(self) -> Block:
+        patient, say = self._patient, self._say
+        tone = Tone.CAUTION if patient.test_first else STATUS_TONES[patient.status]
+        icon = (
+            "drop"
+            if patient.test_first
+            else _ICONS.get(patient.status, "calendar" if patient.future else "info")
+        )
+        sentences = [*map(say, patient.findings), self._text(f"step_{patient.step}")]
+        if patient.test_first:
+            sentences += [
+                say(each.sentence) for each in patient.others if each.question is Question.UNDIAGNOSED
+            ]
+        due = patient.next_test_due
+        dated = due and due > patient.visit_date and not patient.test_first
+        text = stack(
+            words(self._text("next_step"), Face(12, bold=True), tone),
+            words(say(patient.headline), _LEAD),
+            words(" ".join(sentences), _BODY),
+            words(self._text("due", day=Day(due)) if due and dated else "", _STRONG),
+            gap=2,
+        )
+        picture = drawing(30, lambda painter, rect: paint_icon(painter, rect, icon, PAPER.of(tone)))
+        edge = 2.5 if patient.status is Status.URGENT else 1
+        return panel(beside(picture, text, widths=(30, 0), gap=14), tone, edge=edge)
+
+    def _figure(self, future: Future) -> Block:
+        say, tone = self._say, BAND_TONES[future.band]
+        short, band = say(future.short), self._text("risk_band", band=future.band.words)
+        pill = panel(words(band, _STRONG, tone, CENTRE), tone, 4)
+        pill_width = _STRONG.width(band) + 26
+
+        def headline(width: float) -> Block:
+            room = min(_FIGURE.width(short) + 1, width - pill_width - 14)
+            return beside(words(short, _FIGURE), pill, widths=(room, pill_width), gap=14, centred=True)
+
+        sentences = [f"{say(future.sentence)} {say(future.will_not)}"]
+        if future.comparison:
+            sentences.append(say(future.comparison))
+        text = stack(
+            words(self._text("chance", within=future.within), _HEADING),
+            lambda width: headline(width)(width),
+            *(words(sentence, _BODY) for sentence in sentences),
+            *(words(say(caveat), _STRONG) for caveat in future.caveats),
+            words(self._uncertainty(future), Face(12), Tone.MUTED),
+            gap=5,
+        )
+        people = HundredPeople.of(future)
+        picture = beside(
+            chart(people, _PICTURE), self._key(people), widths=(_PICTURE, 0), gap=10, centred=True
+        )
+        return beside(text, picture, widths=(0, _PICTURE + 110), gap=_GUTTER)
+
+    def _uncertainty(self, future: Future) -> str:
+        told = self._text("estimate")
+        if future.range or not future.interval or len({*map(in_100, future.interval)}) == 1:
+            return told
+        return f"{told} {self._text('interval', count=Chance(*future.interval))}"
+
+    def _key(self, people: HundredPeople) -> Block:
+        def entry(key: str, *, marked: bool, sure: bool) -> Block:
+            def paint(painter: QPainter, rect: QRectF) -> None:
+                paint_person(painter, rect, PAPER, marked=marked, sure=sure)
+
+            return beside(
+                drawing(15, paint), words(self._text(key), _NOTE, Tone.MUTED), widths=(15, 0), gap=4
+            )
+
+        entries = [entry("will", marked=True, sure=True)]
+        if (people.up_to or 0) > people.count:
+            entries.append(entry("may", marked=True, sure=False))
+        return stack(*entries, entry("will_not", marked=False, sure=False), gap=8)
+
+    def _charts(self, future: Future) -> Block:
+        plan = next(iter(self._patient.plans), None)
+        curve = RiskCurve.of(future, plan, self._say, to_patient=True)
+        over_time = stack(self._heading("over_time"), chart(curve, 184), gap=4)
+        if future.explanation is None:
+            return over_time
+        own = self._text("you_in_range" if future.range else "you")
+        reasons = Waterfall.of(
+            future.explanation.waterfall(_MOST_REASONS), self._say, self._text("typical"), own
+        )
+        note = words(self._text("reasons_note"), _NOTE, Tone.MUTED)
+        return beside(over_time, stack(self._heading("reasons"), note, chart(reasons), gap=4), gap=_GUTTER)
+
+    def _plan(self) -> Block:
+        patient, say = self._patient, self._say
+        plans = []
+        for number, plan in enumerate(patient.plans):
+            title = self._text("first_plan", plan=plan.title) if number == 0 else say(plan.title)
+            face = _BODY if number else _STRONG
+            effect = words(say(plan.effect), face, Tone.GOOD, RIGHT)
+            width = face.width(say(plan.effect)) + 1
+            plans.append(beside(words(title, face), effect, widths=(0, width), gap=16))
+        advice = [say(each) for each in (*patient.advice, patient.referral) if each]
+        if not plans and not advice:
+            return stack()
+        figures = panel(stack(*plans, gap=4), Tone.GOOD, 10) if plans else stack()
+        points = stack(*(bullet(each, _BODY) for each in advice), gap=2)
+        return stack(space(_SECTION_GAP - 6), self._heading("help"), figures, points, gap=6)
+
+    def _without_figure(self) -> Iterator[Block]:
+        patient, face = self._patient, Face(14)
+        sections = {"correct": [self._say(problem.words) for problem in patient.problems]}
+        for heading, points in _GUIDANCE.get(patient.step, _OTHERWISE).items():
+            sections[heading] = [self._text(f"{heading}_{point}") for point in points]
+        # Entries to put right come first only where they are what stands in the way.
+        if patient.status is not Status.NEEDS_REVIEW:
+            sections["correct"] = sections.pop("correct")
+        for heading, texts in sections.items():
+            for number, text in enumerate(texts):
+                above = stack() if number else stack(space(24), self._heading(heading))
+                yield stack(above, space(6), bullet(text, face))
+        lines = (stack(space(30), rule(PAPER.outline)) for _ in range(4))
+        yield stack(space(28), words(self._text("questions"), _HEADING), *lines)

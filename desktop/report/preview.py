@@ -1,0 +1,141 @@
+"""The dialogs that show what will be printed, and print it or save it as a PDF."""
+
+from collections.abc import Generator, Sequence
+from pathlib import Path
+
+import msgspec
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+
+from desktop import messages
+from desktop.report.batch import Batch
+from desktop.report.document import Document
+from desktop.report.file_names import file_stem, safe_stem
+from desktop.report.letterhead import Letterhead
+from desktop.report.options import ReportOptions
+from desktop.report.output import Feed, Steps, feed_of
+from desktop.report.pages import Page, Sheet
+from desktop.report.print_dialog import PrintDialog
+from desktop.theme import Tone
+from desktop.widgets import Button, Label, row
+from desktop.workspace import Workspace
+from engine.assessment.patient import PatientAssessment
+from engine.assessment.wording import Wording
+from engine.records.subjects import count_subject, patient_subject
+
+_LANGUAGES = {"en": "English", "es": "Español"}
+
+
+class DocumentPreview(PrintDialog):
+    """`subject` is what the audit log calls the document."""
+
+    def __init__(
+        self, workspace: Workspace, document: Document, parent: QWidget | None = None, *, subject: str
+    ) -> None:
+        super().__init__(workspace, parent, document.title)
+        self._document, self._audited_as = document, subject
+        self._count = Label(tone=Tone.MUTED)
+        self._buttons.insertWidget(0, self._count)
+        self._prepare()
+
+    def _pages(self) -> Generator[None, None, list[Page]]:
+        letterhead = Letterhead(self._workspace.clinic, Wording(), self._workspace.demo)
+        return self._document.pages(self.paper.currentText(), letterhead)
+
+    def _laid_out(self) -> Steps:
+        self._count.setText(self.tr("Preparing the pages…"))
+        pages = yield from self._pages()
+        self.view.show_pages(pages)
+        self._count.setText(self.tr("Pages: {:,}").format(len(pages)))
+
+    def _printout(self) -> tuple[Feed, Sheet, str]:
+        def feed() -> Generator[Page | float | None, None, None]:
+            yield from feed_of((yield from self._pages()) if self.preparing.busy else self.view.pages)
+
+        return feed(), Sheet(self.paper.currentText(), self._document.landscape), self._document.title
+
+    def _subject(self) -> str:
+        return self._audited_as
+
+    def _file_stem(self) -> str:
+        return safe_stem(self._document.title) or "Glycast"
+
+
+class ReportPreview(PrintDialog):
+    """Shows one patient's report at a time. Print and Save take them all."""
+
+    def __init__(
+        self, workspace: Workspace, patients: Sequence[PatientAssessment], parent: QWidget | None = None
+    ) -> None:
+        super().__init__(workspace, parent, "")
+        self.setWindowTitle(self.tr("Report") if len(patients) == 1 else self.tr("Reports"))
+        self._patients, self._shown = patients, 0
+
+        self.language = QComboBox()
+        for code, name in _LANGUAGES.items():
+            self.language.addItem(name, code)
+        self.language.setCurrentText(_LANGUAGES[workspace.clinic.report_language])
+        self.language.setAccessibleName(self.tr("Language of the report"))
+        self.language.currentIndexChanged.connect(self._prepare)
+        self.clinician_page = QCheckBox(self.tr("Add the &clinician's page"))
+        self.clinician_page.toggled.connect(self._prepare)
+        self._choices.insertWidget(0, self.language)
+        self._choices.insertWidget(2, self.clinician_page)
+
+        self.earlier = Button("", lambda: self._turn(-1), icon="left")
+        self.later = Button("", lambda: self._turn(1), icon="right")
+        self.earlier.setAccessibleName(self.tr("Previous patient"))
+        self.later.setAccessibleName(self.tr("Next patient"))
+        self.place = Label(tone=Tone.MUTED)
+        self.save_each_button = Button(self.tr("Save one PDF &each…"), self.save_each, icon="folder")
+        if len(patients) > 1:
+            self._buttons.insertLayout(0, row(self.earlier, self.place, self.later))
+            self._buttons.insertWidget(self._buttons.indexOf(self.save_button), self.save_each_button)
+            self.save_button.setText(self.tr("&Save as one PDF…"))
+            self.print_button.setText(self.tr("&Print {:,} reports…").format(len(patients)))
+        self._turn(0)
+
+    def _batch(self) -> Batch:
+        chosen = {"report_language": self.language.currentData(), "paper": self.paper.currentText()}
+        clinic = msgspec.structs.replace(self._workspace.clinic, **chosen)
+        options = ReportOptions(clinic, self.clinician_page.isChecked(), self._workspace.demo)
+        return Batch(self._patients, options, self._workspace.models)
+
+    def _turn(self, by: int) -> None:
+        self._shown += by
+        self.earlier.setEnabled(self._shown > 0)
+        self.later.setEnabled(self._shown < len(self._patients) - 1)
+        self.place.setText(self.tr("{:,} of {:,}").format(self._shown + 1, len(self._patients)))
+        self._prepare()
+
+    def _laid_out(self) -> Steps:
+        batch = self._batch()
+        pages = yield from batch.pages(self._patients[self._shown])
+        self.view.show_pages(pages)
+        advice = self.tr("Some letters of a name print as boxes. Install a font for them, such as Noto Sans.")
+        self.notice.say(advice if batch.lacks_font else "", Tone.CAUTION)
+
+    def _printout(self) -> tuple[Feed, Sheet, str]:
+        batch = self._batch()
+        return batch.feed(), batch.options.sheet, batch.title
+
+    def _subject(self) -> str:
+        if len(self._patients) == 1 and (patient_id := self._patients[0].patient_id):
+            return patient_subject(patient_id)
+        return count_subject(len(self._patients), "report")
+
+    def _file_stem(self) -> str:
+        return file_stem(self._patients[0], 1) if len(self._patients) == 1 else self.tr("Reports")
+
+    def save_each(self) -> None:
+        if folder := messages.folder_to_use(self, self.tr("Choose a folder for the reports")):
+            outcome = self.tr("Saved {:,} reports in {}").format(len(self._patients), folder.name)
+            self._send(self._saving_each(folder), "exported", outcome)
+
+    def _saving_each(self, folder: Path) -> Steps:
+        batch = self._batch()
+        try:
+            yield from batch.to_folder(folder)
+        finally:
+            if 0 < len(batch.saved) < len(self._patients):
+                stopped = self.tr("Stopped after {:,} of {:,} reports. Those are in {}.")
+                self.notice.say(stopped.format(len(batch.saved), len(self._patients), folder), Tone.CAUTION)

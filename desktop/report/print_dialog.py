@@ -1,0 +1,168 @@
+"""What every preview has: the pages, the paper, Print and Save PDF, progress and Cancel."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QProgressBar, QWidget
+
+from desktop import failures, messages
+from desktop.report.output import Feed, Steps, to_pdf, to_printer
+from desktop.report.pages import Sheet
+from desktop.report.pages_view import PagesView
+from desktop.report.stepper import Stepper
+from desktop.theme import SPACE
+from desktop.widgets import STRETCH, Banner, Button, column, panel, row
+from desktop.workspace import Workspace
+from engine.sheets.export import refuse_to_overwrite
+
+if TYPE_CHECKING:
+    from PySide6.QtPrintSupport import QPrinter
+
+_BAR_STEPS = 1000
+
+
+def chosen_printer(parent: QWidget, sheet: Sheet, title: str) -> "QPrinter | None":
+    from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+
+    printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+    printer.setDocName(title)
+    printer.setPageSize(sheet.layout.pageSize())
+    printer.setPageOrientation(sheet.layout.orientation())
+    dialog = QPrintDialog(printer, parent)
+    # Save PDF writes files safely, and the system's own page range needs no help from us.
+    dialog.setOptions(QPrintDialog.PrintDialogOption.PrintCollateCopies)
+    accepted = dialog.exec()
+    dialog.deleteLater()
+    return printer if accepted else None
+
+
+class PrintDialog(QDialog):
+    def __init__(self, workspace: Workspace, parent: QWidget | None, title: str) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self.setWindowTitle(title)
+        self.view, self.notice = PagesView(), Banner()
+        self.preparing, self.sending = Stepper(self), Stepper(self)
+
+        self.paper = QComboBox()
+        self.paper.addItems(["A4", "Letter"])
+        self.paper.setCurrentText(workspace.clinic.paper)
+        self.paper.setAccessibleName(self.tr("Paper"))
+        self.paper.currentIndexChanged.connect(self._prepare)
+        whole_page = QCheckBox(self.tr("&Whole page"))
+        whole_page.toggled.connect(self.view.show_whole_page)
+        self._choices = row(self.paper, STRETCH, whole_page, gap=SPACE * 3 // 2)
+
+        self.save_button = Button(self.tr("&Save PDF…"), self.save, icon="save")
+        self.print_button = Button(self.tr("&Print…"), self.print, icon="print", kind="primary")
+        self.print_button.setDefault(True)
+        self.bar = QProgressBar(textVisible=False, maximum=_BAR_STEPS)
+        self.bar.setAccessibleName(self.tr("Progress"))
+        self.cancel_button = Button(self.tr("Cancel"), self.stop)
+        self._progress = panel(row(self.bar, self.cancel_button, gap=2 * SPACE))
+        self._progress.hide()
+        self._buttons = row(
+            STRETCH, Button(self.tr("Close"), self.reject), self.save_button, self.print_button
+        )
+        self._controls = panel(self._choices), panel(self._buttons)
+        parts = self._controls[0], self.notice, self.view, self._controls[1], self._progress
+        self.setLayout(column(*parts, gap=SPACE * 3 // 2, margin=2 * SPACE))
+        self.resize(QSize(110 * SPACE, 125 * SPACE).boundedTo(self.screen().availableSize() * 0.9))
+        self.print_button.setFocus()
+
+        QShortcut(QKeySequence.StandardKey.Print, self).activated.connect(self.print_button.click)
+        QShortcut(QKeySequence.StandardKey.Save, self).activated.connect(self.save_button.click)
+        self.sending.progressed.connect(self._show_progress)
+        self.sending.ended.connect(self._show_controls)
+        self.sending.failed.connect(self._report_unsent)
+        self.preparing.failed.connect(self._report_unprepared)
+
+    # What each kind of preview supplies
+
+    def _laid_out(self) -> Steps:
+        """Puts pages in the view."""
+        raise NotImplementedError
+
+    def _printout(self) -> tuple[Feed, Sheet, str]:
+        """Every page, their paper, and a title that names no patient."""
+        raise NotImplementedError
+
+    def _subject(self) -> str:
+        raise NotImplementedError
+
+    def _file_stem(self) -> str:
+        raise NotImplementedError
+
+    # Printing and saving
+
+    def print(self) -> None:
+        feed, sheet, title = self._printout()
+        if printer := chosen_printer(self, sheet, title):
+            self._send(to_printer(feed, printer), "printed", self.tr("Sent to the printer"))
+
+    def save(self) -> None:
+        kinds = self.tr("PDF files (*.pdf)")
+        if path := messages.file_to_save(self, self.tr("Save as PDF"), f"{self._file_stem()}.pdf", kinds):
+            self._send(self._saving(path), "exported", self.tr("Saved {}").format(path.name))
+
+    def _saving(self, path: Path) -> Steps:
+        cohort = self._workspace.cohort
+        refuse_to_overwrite(path, [cohort.path if cohort else None])
+        feed, sheet, title = self._printout()
+        yield from to_pdf(feed, sheet, path, title)
+
+    def _send(self, steps: Steps, action: str, outcome: str) -> None:
+        def audited() -> Steps:
+            # The first step shows that the file or printer can be opened. The log is written before any
+            # page is out, so that a batch that stops halfway is in it too.
+            with closing(steps):
+                yield next(steps)
+                self._workspace.audit(action, self._subject())
+                yield from steps
+
+        def finished() -> None:
+            self._workspace.notify(outcome)
+            self.accept()
+
+        self.bar.setValue(0)
+        self.sending.start(audited(), finished)
+        self._show_controls()
+        self.cancel_button.setFocus()
+
+    def stop(self) -> None:
+        self.sending.cancel()
+
+    def reject(self) -> None:
+        """Escape stops the printing first."""
+        if self.sending.busy:
+            self.stop()
+        else:
+            super().reject()
+
+    def done(self, result: int) -> None:
+        self.preparing.cancel()
+        self.sending.cancel()
+        super().done(result)
+
+    def _prepare(self) -> None:
+        self.preparing.start(self._laid_out())
+
+    def _show_controls(self) -> None:
+        choices, buttons = self._controls
+        choices.setEnabled(not self.sending.busy)
+        buttons.setEnabled(not self.sending.busy)
+        buttons.setVisible(not self.sending.busy)
+        self._progress.setVisible(self.sending.busy)
+
+    def _show_progress(self, share: float | None) -> None:
+        if share is not None:
+            self.bar.setValue(round(share * _BAR_STEPS))
+
+    def _report_unsent(self, error: Exception) -> None:
+        failures.report(error, self, self.tr("The pages were not saved or printed"))
+
+    def _report_unprepared(self, error: Exception) -> None:
+        failures.report(error, self, self.tr("The pages could not be prepared"))
