@@ -9,7 +9,7 @@ from desktop.jobs import Jobs
 from desktop.patient.answer_tab import AnswerTab
 from desktop.patient.why_reasons import ReasonsView
 from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Badge, Button, Label, Part, Rule, clear, column, row, scrolling
+from desktop.widgets import STRETCH, Button, Label, Part, Rule, clear, column, row, scrolling
 from desktop.workspace import Workspace
 from engine.assessment.opinions import Opinion, opinions_on
 from engine.assessment.patient import Answer, Future, PatientAssessment, PublishedScore
@@ -50,10 +50,11 @@ class CompareTab(AnswerTab):
         self.opinions = []
 
     def _answer(self, answer: Answer) -> QLayout:
-        title, figure = (
-            Label(self.say(each), Type.STRONG, wrap=True) for each in (answer.title, answer.short)
+        line = row(
+            Label(self.say(answer.title), Type.STRONG, wrap=True), Label(self.say(answer.short), Type.STRONG)
         )
-        return column(_line(title, figure), _caption(self.say(answer.sentence)), gap=0)
+        line.setStretch(0, 1)
+        return column(line, _caption(self.say(answer.sentence)), gap=SPACE // 4)
 
     def _show_opinions(self, opinions: list[tuple[Opinion, ...]]) -> None:
         self.opinions = opinions
@@ -62,15 +63,17 @@ class CompareTab(AnswerTab):
                 place.addLayout(self._opinion(opinion))
 
     def _opinion(self, opinion: Opinion) -> QLayout:
-        name, verdict = Label(opinion.model.manifest.name, wrap=True), self.say(opinion.verdict)
-        if opinion.words is None:
-            return _line(name, Label(verdict, tone=Tone.MUTED, wrap=True))
-        why = Button(self.tr("Why"), partial(self.explain, opinion.model), kind="quiet")
-        why.setAccessibleName(self.tr("Reasons of {}").format(name.text()))
-        flag = Badge(verdict, Tone.CAUTION) if opinion.disagrees else Label(verdict, tone=Tone.MUTED)
-        figure = row(Label(self.say(opinion.words), wrap=True), flag, why)
-        figure.setStretch(0, 1)
-        return _line(name, figure)
+        name, verdict = opinion.model.manifest.name, self.say(opinion.verdict)
+        flag = Label(verdict, Type.STRONG, Tone.CAUTION) if opinion.disagrees else _caption(verdict)
+        line = row(column(Label(name, wrap=True), flag, gap=0))
+        line.setStretch(0, 1)
+        line.setContentsMargins(2 * SPACE, 0, 0, 0)
+        if opinion.words:
+            why = Button(self.tr("Why"), partial(self.explain, opinion.model), kind="quiet")
+            why.setAccessibleName(self.tr("Reasons of {}").format(name))
+            line.addWidget(why)
+            line.addWidget(Label(self.say(opinion.words)))
+        return line
 
     def _score(self, score: PublishedScore) -> QLayout:
         tone = Tone.MUTED if score.missing else Tone.TEXT

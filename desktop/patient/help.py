@@ -7,7 +7,7 @@ from desktop.patient.help_plans import PlanList
 from desktop.patient.help_threshold import ThresholdSearch
 from desktop.patient.help_what_if import WhatIf
 from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Label, Part, Rule, column
+from desktop.widgets import STRETCH, Label, Part, Rule, clear, column, row
 from desktop.workspace import Workspace
 from engine.assessment.answers import prospects_for
 from engine.assessment.assessment import band_limits
@@ -23,14 +23,15 @@ class HelpTab(AnswerTab):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.plans, self.what_if, self.search = PlanList(), WhatIf(), ThresholdSearch()
-        self.note = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
-        self.advice = Label(wrap=True)
+        self.basis, self.hint = (Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True) for _ in range(2))
+        self._advice, self._advice_shown = column(gap=SPACE // 4), [""]
         self.plans.picked.connect(self._pick)
+        self.plans.picked.connect(self._explain)
         self.search.found.picked.connect(self._pick)
         self.what_if.changed.connect(self._follow_sliders)
         sections = column(
-            column(self.plans, self.note),
-            _section(self.tr("Also worth doing"), self.advice),
+            column(self.plans, column(self.basis, self.hint, gap=0)),
+            _section(self.tr("Also worth doing"), self._advice),
             _section(self.tr("What if"), self.what_if),
             _section(self.tr("Aim for a figure"), self.search),
             gap=SPACE * 3 // 2,
@@ -40,28 +41,37 @@ class HelpTab(AnswerTab):
     def fill(self, patient: PatientAssessment, future: Future) -> None:
         say, prospects = self.say, prospects_for(patient, self.workspace.models[Question.FUTURE])
         self.plans.show_plans(patient.plans, say)
-        advice = (*patient.advice, *([patient.referral] if patient.referral else []))
-        self.advice.setText("\n".join(f"•  {say(each)}" for each in advice))
+        self._show_advice([say(each) for each in (*patient.advice, patient.referral) if each])
         self.what_if.show_patient(prospects, future, say)
         self.search.show_patient(
             prospects, future, band_limits(self.workspace.clinic, future.horizon).tolist(), say
         )
 
-        notes = [
-            say(patient.plans[0].basis)
-            if patient.plans
-            else self.tr("No change has a figure for this patient.")
-        ]
-        ask = self.tr("Answer “{}” to see more.")
-        if patient.prediabetes and "active" not in patient.values:
-            notes.append(ask.format(say(label_of("active"))))
-        if any(each.key == "advice.ask_about_weight" for each in patient.advice):
-            notes.append(ask.format(say(label_of("weight_loss_advised"))))
-        self.note.setText(" ".join(notes))
+        withheld = {
+            "active": patient.prediabetes and "active" not in patient.values,
+            "weight_loss_advised": any(each.key == "advice.ask_about_weight" for each in patient.advice),
+        }
+        ask = self.tr("Answer “{}” in the form to see more.")
+        self.hint.say(" ".join(ask.format(say(label_of(name))) for name, holds in withheld.items() if holds))
+        self._explain(patient.plans[0] if patient.plans else None)
         self._follow_sliders(None)
 
     def empty(self) -> None:
         self.search.forget()
+
+    def _show_advice(self, lines: list[str]) -> None:
+        if lines != self._advice_shown:
+            self._advice_shown = lines
+            clear(self._advice)
+            for text in lines:
+                line = row(column(Label("•", tone=Tone.MUTED), STRETCH), Label(text, wrap=True))
+                line.setStretch(1, 1)
+                self._advice.addLayout(line)
+
+    def _explain(self, plan: Plan | None) -> None:
+        self.basis.setText(
+            self.say(plan.basis) if plan else self.tr("No change has a figure for this patient.")
+        )
 
     def _pick(self, plan: Plan) -> None:
         self.what_if.reset()

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QWidget
 
 from desktop.theme import SPACE, Tone, Type
 from desktop.widgets import Button, Label, column, row
+from engine.arrays import Floats
 from engine.assessment.actions import ACTIONS, Prospects
 from engine.assessment.patient import Future
 from engine.assessment.plans import plans_of
@@ -36,9 +37,10 @@ class WhatIf(QWidget):
             for place, widget in enumerate((title, control, value)):
                 grid.addWidget(widget, line, place)
             self.controls[name], self._labels[name] = control, (title, value)
-        self.outcome = Label(wrap=True)
+        self.outcome = Label(kind=Type.STRONG, tone=Tone.ACCENT, wrap=True)
+        self._hint = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
         self.reset_button = Button(self.tr("Reset"), self._start_again, icon="undo", kind="quiet")
-        foot = row(self.outcome, self.reset_button)
+        foot = row(column(self.outcome, self._hint, gap=0), self.reset_button)
         foot.setStretch(0, 1)
         self.setLayout(column(grid, foot))
 
@@ -65,7 +67,7 @@ class WhatIf(QWidget):
                 control.setChecked(self._says_yes(name))
             control.blockSignals(False)
         self._show_values(np.zeros((1, len(ACTIONS))))
-        self._say(self.tr("Move a slider to see the curve follow. The record stays as it is."), moved=False)
+        self._say("")
 
     def _says_yes(self, name: str) -> bool:
         return self._subject is not None and bool(
@@ -89,16 +91,17 @@ class WhatIf(QWidget):
         amounts = np.array([ticks]) * _TICKS
         (plan,) = plans_of(patient, future, amounts)
         self._show_values(amounts)
-        self._say(say(plan.sentence), moved=True)
+        self._say(say(plan.sentence))
         self.changed.emit(plan)
 
-    def _say(self, text: str, *, moved: bool) -> None:
-        self.outcome.setText(text)
-        self.outcome.set_kind(Type.STRONG if moved else Type.CAPTION)
-        self.outcome.set_tone(Tone.ACCENT if moved else Tone.MUTED)
-        self.reset_button.setEnabled(moved)
+    def _say(self, outcome: str) -> None:
+        self.outcome.say(outcome)
+        self._hint.say(
+            "" if outcome else self.tr("The curve follows the sliders. The record stays as it is.")
+        )
+        self.reset_button.setEnabled(bool(outcome))
 
-    def _show_values(self, amounts: np.ndarray) -> None:
+    def _show_values(self, amounts: Floats) -> None:
         """Each value as it would be, which includes what moves with weight."""
         if self._subject is None:
             return

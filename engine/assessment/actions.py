@@ -124,11 +124,6 @@ class Prospects:
             best[:, position] = np.clip(np.nan_to_num(better), 0, action.most) * allowed
         return worst, best
 
-    def allows(self, amounts: Floats) -> Flags:
-        worst, best = self.limits
-        rows: Flags = ((amounts >= worst - 1e-9) & (amounts <= best + 1e-9)).all(axis=-1)
-        return rows
-
     def curves(self, amounts: Floats, years: ArrayLike) -> tuple[Floats, Integers]:
         """Each patient's curve after their changes, and the trial that it comes from, if any."""
         curves = self.model.curve(self.changed(amounts), years)

@@ -56,6 +56,7 @@ def patient_assessment(one: "Assessment") -> PatientAssessment:
         next_test_due=None if np.isnan(one.next_test_due[0]) else day_of(one.next_test_due[0]),
         prediabetes=bool(one.prediabetes[0]),
         guideline=message(f"guideline.{facts.guideline}", dated=GUIDANCE.guidelines[facts.guideline].dated),
+        population=model_used(one.models[Question.FUTURE]).population,
         findings=said("finding"),
         referral=Message("referral") if one.prediabetes[0] else None,
         prompts=said("action", "prompt"),
@@ -89,7 +90,13 @@ def with_explanations(patient: PatientAssessment, models: ActiveModels) -> Patie
     """Fill in the reasons that need shap, which takes about a second each. A retired model's stay empty."""
 
     def explained(answer: Answer) -> Answer:
-        if answer.explanation or (model := models[answer.question]).saved.version != answer.model.version:
+        if answer.explanation:
+            return answer
+        model = models[answer.question]
+        if (model.saved.version, model_used(model).population) != (
+            answer.model.version,
+            answer.model.population,
+        ):
             return answer
         return msgspec.structs.replace(answer, explanation=explanation_of(model, cohort_for(patient, model)))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from datetime import date
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -93,7 +93,9 @@ class Assessment:
 
     def take(self, rows: Rows) -> Self:
         held = {field.name: getattr(self, field.name) for field in fields(self)}
-        arrays = {name: each[rows] for name, each in held.items() if isinstance(each, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: each[rows] for name, each in held.items() if isinstance(each, np.ndarray)
+        }
         return replace(self, cohort=self.cohort.take(rows), history=self.history.take(rows), **arrays)
 
     def patient(self, row: int) -> PatientAssessment:

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.assessment.actions import ACTIONS, Prospects
-from engine.assessment.suggestions import MOST_PLANS, effort_of
+from engine.assessment.suggestions import MOST_PLANS, effort_of, overlaps
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,13 +41,16 @@ class _Search:
     @property
     def most_ticks(self) -> Floats:
         limit = self.patient.limits[1 if self.under else 0][0]
-        return np.floor(limit / self.tick + 1e-9) * [bool(action.steps) for action in ACTIONS.values()]
+        return np.where(
+            [bool(action.steps) for action in ACTIONS.values()], np.floor(limit / self.tick + 1e-9), 0
+        )
 
     def crosses(self, ticks: Floats) -> Flags:
         self.keep_going()
         figures = self.patient.take(np.zeros(len(ticks), dtype=np.intp)).figures(ticks * self.tick)
         # A figure counts as under 15 in 100 only when it also reads as under 15.
-        return figures < self.threshold - _HALF_IN_100 if self.under else figures >= self.threshold
+        across = figures < self.threshold - _HALF_IN_100 if self.under else figures >= self.threshold
+        return across & ~overlaps(ticks)
 
     def predict_proba(self, rows: "pd.DataFrame") -> Floats:
         if time.monotonic() > self.deadline:

@@ -35,7 +35,7 @@ def inputs_of(facts: Facts, answering: Iterable[Model]) -> tuple[Input, ...]:
     """For a cohort of one, in the catalogue's order."""
     columns, answering = facts.entered.columns, list(answering)
     read = _read_by(answering) if answering else columns.keys()
-    names = (name for name in CATALOGUE | columns if name in columns and name not in _IN_THE_HEADING)
+    names = (name for name in {**CATALOGUE, **columns} if name in columns and name not in _IN_THE_HEADING)
     return tuple(_input(facts, columns[name], read) for name in names if not columns[name].blank[0])
 
 

@@ -46,9 +46,9 @@ def opinion_of(model: Model, patient: PatientAssessment, answer: Answer) -> Opin
         years = min(answer.horizon, int(model.curve_link.horizon))
         figure = float(model.curve(cohort, [years])[0, 0])
         ours = float(np.interp(years, answer.curve.years, answer.curve.risk))
-        words = message(
-            "opinion.figure", figure=figure_words(answer.question, figure), within=within_words(years)
-        )
+        words = figure_words(answer.question, figure)
+        if years < answer.horizon:
+            words = message("opinion.figure", figure=words, within=within_words(years))
     else:
         figure, ours = float(model.figure(cohort)[0]), answer.figure
         words = figure_words(answer.question, figure)

@@ -135,6 +135,8 @@ class PatientAssessment(msgspec.Struct, frozen=True, kw_only=True):
     next_test_due: date | None
     prediabetes: bool
     guideline: Message
+    population: Message
+    """The `future` model's, which a report names whatever the status."""
     findings: tuple[Message, ...]
     """For the patient: the results or facts that decided the status and the step."""
     referral: Message | None

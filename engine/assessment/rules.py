@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Flags, Floats, Integers
+from engine.assessment.dates import ResultDates, day_of_turning, first_known, months_after
 from engine.assessment.guidelines import GUIDANCE, is_above, is_under, reaches
 from engine.models.links import Question
 from engine.variables.catalogue import CATALOGUE, LAB_PANELS, in_group
@@ -154,7 +155,7 @@ class Facts:
 
     @cached_property
     def diabetes_range_twice(self) -> Flags:
-        return sum(self.in_diabetes_range.values(), self.history.unresolved.astype(np.int64)) >= 2
+        return self.history.unresolved + diabetes_range_results(self._standing) >= 2
 
     @cached_property
     def in_prediabetes_range(self) -> dict[str, Flags]:
@@ -186,7 +187,7 @@ class Facts:
     def high_random_glucose(self) -> Flags:
         """With no test on that day or since to settle it."""
         high = reaches(self._standing, "random_glucose", GUIDANCE.glucose.random_needs_test_from)
-        return high & ~(self._last_test >= self._taken("random_glucose"))
+        return high & ~(self._last_test >= self._dates.taken("random_glucose"))
 
     @cached_property
     def screening_advised(self) -> Flags:
@@ -222,7 +223,7 @@ class Facts:
         if not any(name in columns for name in in_group("test_dates")):
             return {}
         oldest = months_after(self.visit_day, -GUIDANCE.current_for_months)
-        return {name: self._taken(name) < oldest for name in columns if columns[name].variable.is_lab}
+        return {name: self._dates.taken(name) < oldest for name in columns if columns[name].variable.is_lab}
 
     @cached_property
     def usable(self) -> Cohort:
@@ -246,19 +247,11 @@ class Facts:
 
     @cached_property
     def visit_day(self) -> Floats:
-        return _first_known(self.entered.values("visit_date"), day_number(self.today))
+        return first_known(self.entered.values("visit_date"), day_number(self.today))
 
-    def _taken(self, name: str, undated: Floats | None = None) -> Floats:
-        """NaN where there is no such result."""
-        values = self.entered.values
-        day = _first_known(values(f"{name}_date"), values("test_date"))
-        day = _first_known(day, self.visit_day if undated is None else undated)
-        return np.where(self.entered.known(name), day, np.nan)
-
-    def _latest(self, results: Mapping[str, ArrayLike], undated: Floats | None = None) -> Floats:
-        days = [np.where(rows, self._taken(name, undated), np.nan) for name, rows in results.items()]
-        latest: Floats = np.fmax.reduce(days)
-        return latest
+    @cached_property
+    def _dates(self) -> ResultDates:
+        return ResultDates(self.entered, self.visit_day)
 
     @cached_property
     def _reliable_tests(self) -> dict[str, ArrayLike]:
@@ -266,29 +259,28 @@ class Facts:
 
     @cached_property
     def _last_test(self) -> Floats:
-        return self._latest(self._reliable_tests)
+        return self._dates.latest(self._reliable_tests)
 
     @cached_property
     def _days(self) -> dict[str, Floats]:
         """What a due date is counted from. Where the sheet's dates are in doubt, today is no stand-in."""
-        values, screening_age = self.entered.values, GUIDANCE.screening.everyone_from
-        undated = values("visit_date") if "visit_date" in self.entered.unsettled else self.visit_day
+        values = self.entered.values
+        in_doubt = "visit_date" in self.entered.unsettled
+        dates = ResultDates(self.entered, values("visit_date")) if in_doubt else self._dates
         return {
             "visit": self.visit_day,
-            "last_test": self._latest(self._reliable_tests, undated),
-            "last_result": self._latest(dict.fromkeys(GUIDANCE.diabetes, True), undated),
-            "random_glucose": self._taken("random_glucose", undated),
-            "diabetes_range_result": _first_known(self._latest(self.in_diabetes_range, undated), undated),
-            "screening_age": _first_known(
-                months_after(values("birth_date"), 12 * screening_age),
-                months_after(self.visit_day, 12 * np.nan_to_num(screening_age - values("age"))),
-            ),
+            "last_test": dates.latest(self._reliable_tests),
+            "last_result": dates.latest(dict.fromkeys(GUIDANCE.diabetes, True)),
+            "random_glucose": dates.taken("random_glucose"),
+            "diabetes_range_result": first_known(dates.latest(self.in_diabetes_range), dates.undated),
+            "screening_age": day_of_turning(GUIDANCE.screening.everyone_from, self.entered, self.visit_day),
         }
 
 
 def diabetes_range_results(cohort: Cohort) -> Integers:
     """How many of each patient's results are in the diabetes range."""
-    return sum(_in_diabetes_range(cohort).values(), np.zeros(len(cohort), dtype=np.int64))
+    counts: Integers = np.sum(list(_in_diabetes_range(cohort).values()), axis=0)
+    return counts
 
 
 def has_prediabetes(cohort: Cohort, guideline: str) -> Flags:
@@ -323,16 +315,6 @@ def any_of(flags: Iterable[Flags]) -> Flags:
     return rows
 
 
-def months_after(days: Floats, months: ArrayLike) -> Floats:
-    """By the calendar: a year after 29 February is 28 February."""
-    dates = np.nan_to_num(days).astype(np.int64).astype("datetime64[D]")
-    start = dates.astype("datetime64[M]")
-    month = start + np.asarray(months).astype("timedelta64[M]")
-    one_month, one_day = np.timedelta64(1, "M"), np.timedelta64(1, "D")
-    later = np.minimum(month + (dates - start), month + one_month - one_day)
-    return np.where(np.isnan(days), np.nan, later.astype(np.int64))
-
-
 def _in_diabetes_range(cohort: Cohort) -> dict[str, Flags]:
     return {name: reaches(cohort, name, limit) for name, limit in GUIDANCE.diabetes.items()}
 
@@ -350,7 +332,3 @@ def _blanked(cohort: Cohort, cells: Mapping[str, Flags]) -> Cohort:
         for name, rows in cells.items()
         if rows.any()
     )
-
-
-def _first_known(first: Floats, second: ArrayLike) -> Floats:
-    return np.where(np.isnan(first), second, first)

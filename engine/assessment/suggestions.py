@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Flags, Floats, Integers
 from engine.assessment.actions import ACTIONS, REPERTOIRE, Prospects, amounts_of
 from engine.assessment.wording import in_100
 
@@ -13,15 +13,24 @@ MOST_PLANS = 3
 _WORTHWHILE = 0.9
 """A plan, and each action in a further plan, must cut the risk to this share of what it would be."""
 _CLEARLY_LOWER = 0.85
+_SLIMMING = np.array([action.is_weight_loss for action in ACTIONS.values()])
 
 
 def effort_of(amounts: Floats) -> Floats:
-    return np.abs(amounts) @ np.array([action.effort for action in ACTIONS.values()])
+    efforts: Floats = np.abs(amounts) @ np.array([action.effort for action in ACTIONS.values()])
+    return efforts
+
+
+def overlaps(amounts: Floats) -> Flags:
+    """Weight loss already takes the waist with it, so no plan asks for both."""
+    rows: Flags = (amounts[:, _SLIMMING] != 0).sum(axis=1) > 1
+    return rows
 
 
 def _combinations() -> Floats:
     every = np.array(list(product(*((0, *action.steps) for action in ACTIONS.values()))), dtype=np.float64)
-    return every[np.argsort(effort_of(every), kind="stable")][1:]
+    every = every[every.any(axis=1) & ~overlaps(every)]
+    return every[np.argsort(effort_of(every), kind="stable")]
 
 
 COMBINATIONS = _combinations()
@@ -36,7 +45,7 @@ def first_plans(prospects: Prospects, risks: Floats) -> tuple[Integers, Floats]:
     """
     chosen, lowered = np.full(len(prospects), NO_PLAN), np.full(len(prospects), np.nan)
     best = prospects.limits[1]
-    open_rows = np.flatnonzero((best * (effort_of(np.eye(len(ACTIONS))) > 0)).any(axis=1))
+    open_rows = np.flatnonzero(best[:, COMBINATIONS.any(axis=0)].any(axis=1))
     ever_allowed = np.flatnonzero((best.max(axis=0, initial=0) >= COMBINATIONS).all(axis=1))
     for plan, is_advised in ((_ADVISED, True), *((each, False) for each in ever_allowed)):
         rows = open_rows[(COMBINATIONS[plan] <= best[open_rows]).all(axis=1)]
@@ -60,7 +69,8 @@ def best_plans(patient: Prospects, risk: float) -> Floats:
 
     def adds_something(plan: int, chosen: list[int]) -> bool:
         used = plans[plan] > 0
-        related = (figures[each] for each in chosen if (used & (plans[each] > 0)).any())
+        kin = used | (_SLIMMING & used[_SLIMMING].any())
+        related = (figures[each] for each in chosen if plans[each, kin].any())
         smaller = (plans[plan] * (np.arange(len(used)) != dropped) for dropped in np.flatnonzero(used))
         return all(
             figures[plan] < _CLEARLY_LOWER * other and in_100(figures[plan]) < in_100(other)

@@ -111,6 +111,12 @@ class Wording:
         is_ours = isinstance(value, Message) and value.key != "verbatim"
         return text[:1].lower() + text[1:] if is_ours and is_ordinary_word else text
 
+    def tight(self, value: Value) -> str:
+        """A range with a dash, for a sentence that has a "to" of its own."""
+        if isinstance(value, Chance) and value.high is not None and in_100(value.low) != in_100(value.high):
+            return f"{in_100(value.low)}–{in_100(value.high)}"
+        return self(value)
+
     def _phrase(self, key: str) -> str:
         known = phrases(self.language)
         return known[key] if key in known else phrases("en")[key]
@@ -135,13 +141,14 @@ class Wording:
 
 @dataclass(frozen=True)
 class _Filling:
-    """A gap's value. A phrase writes `{gap:inline}` where the value does not begin a sentence."""
+    """A gap's value. A phrase may ask for it as `{gap:inline}` or `{gap:tight}`."""
 
     wording: Wording
     value: Value
 
     def __format__(self, style: str) -> str:
-        return self.wording.inline(self.value) if style == "inline" else self.wording(self.value)
+        styles = {"": self.wording.__call__, "inline": self.wording.inline, "tight": self.wording.tight}
+        return styles[style](self.value)
 
 
 @cache

@@ -16,7 +16,7 @@ from engine.assessment.patient import PatientAssessment
 from engine.assessment.wording import Chance, Message, Wording, phrases
 from engine.clinic import Population
 from engine.models.model import Model
-from engine.variables.cohort import Cohort
+from engine.variables.cohort import Cohort, Fault
 from engine.variables.entries import cohort_of
 from engine.variables.visit import Entry
 
@@ -89,6 +89,14 @@ def test_a_note_names_the_file_row_column_cell_and_remedy(assessed):
     assert notes[4].startswith(
         "Row 6 of may.csv: Age is missing. Enter it, or the date of birth. Sex is missing."
     )
+
+
+@pytest.mark.parametrize("fault", list(Fault)[1:])
+def test_every_kind_of_fault_quotes_the_cell_and_holds_the_risk_back(assessed, typed, fault):
+    cohort = typed(alt=31)
+    result = assessed(cohort.with_columns([cohort.columns["alt"].faulted(np.array([True]), fault)]))
+    assert result.statuses[0] == Status.NEEDS_REVIEW.code
+    assert result.notes[0].startswith("ALT: “31” ")
 
 
 def test_an_impossible_bmi_is_traced_to_height_and_weight(patient):
@@ -167,7 +175,7 @@ def test_a_second_opinion_is_flagged_when_it_disagrees_over_the_same_years(
     one = patient(fasting_glucose=6.2)
     opinion = opinion_of(Model(future_model(**options), Population.CHINA), one, one.future)
     assert (say(opinion.verdict), opinion.disagrees) == (verdict, verdict != "Agrees")
-    assert say(opinion.words).endswith(f"within {options.get('horizon', 5)} years")
+    assert say(opinion.words).endswith("within 2 years" if "horizon" in options else "in 100")
 
 
 def test_a_model_of_prediabetes_gives_no_opinion_on_anyone_else(patient, future_model):

@@ -126,7 +126,7 @@ def test_weight_loss_from_75_needs_the_clinician(patient):
 def test_a_plan_is_given_as_a_range_where_the_figure_is(patient):
     one = patient(bmi=40, fasting_glucose=5.8)
     low, high = (round(100 * end) for end in one.future.range)
-    assert say(one.plans[0].sentence).startswith(f"Lose 7% of weight: from {low} to {high} in 100")
+    assert say(one.plans[0].sentence).startswith(f"Lose 7% of weight: from {low}–{high} in 100")
 
 
 def test_an_answer_that_a_local_model_uses_becomes_a_plan(assessed, typed, future_model):
@@ -143,8 +143,9 @@ def test_counterfactuals_cross_the_threshold_by_the_least_that_will_do(
     prospects = prospects_for(one, made_up_models[Question.FUTURE])
     found = counterfactuals(prospects, threshold, under=under, seconds=60)
     assert len({frozenset(named(each)) for each in found}) == len(found) >= 2
-    for amounts, plan in zip(found, plans_of(prospects, one.future, found), strict=True):
-        assert prospects.allows(amounts[None])[0]
+    for plan in plans_of(prospects, one.future, found):
+        assert abs(plan.amounts.get("weight", 0)) <= 15
+        assert not {"weight", "waist"} <= plan.amounts.keys()
         assert (plan.figure < threshold) == under
         assert all(ACTIONS[name].steps and (amount > 0) == under for name, amount in plan.amounts.items())
         for name, amount in plan.amounts.items():

@@ -81,6 +81,8 @@ def test_a_model_without_exact_reasons_gets_them_from_shap_on_request(assessed, 
         [each.effect for each in expected.reasons], abs=1e-5
     )
     assert sampled.drivers[0] == exact.drivers[0]
+    moved = ActiveModels(Population.US, sampled.models.replacements)
+    assert with_explanations(sampled.patient(0), moved).future.explanation is None
 
 
 def test_attention_is_shared_out_by_input_and_by_panel(assessed, typed, future_model):

@@ -43,7 +43,7 @@ def test_each_score_is_read_under_its_own_question(patient):
 def test_a_blank_is_listed_as_missing_and_never_taken_for_no(patient):
     found = scores(patient(**WOMAN | {"family_history": None, "gestational_diabetes": None, "waist": None}))
     assert found["ada"].missing == ("gestational_diabetes", "family_history")
-    assert Wording()(found["chinese"].result) == "Needs waist and parent or sibling with diabetes"
+    assert Wording()(found["chinese"].result) == "Not entered: waist and parent or sibling with diabetes"
     assert all(score.value is None for score in found.values())
 
 

@@ -119,7 +119,7 @@ def test_compare_flags_a_second_opinion_and_says_what_a_score_lacks(qtbot, shown
     ((opinion,),) = tab.opinions
     assert opinion.model.manifest.question is Question.FUTURE
     assert "<b>Doubter</b>" in words_on(tab)
-    assert "Needs systolic pressure and parent or sibling with diabetes" in words_on(tab)
+    assert "Not entered: systolic pressure and parent or sibling with diabetes" in words_on(tab)
 
     dialog = tab.explain(opinion.model)
     view = dialog.findChild(ReasonsView).waterfall
