@@ -148,7 +148,9 @@ def tianchi() -> Sample:
     }
     cohort = cohort_from(
         {"sex": table["性别"].map({"女": 0, "男": 1})}
-        | {name: table[column] for name, column in renamed.items()}
+        | {name: table[column] for name, column in renamed.items()},
+        {"globulin": "liver", "albumin_globulin_ratio": "liver", "plateletcrit": "blood_count"}
+        | {name: "hepatitis_b" for name in renamed if name.startswith("hb")},
     )
     provenance = Provenance(
         population="People at health check-ups in China.",

@@ -20,13 +20,18 @@ def read_table(name: str) -> pd.DataFrame:
     return pd.read_parquet(path)
 
 
-def cohort_from(values: Mapping[str, ArrayLike]) -> Cohort:
-    """Keys are `name` or `name in unit`. An impossible value, such as a lab result of 0, is no result."""
+def cohort_from(values: Mapping[str, ArrayLike], groups: Mapping[str, str] | None = None) -> Cohort:
+    """Keys are `name` or `name in unit`. An impossible value, such as a lab result of 0, is no result.
+
+    `groups` gives the lab panel of a variable that is not in the catalogue.
+    """
     columns = []
     for key, numbers in values.items():
         name, _, symbol = key.partition(" in ")
         label = name.replace("_", " ").capitalize()
-        variable = CATALOGUE.get(name) or Variable(name=name, label=label, group="extra")
+        variable = CATALOGUE.get(name) or Variable(
+            name=name, label=label, group=(groups or {}).get(name, "extra")
+        )
         column = Column.of(variable, numbers, variable.units.index(variable.unit(symbol)))
         columns.append(Column.of(variable, np.where(column.faults, np.nan, column.typed), column.units))
     return Cohort(len(columns[0].typed)).with_columns(columns)

@@ -36,6 +36,8 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
     reference: Reference | None = None
     assumed: bool = False
     """Scaled to a plausible level, and not fitted to outcomes."""
+    level_error: float = 0.0
+    """The standard error of a recalibration's log hazard, which the bootstrap refits do not hold."""
 
     def slope(self, patterns: Integers) -> Floats:
         return np.take(self.slopes, patterns, mode="clip")

@@ -16,7 +16,7 @@ from engine.models.graph import Graph
 from engine.models.links import AmountLink, CurveLink
 from engine.models.manifest import OWN_POPULATION, Calibration, patterns_of
 from engine.models.sampled import sampled_contributions
-from engine.models.saved import ARRAYS, REFITS_GRAPH, SCORE_GRAPH, SavedModel
+from engine.models.saved import ARRAYS, REFIT_YEARS, REFITS_GRAPH, SCORE_GRAPH, SavedModel
 from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.cohort import Cohort
 
@@ -87,10 +87,13 @@ class Model:
         return self.curve_link.risk(self.score(cohort)[:, None], years)
 
     def curve_interval(self, cohort: Cohort, years: ArrayLike) -> tuple[Floats, Floats] | None:
-        """A 95% interval from the spread of the bootstrap refits, whose columns are log hazards."""
+        """A 95% interval from the spread of the bootstrap refits' log cumulative hazards."""
         if self._refits is None:
             return None
-        spread = self._refits.run("score", cohort.matrix(self.inputs)).std(axis=1, ddof=1, keepdims=True)
+        refits = self._refits.run("log_hazard", cohort.matrix(self.inputs))
+        yearly = refits.reshape(len(cohort), -1, len(REFIT_YEARS)).std(axis=1, ddof=1)
+        shares = np.array([np.interp(years, REFIT_YEARS, corner) for corner in np.eye(len(REFIT_YEARS))])
+        spread = np.hypot(yearly @ shares.reshape(len(REFIT_YEARS), -1), self.calibration.level_error)
         with np.errstate(divide="ignore"):
             hazard = -np.log1p(-self.curve(cohort, years))
         factor = np.exp(_NORMAL_95 * spread)

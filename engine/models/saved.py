@@ -20,6 +20,8 @@ SUFFIX = ".glycast"
 MANIFEST = "manifest.json"
 SCORE_GRAPH = "score.onnx"
 REFITS_GRAPH = "refits.onnx"
+REFIT_YEARS = (1, 2, 3, 4, 5)
+"""That graph gives `log_hazard`: for each bootstrap refit in turn, one column for each of these years."""
 ARRAYS = "arrays.npz"
 LARGEST_BYTES = 500_000_000
 

@@ -1,10 +1,11 @@
 """From any model's raw score to calibrated answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize
 
 from engine.arrays import Floats, Integers
 from engine.models.links import AmountLink, CurveLink, Link, ProbabilityLink, Question
@@ -15,7 +16,7 @@ from engine.training.sample import Sample
 LONGEST_CURVE = 5
 _FEWEST_FOLLOWED = 50
 _LEAST_SLOPE = 0.05
-_EXPONENT_LIMITS = (0.3, 3.0)
+_EXPONENT_LIMITS = (0.5, 3.0)
 _EXPONENT_STIFFNESS = 4.0
 _ROWS_AN_INTERVAL = 400
 
@@ -23,7 +24,6 @@ _ROWS_AN_INTERVAL = 400
 class Freedom(Enum):
     """What a calibration may change."""
 
-    NOTHING = auto()
     LEVEL = auto()
     LEVEL_AND_SLOPE = auto()
 
@@ -79,29 +79,26 @@ def fit_line(
         by_pattern = [np.bincount(patterns, weight * gradient * each, count) for each in (1, centred)]
         return float(np.mean(weight * value)), np.concatenate(by_pattern) / len(raw)
 
-    found = np.repeat([centre, 1.0], count)
-    if freedom is not Freedom.NOTHING:
-        slope_limits = (_LEAST_SLOPE, None) if freedom is Freedom.LEVEL_AND_SLOPE else (1, 1)
-        bounds = [(None, None)] * count + [slope_limits] * count
-        found = minimize(total, found, jac=True, bounds=bounds, options={"gtol": 1e-7, "ftol": 1e-12}).x
-    levels, slopes = found.reshape(2, count)
+    slope_limits = (_LEAST_SLOPE, None) if freedom is Freedom.LEVEL_AND_SLOPE else (1, 1)
+    bounds = [(None, None)] * count + [slope_limits] * count
+    start = np.repeat([centre, 1.0], count)
+    found = minimize(total, start, jac=True, bounds=bounds, options={"gtol": 1e-7, "ftol": 1e-12})
+    levels, slopes = found.x.reshape(2, count)
     return Line(levels - slopes * centre, slopes)
 
 
 def fit_curve(
-    sample: Sample, raw: Floats, patterns: Integers, freedom: Freedom, weight: Floats | float = 1.0
+    sample: Sample, raw: Floats, patterns: Integers, freedom: Freedom, bend: float = 0.0
 ) -> tuple[Line, Shape]:
     """Turn a risk score into curves under the interval likelihood, fitting line and shape by turns."""
-    intervals, shape = Intervals(sample), Shape.constant()
+    intervals, shape = Intervals(sample), Shape.constant(bend)
     for _ in range(3):
-        line = fit_line(intervals.under(shape), raw, patterns, freedom, weight)
-        shape = fit_shape(sample, line.intercepts[patterns] + line.slopes[patterns] * raw, weight)
-        if freedom is Freedom.NOTHING:
-            return line, shape
-    return fit_line(intervals.under(shape), raw, patterns, freedom, weight), shape
+        line = fit_line(intervals.under(shape), raw, patterns, freedom)
+        shape = fit_shape(sample, line.intercepts[patterns] + line.slopes[patterns] * raw, bend)
+    return fit_line(intervals.under(shape), raw, patterns, freedom), shape
 
 
-def fit_shape(sample: Sample, score: Floats, weight: Floats | float = 1.0) -> Shape:
+def fit_shape(sample: Sample, score: Floats, bend: float, weight: Floats | float = 1.0) -> Shape:
     """The exponent at the scores of low, middling and high-risk cases. With few cases it barely varies."""
     intervals = Intervals(sample)
     low, middle, high = np.quantile(score[sample.is_case], [0.1, 0.5, 0.9])
@@ -112,13 +109,21 @@ def fit_shape(sample: Sample, score: Floats, weight: Floats | float = 1.0) -> Sh
     stiffness = _EXPONENT_STIFFNESS * steps.T @ steps + np.eye(3) / 3
 
     def total(exponents: Floats) -> tuple[float, Floats]:
-        losses, in_exponent = intervals.losses(score, Shape(scores, exponents))
+        losses, in_exponent = intervals.losses(score, Shape(scores, exponents, bend))
         pull = stiffness @ (exponents - 1)
         return np.sum(weight * losses.value) + pull @ (exponents - 1) / 2, shares @ (
             weight * in_exponent
         ) + pull
 
-    return Shape(scores, minimize(total, np.ones(3), jac=True, bounds=[_EXPONENT_LIMITS] * 3, tol=1e-7).x)
+    found = minimize(total, np.ones(3), jac=True, bounds=[_EXPONENT_LIMITS] * 3, tol=1e-7)
+    return Shape(scores, found.x, bend)
+
+
+def shift_to_mean(
+    figure: Callable[[Floats], Floats], score: Floats, mean: float, weight: Floats | None = None
+) -> float:
+    """What to add to every score so that the mean figure is `mean`."""
+    return float(brentq(lambda shift: np.average(figure(score + shift), weights=weight) - mean, -30, 30))
 
 
 def years_followed(sample: Sample) -> int:

@@ -49,6 +49,11 @@ class GraphBuilder:
         product = self.node("MatMul", source, self.constant(matrix.reshape(len(matrix), -1)))
         return self.node("Add", product, self.constant(intercept))
 
+    def ramps(self, source: str, starts: ArrayLike, ends: ArrayLike) -> str:
+        """How far each value has climbed from its start towards its end: the basis of a broken line."""
+        above = self.node("Relu", self.node("Sub", source, self.constant(starts)))
+        return self.node("Min", above, self.constant(np.subtract(ends, starts)))
+
     def embed(self, model: ModelProto, source: str) -> list[str]:
         """Feed `source` to another graph of one input, written for `OPSETS`, and name its outputs."""
         graph = compose.add_prefix(model, f"{self._name()}/").graph

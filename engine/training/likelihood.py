@@ -15,6 +15,7 @@ from engine.models.links import CurveLink
 from engine.training.sample import Sample
 
 MIDDLE_YEAR = 3.0
+_KNEE = -2.5
 _LARGEST_LOG_HAZARD = 5.0
 _SOFTNESS = 0.1
 
@@ -53,38 +54,40 @@ def quantile_loss(target: Floats, quantile: float) -> Loss:
 
 @dataclass(frozen=True)
 class Shape:
-    """Weibull curves whose exponent varies with risk: log H(t) = score + exponent(score) * log(t / 3).
+    """Weibull curves that vary with risk: log H(t) = level(score) + exponent(score) * log(t / 3).
 
-    The exponent is straight between `scores` and level beyond them.
+    The exponent is straight between `scores` and constant beyond them. The level is the score itself at low
+    risk, and loses the share `bend` of its slope at high risk, where risk factors stop multiplying.
     """
 
     scores: Floats
     exponents: Floats
+    bend: float = 0.0
 
     @classmethod
-    def constant(cls, exponent: float = 1.0) -> Self:
-        return cls(np.array([-6.0, 0.0]), np.full(2, exponent))
+    def constant(cls, bend: float = 0.0) -> Self:
+        return cls(np.array([-6.0, 0.0]), np.ones(2), bend)
 
-    @classmethod
-    def of(cls, link: CurveLink) -> Self:
-        table, times = np.array(link.log_hazard), np.log(link.years)
-        return cls(np.array(link.scores), (table[:, -1] - table[:, 0]) / (times[-1] - times[0]))
+    def level(self, score: Floats) -> tuple[Floats, Floats]:
+        """The level and its slope."""
+        past_knee = np.exp(np.minimum(score - _KNEE, 50))
+        return score - self.bend * np.log1p(past_knee), 1 - self.bend * past_knee / (1 + past_knee)
 
-    def exponent(self, score: Floats) -> Floats:
-        exponent: Floats = np.interp(score, self.scores, self.exponents)
-        return exponent
-
-    def exponent_slope(self, score: Floats) -> Floats:
+    def exponent(self, score: Floats) -> tuple[Floats, Floats]:
+        """The exponent and its slope."""
         slopes = np.concatenate([[0], np.diff(self.exponents) / np.diff(self.scores), [0]])
-        return slopes[np.searchsorted(self.scores, score)]
+        return np.interp(score, self.scores, self.exponents), slopes[np.searchsorted(self.scores, score)]
 
     def link(self, last_year: float, observed_from: float) -> CurveLink:
+        scores = np.union1d(np.arange(-8, 5, 0.5), [-16, 20])
         years = np.array([0.5, *range(1, int(last_year) + 1)])
-        table = self.scores[:, None] + self.exponents[:, None] * np.log(years / MIDDLE_YEAR)
+        table = self.level(scores)[0][:, None] + self.exponent(scores)[0][:, None] * np.log(
+            years / MIDDLE_YEAR
+        )
         # However the exponent varies, a higher score must never give a lower risk.
-        table = np.maximum.accumulate(table, axis=0)
+        table = np.maximum.accumulate(table.round(5), axis=0)
         rows = tuple(map(tuple, table.tolist()))
-        return CurveLink(tuple(self.scores.tolist()), tuple(years.tolist()), rows, observed_from)
+        return CurveLink(tuple(scores.tolist()), tuple(years.tolist()), rows, observed_from)
 
 
 class Intervals:
@@ -99,21 +102,22 @@ class Intervals:
 
     def losses(self, score: Floats, shape: Shape) -> tuple[Losses, Floats]:
         """The losses, and their derivative in each row's exponent."""
-        cases, exponent = self._cases, shape.exponent(score)
-        by_end = np.exp(np.minimum(score + exponent * self._end, _LARGEST_LOG_HAZARD))
-        by_start = np.exp(np.minimum(score[cases] + exponent[cases] * self._start, _LARGEST_LOG_HAZARD))
+        cases = self._cases
+        (level, level_slope), (exponent, exponent_slope) = shape.level(score), shape.exponent(score)
+        by_end = np.exp(np.minimum(level + exponent * self._end, _LARGEST_LOG_HAZARD))
+        by_start = np.exp(np.minimum(level[cases] + exponent[cases] * self._start, _LARGEST_LOG_HAZARD))
         by_start *= self._seen_healthy
         within = np.maximum(by_end[cases] - by_start, 1e-12)
         odds = 1 / np.expm1(within)
 
-        value, in_score, curvature = by_end.copy(), by_end.copy(), by_end.copy()
+        value, in_level, curvature = by_end.copy(), by_end.copy(), by_end.copy()
         in_exponent = by_end * self._end
         value[cases] = by_start - np.log(-np.expm1(-within))
-        in_score[cases] = by_start - within * odds
+        in_level[cases] = by_start - within * odds
         curvature[cases] = by_start + np.maximum(within * odds * (within * odds + within - 1), 0)
         in_exponent[cases] = by_start * (1 + odds) * self._start - in_exponent[cases] * odds
-        gradient = in_score + in_exponent * shape.exponent_slope(score)
-        return Losses(value, gradient, curvature), in_exponent
+        gradient = in_level * level_slope + in_exponent * exponent_slope
+        return Losses(value, gradient, curvature * level_slope**2), in_exponent
 
     def under(self, shape: Shape) -> Loss:
         return lambda score: self.losses(score, shape)[0]

@@ -20,8 +20,8 @@ from engine.variables.catalogue import Variable
 
 _NORMAL_SCORES = np.array([-2.3, -1.3, -0.5, 0.3, 1.0, 1.7, 2.4])
 # Prior standard deviations, in log-odds for one standard deviation of an input.
-_SLOPE, _BEND = 0.15, 0.06
-_MAJOR_SLOPE, _MAJOR_BEND = 2.0, 0.15
+_SLOPE, _BEND = 0.2, 0.08
+_MAJOR_SLOPE, _MAJOR_BEND = 2.0, 0.22
 _ANSWER = 0.6
 _MISSING = 0.3
 

@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
+from engine.assessment.rules import REQUIRED
 from engine.training.additive.curves import Segments, fit_curves
 from engine.training.additive.expectations import direction
 from engine.training.additive.scorer import Scorer, Term
 from engine.training.likelihood import Loss
 from engine.training.sample import Sample
 
-REQUIRED = ("age", "sex", "bmi")
 _ROWS_WANTED = 80_000
 _MOST_COPIES = 4
 _TREES = {

@@ -50,8 +50,8 @@ class Scorer:
         inputs = self.inputs + tuple(name for name in added if name not in self.inputs)
         return replace(self, inputs=inputs, terms=self.terms + terms)
 
-    def add_to(self, graph: GraphBuilder) -> str:
-        """Write the score into a graph over `inputs`, and name its one column."""
+    def add_to(self, graph: GraphBuilder, source: str) -> str:
+        """Write the score into a graph where `source` holds `inputs`, and name its one column."""
         curves = [curve for term in self.terms for curve in term.curves]
         ramps = list(dict.fromkeys(ramp for curve in curves for ramp in _ramps(curve)))
         row_of = {ramp: row for row, ramp in enumerate(ramps)}
@@ -67,15 +67,14 @@ class Scorer:
 
         names, starts, ends = zip(*ramps, strict=True)
         # An unknown value is moved below every knot, where it climbs no ramp and takes its step instead.
-        values = graph.columns(graph.filled(graph.inputs, -1e30), self._positions(names))
-        above = graph.node("Relu", graph.node("Sub", values, graph.constant(starts)))
-        climbed = graph.node("Min", above, graph.constant(np.subtract(ends, starts)))
-        unknown = graph.unknown(graph.inputs)
+        values = graph.columns(graph.filled(source, -1e30), self._positions(names))
+        climbed = graph.ramps(values, starts, ends)
+        unknown = graph.unknown(source)
         each_term = graph.node("Add", graph.linear(climbed, slopes, levels), graph.linear(unknown, steps))
         score = graph.linear(graph.node("Mul", each_term, self._gates(graph, unknown)), np.ones(len(levels)))
         if self.booster is None:
             return score
-        tree_inputs = graph.columns(graph.inputs, np.arange(self.booster.num_feature()))
+        tree_inputs = graph.columns(source, np.arange(self.booster.num_feature()))
         return graph.node("Add", score, graph.embed(lightgbm_graph(self.booster), tree_inputs)[0])
 
     def additive(self, studied: Floats) -> Additive:

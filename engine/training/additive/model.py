@@ -1,0 +1,152 @@
+"""One fit of the default model, for any of the four questions."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.models.links import ProbabilityLink, Question
+from engine.models.manifest import Calibration, patterns_of
+from engine.training.additive.fitting import Copies, Objective, fit_terms, with_inputs_dropped, with_trees
+from engine.training.additive.scorer import Scorer
+from engine.training.calibration import Freedom, amount_link, curve_link, fit_line, fit_shape
+from engine.training.evaluation import Predictions
+from engine.training.likelihood import Intervals, Loss, Shape, log_loss, quantile_loss
+from engine.training.sample import Sample
+from engine.variables.cohort import Cohort
+
+MOST_TREES = 300
+_BENDS = (0.0, 0.3, 0.6)
+_FEWEST_KNOWN = 200
+_GLUCOSE_SCALE = 0.25
+_KEY_INPUTS = {
+    Question.FUTURE: ("fasting_glucose", "hba1c"),
+    Question.UNDIAGNOSED: ("waist", "alt"),
+    Question.GLUCOSE: ("waist", "alt"),
+    Question.QUESTIONNAIRE: ("hypertension",),
+}
+_LEFT_OUT = frozenset(
+    {
+        # In the survey these follow from a diagnosis, so their effects run backwards.
+        *("heavy_drinking", "cholesterol_checked"),
+        # These repeat what BMI and the red-cell count and size already say.
+        *("height", "weight", "hematocrit", "mch"),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    scorer: Scorer
+    key_inputs: tuple[str, ...]
+    calibration: Calibration
+    bend: float = 0.0
+    upper: Scorer | None = None
+    """For `glucose`, the 95th percentile, whose distance from the estimate sets the interval's width."""
+
+    def raw(self, cohort: Cohort) -> Floats:
+        return self.scorer.raw(cohort.matrix(self.scorer.inputs))
+
+    def patterns(self, cohort: Cohort) -> Integers:
+        return patterns_of(cohort.matrix(self.key_inputs), self.key_inputs, self.key_inputs)
+
+    def score(self, cohort: Cohort) -> Floats:
+        return self.calibration.apply(self.raw(cohort), self.patterns(cohort))
+
+    def predict(self, sample: Sample) -> Predictions:
+        score = self.score(sample.cohort)
+        spread = self.upper and self.upper.raw(sample.cohort.matrix(self.upper.inputs)) - score
+        return Predictions.of_scores(sample, self.calibration.link, score, spread)
+
+
+def fit_model(sample: Sample, seed: int, weight: Floats | None = None, trees: int = MOST_TREES) -> Fitted:
+    """`weight` is how often each row counts, for a bootstrap refit."""
+    sample = replace(sample, predictors=usable_predictors(sample))
+    weight = np.ones(len(sample)) if weight is None else weight
+    keys = _key_inputs(sample)
+    whole = Copies(np.arange(len(sample)), sample.matrix(), weight)
+    copies = with_inputs_dropped(sample, weight, seed)
+
+    def fit(objective: Objective, most_trees: int = trees) -> Scorer:
+        scorer = fit_terms(sample, copies, keys, objective)
+        return with_trees(scorer, sample, copies, objective, most_trees, seed) if most_trees else scorer
+
+    if sample.question is Question.FUTURE:
+        shape = _first_shape(sample, whole)
+        scorer = fit(_curve_objective(sample, shape))
+        shape = fit_shape(sample, scorer.raw(whole.matrix), shape.bend, weight)
+        return Fitted(scorer, keys, Calibration(link=curve_link(shape, sample)), shape.bend)
+
+    if sample.question is Question.GLUCOSE:
+        scorer, upper = fit(_quantile_objective(sample, 0.5)), fit(_quantile_objective(sample, 0.95), 0)
+        estimate = scorer.raw(copies.matrix)
+        link = amount_link(sample.target[copies.rows] - estimate, upper.raw(copies.matrix) - estimate)
+        return Fitted(scorer, keys, Calibration(link=link), upper=upper)
+
+    return Fitted(fit(_chance_objective(sample, whole)), keys, Calibration(link=ProbabilityLink()))
+
+
+def usable_predictors(sample: Sample) -> tuple[str, ...]:
+    def varies(name: str) -> bool:
+        known = sample.cohort.values(name)[sample.cohort.known(name)]
+        return len(known) >= min(_FEWEST_KNOWN, len(sample) // 2) and bool(np.ptp(known) > 0)
+
+    return tuple(name for name in sample.predictors if name not in _LEFT_OUT and varies(name))
+
+
+def _key_inputs(sample: Sample) -> tuple[str, ...]:
+    """As many of the question's key inputs as enough people, and enough cases, have together."""
+    keys: tuple[str, ...] = ()
+    have_all = np.ones(len(sample), dtype=bool)
+    for name in _KEY_INPUTS[sample.question]:
+        have = have_all & sample.cohort.known(name)
+        if (
+            name in sample.predictors
+            and have.mean() >= 0.25
+            and sample.is_case[have].sum() >= sample.cases / 4
+        ):
+            keys, have_all = (*keys, name), have
+    return keys
+
+
+def _curve_objective(sample: Sample, shape: Shape) -> Objective:
+    start = np.log(sample.cases / sample.years.sum() * 3)
+    return Objective(lambda rows: Intervals(sample.take(rows)).under(shape), start)
+
+
+def _first_shape(sample: Sample, whole: Copies) -> Shape:
+    """The likeliest bend, and the exponents with it, from quick fits to the records as they are."""
+
+    def tried(bend: float) -> tuple[float, Shape]:
+        objective = _curve_objective(sample, Shape.constant(bend))
+        score = fit_terms(sample, whole, (), objective).raw(whole.matrix)
+        shape = fit_shape(sample, score, bend, whole.weight)
+        return whole.weight @ Intervals(sample).under(shape)(score).value, shape
+
+    return min(map(tried, _BENDS), key=lambda each: each[0])[1]
+
+
+def _quantile_objective(sample: Sample, quantile: float) -> Objective:
+    start = float(np.quantile(sample.target, quantile))
+    scale = _GLUCOSE_SCALE * (1 if quantile == 0.5 else 2)
+    return Objective(lambda rows: quantile_loss(sample.target[rows], quantile), start, scale)
+
+
+def _chance_objective(sample: Sample, whole: Copies) -> Objective:
+    """People who had fewer tests get a step of their own, so that the score is for those who had them all."""
+    share = sample.target.mean()
+
+    def with_offset(offset: Floats) -> Objective:
+        def loss(rows: Integers) -> Loss:
+            plain, step = log_loss(sample.target[rows]), offset[rows]
+            return lambda score: plain(score + step)
+
+        return Objective(loss, np.log(share / (1 - share)))
+
+    objective = with_offset(np.zeros(len(sample)))
+    if sample.complete.all():
+        return objective
+    score = fit_terms(sample, whole, (), objective).raw(whole.matrix)
+    fewer_tests = (~sample.complete).astype(int)
+    levels = fit_line(log_loss(sample.target), score, fewer_tests, Freedom.LEVEL, whole.weight).intercepts
+    return with_offset(fewer_tests * (levels[1] - levels[0]))

@@ -1,0 +1,100 @@
+"""Setting a `future` model to each population's level of risk."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Floats
+from engine.clinic import Population
+from engine.models.manifest import OWN_POPULATION, Calibration, Reference, patterns_of
+from engine.training.additive.curves import Segments, fit_curves
+from engine.training.calibration import Freedom, curve_link, fit_curve, shift_to_mean
+from engine.training.likelihood import log_loss
+from engine.training.sample import Sample
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort
+
+US_MEAN_RISK = 0.055
+"""An assumption: the middle of the plausible 4 to 7% for US adults over 5 years."""
+_LATEST_YEAR_FITTED = 7.0
+
+Raw = Callable[[Cohort], Floats]
+
+
+def for_populations(
+    raw: Raw,
+    keys: tuple[str, ...],
+    fitted: Calibration,
+    sample: Sample,
+    others: Mapping[str, Sample],
+    bend: float = 0.0,
+) -> dict[str, Calibration]:
+    """The three populations, given the public cohorts for them. Otherwise the model carries its own."""
+    own = with_reference(fitted, raw, keys, sample)
+    if not {"nagala", "nhanes_future"} <= others.keys():
+        return {OWN_POPULATION: own}
+    japan, us = others["nagala"], others["nhanes_future"]
+    return {
+        Population.CHINA: own,
+        Population.JAPAN: with_reference(recalibrated(raw, keys, japan, bend), raw, keys, japan),
+        Population.US: with_reference(_scaled(raw, keys, fitted, us), raw, keys, us),
+    }
+
+
+def recalibrated(raw: Raw, keys: tuple[str, ...], sample: Sample, bend: float) -> Calibration:
+    """A new level, slope and shape for each pattern of key tests, from a cohort that had them all."""
+    # Much later years would pull the shape away from the five that are shown.
+    late = sample.years > _LATEST_YEAR_FITTED
+    sample = replace(
+        sample, target=sample.target * ~late, years=np.minimum(sample.years, _LATEST_YEAR_FITTED)
+    )
+    cohorts = each_pattern(sample.cohort, keys)
+    patterns = np.repeat(np.arange(len(cohorts)), len(sample))
+    repeated = sample.take(np.tile(np.arange(len(sample)), len(cohorts)))
+    scores = np.concatenate([raw(cohort) for cohort in cohorts])
+    line, shape = fit_curve(repeated, scores, patterns, Freedom.LEVEL_AND_SLOPE, bend)
+    return msgspec.structs.replace(
+        line.calibration(curve_link(shape, sample)), level_error=sample.cases**-0.5
+    )
+
+
+def each_pattern(cohort: Cohort, keys: tuple[str, ...]) -> list[Cohort]:
+    """The cohort as it would be with each pattern of the key inputs."""
+    return [
+        cohort.without(*(name for bit, name in enumerate(keys) if not pattern >> bit & 1))
+        for pattern in range(2 ** len(keys))
+    ]
+
+
+def _scaled(raw: Raw, keys: tuple[str, ...], fitted: Calibration, survey: Sample) -> Calibration:
+    slopes = fitted.slope(np.arange(2 ** len(keys)))
+    intercepts = (
+        shift_to_mean(fitted.link.figure, slope * raw(cohort), US_MEAN_RISK, survey.weight)
+        for slope, cohort in zip(slopes, each_pattern(survey.cohort, keys), strict=True)
+    )
+    return Calibration(
+        link=fitted.link, intercepts=tuple(intercepts), slopes=tuple(slopes.tolist()), assumed=True
+    )
+
+
+def with_reference(calibration: Calibration, raw: Raw, keys: tuple[str, ...], people: Sample) -> Calibration:
+    """Add the percentiles of these people's scores, and their mean risk by age and sex."""
+    cohort, weight = people.cohort, people.weight / people.weight.mean()
+    score = calibration.apply(raw(cohort), patterns_of(cohort.matrix(keys), keys, keys))
+    percentiles = np.percentile(score, np.arange(1, 100), weights=weight, method="inverted_cdf")
+    age, risk = cohort.values("age"), calibration.link.figure(score)
+    form = Segments.of(CATALOGUE["age"], age)
+    grid = np.linspace(-16, 10, 521)
+
+    def by_age(sex: int) -> tuple[float, ...]:
+        rows = cohort.values("sex") == sex
+        level, (curve,) = fit_curves([form], [age], log_loss(risk), weight * (rows | ~rows.any()), -3)
+        mean_risk = 1 / (1 + np.exp(-level - curve.heights))
+        return tuple(np.interp(mean_risk, calibration.link.figure(grid), grid).round(3).tolist())
+
+    reference = Reference(
+        tuple(percentiles.round(2).tolist()), tuple(form.knots.tolist()), (by_age(0), by_age(1))
+    )
+    return msgspec.structs.replace(calibration, reference=reference)
