@@ -1,0 +1,194 @@
+"""A cohort as work to be done: who comes first, who matches a search, and who stays off a call list."""
+
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Integers, Texts
+from engine.assessment.assessment import Assessment
+from engine.assessment.codes import Band, Status, Step
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort
+from engine.variables.words import folded
+
+_ID_DIGITS = 20
+_CONTACT = CATALOGUE["contact_status"].choices
+
+
+class Group(IntEnum):
+    """Each row is in one. They are listed in the order in which they need attention."""
+
+    URGENT = 0
+    DIABETES_RANGE = 1
+    HIGH = 2
+    NEEDS_REVIEW = 3
+    """Above the lesser risks, since the faulty cell may be hiding a worse one."""
+    RAISED = 4
+    LOW = 5
+    NOT_ELIGIBLE = 6
+    SET_ASIDE = 7
+
+
+class Aside(IntEnum):
+    """Why a row is set aside: left out of call lists, plans and expected cases."""
+
+    NO = 0
+    EARLIER_VISIT = 1
+    MOVED_AWAY = 2
+    DEAD = 3
+
+
+class Order(StrEnum):
+    ATTENTION = "attention"
+    ROW = "row"
+    PATIENT_ID = "patient_id"
+    NAME = "name"
+    AGE = "age"
+    RISK = "risk"
+    UNDIAGNOSED = "undiagnosed"
+    STEP = "step"
+    TEST_DUE = "test_due"
+    FOLLOW_UP = "follow_up"
+
+
+@dataclass(frozen=True)
+class Filter:
+    groups: frozenset[Group] = frozenset()
+    """Empty for every group."""
+    test_due: bool = False
+    follow_up: str | None = None
+    """A state, "" for those who have none yet, or None for everyone."""
+
+
+class Worklist:
+    """Rows are always positions in the assessment. Making one takes a while; using it does not."""
+
+    def __init__(self, assessment: Assessment, follow_ups: Texts | None = None) -> None:
+        cohort = assessment.cohort
+        self.assessment = assessment
+        self.follow_ups = np.full(len(cohort), "", dtype=object) if follow_ups is None else follow_ups
+        self.aside = _set_aside(assessment)
+        self.groups = np.where(self.aside == Aside.NO, _groups(assessment), Group.SET_ASIDE)
+        self.ranked = self._ranked()
+        self._names = [_folded(name) for name in cohort.text("name")]
+        self._ids = [_folded(each) for each in cohort.text("patient_id")]
+        born = np.nan_to_num(cohort.values("birth_date")).astype(int).astype("datetime64[D]").astype(str)
+        born[~cohort.known("birth_date")] = ""
+        self._sought = list(map(" ".join, zip(self._names, self._ids, born.tolist(), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    def counts(self) -> dict[Group, int]:
+        return dict(zip(Group, np.bincount(self.groups, minlength=len(Group)).tolist(), strict=True))
+
+    def filtered(self, by: Filter) -> Integers:
+        """The rows that pass, with those who most need attention first."""
+        kept = np.isin(self.groups, list(by.groups or Group))
+        if by.test_due:
+            kept &= self.assessment.test_due_now & (self.aside == Aside.NO)
+        if by.follow_up is not None:
+            kept &= self.follow_ups == by.follow_up
+        return self.ranked[kept[self.ranked]]
+
+    def found(self, rows: Integers, search: str) -> Integers:
+        """Those whose name, id or birth date holds each word, whatever its case and accents."""
+        for word in _folded(search).split():
+            holds = np.fromiter((word in text for text in self._sought), dtype=bool, count=len(self))
+            rows = rows[holds[rows]]
+        return rows
+
+    def ordered(self, rows: Integers, order: Order, *, descending: bool = False) -> Integers:
+        """Blanks go last either way, and ties keep their order."""
+        keys = self._keys(order)[rows].astype(float)
+        return rows[np.argsort(-keys if descending else keys, kind="stable")]
+
+    def to_call(self, rows: Integers) -> Integers:
+        return rows[self.aside[rows] == Aside.NO]
+
+    def _ranked(self) -> Integers:
+        assessment = self.assessment
+        # A high random glucose may be diabetes already, whatever the years ahead look like.
+        suspect = (assessment.steps == Step.TEST_AFTER_RANDOM.code) & (self.aside == Aside.NO)
+        return np.lexsort((-assessment.risk, ~suspect, np.where(suspect, Group.HIGH, self.groups)))
+
+    def _keys(self, order: Order) -> Floats | Integers:
+        match order:
+            case Order.ATTENTION:
+                return np.argsort(self.ranked)
+            case Order.ROW:
+                return np.arange(len(self))
+            case Order.PATIENT_ID:
+                return self._places_by_id
+            case Order.NAME:
+                return self._places_by_name
+            case Order.AGE:
+                return self.assessment.cohort.values("age")
+            case Order.RISK:
+                return self.assessment.risk
+            case Order.UNDIAGNOSED:
+                return self.assessment.undiagnosed_risk
+            case Order.STEP:
+                return self.assessment.steps
+            case Order.TEST_DUE:
+                return self.assessment.next_test_due
+            case Order.FOLLOW_UP:
+                return _places(self.follow_ups.tolist())
+
+    @cached_property
+    def _places_by_id(self) -> Floats:
+        # Padded, so that 9 comes before 10.
+        return _places([each and each.rjust(_ID_DIGITS) for each in self._ids])
+
+    @cached_property
+    def _places_by_name(self) -> Floats:
+        return _places(self._names)
+
+
+def _groups(assessment: Assessment) -> Integers:
+    by_status = np.array([Group.__members__.get(status.name, -1) for status in Status])[assessment.statuses]
+    by_band = np.array([Group[band.name] for band in Band])[assessment.bands]
+    return np.where(assessment.statuses == Status.ASSESSED.code, by_band, by_status)
+
+
+def _set_aside(assessment: Assessment) -> Integers:
+    cohort = assessment.cohort
+    people = _people(cohort)
+
+    def on_any_row(flags: Flags) -> Flags:
+        return np.isin(people, people[flags])
+
+    visits = cohort.values("visit_date")
+    latest = np.full(len(cohort), np.nan)
+    np.fmax.at(latest, people, visits)
+    # An alarming result stands, whatever a later visit showed.
+    alarming = np.isin(assessment.statuses, (Status.URGENT.code, Status.DIABETES_RANGE.code))
+    contact = cohort.values("contact_status")
+    reasons = {
+        Aside.DEAD: on_any_row(contact == _CONTACT.index("dead")),
+        Aside.MOVED_AWAY: on_any_row(contact == _CONTACT.index("moved away")),
+        Aside.EARLIER_VISIT: (visits < latest[people]) & ~alarming,
+    }
+    return np.select(list(reasons.values()), list(reasons), Aside.NO)
+
+
+def _people(cohort: Cohort) -> Integers:
+    """For each row, the first with the same id, name and birth date. A row with no id stands alone."""
+    born = np.nan_to_num(cohort.values("birth_date")).tolist()
+    identities = zip(cohort.text("patient_id"), cohort.text("name"), born, strict=True)
+    first: dict[tuple[str, str, float], int] = {}
+    return np.array(
+        [first.setdefault(who, row) if who[0] else row for row, who in enumerate(identities)], int
+    )
+
+
+def _folded(text: str) -> str:
+    return folded(text).replace("'", "").replace("’", "").replace(",", " ")
+
+
+def _places(texts: list[str]) -> Floats:
+    """Each text's place in the alphabet of them all; NaN for a blank."""
+    places = np.unique(np.array(texts), return_inverse=True)[1]
+    return np.where(np.fromiter(map(bool, texts), dtype=bool, count=len(texts)), places, np.nan)
