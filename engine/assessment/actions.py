@@ -45,17 +45,24 @@ class Trial(msgspec.Struct, frozen=True):
     hazard_ratio: float
 
 
+class WeightEffect(msgspec.Struct, frozen=True):
+    hazard_ratio: float
+    per_cent: float
+
+
 class Repertoire(msgspec.Struct, frozen=True):
     weight_loss_under_age: int
     underweight_under: float
     usual_height: dict[str, float]
     first_in_prediabetes: dict[str, float]
+    strongest_weight_effect: WeightEffect
     actions: dict[str, Action]
     trials: tuple[Trial, ...]
 
 
 REPERTOIRE = msgspec.toml.decode((files("resources") / "actions.toml").read_bytes(), type=Repertoire)
 ACTIONS = REPERTOIRE.actions
+_WEIGHT = list(ACTIONS).index("weight")
 ACTION_INPUTS = ("age", "sex", "ethnicity", "height", "bmi", "weight_loss_advised", "weight", "active")
 """What decides who may do what, whichever model is in use."""
 
@@ -126,15 +133,15 @@ class Prospects:
 
     def curves(self, amounts: Floats, years: ArrayLike) -> tuple[Floats, Integers]:
         """Each patient's curve after their changes, and the trial that it comes from, if any."""
-        curves = self.model.curve(self.changed(amounts), years)
+        curves = self._with_moved_inputs(amounts, years)
         sources = np.full(len(self), NO_TRIAL)
         for number, trial in enumerate(REPERTOIRE.trials):
             needed = amounts_of(trial.at_least)
             rows = np.flatnonzero(self.prediabetes & ((amounts >= needed) | (needed == 0)).all(axis=1))
             if len(rows):
                 # A trial's ratio stands for every improvement, so only changes for the worse move an input.
-                unimproved = self.take(rows).changed(np.minimum(amounts[rows], 0))
-                found = with_hazard_ratio(self.model.curve(unimproved, years), trial.hazard_ratio)
+                unimproved = self.take(rows)._with_moved_inputs(np.minimum(amounts[rows], 0), years)
+                found = with_hazard_ratio(unimproved, trial.hazard_ratio)
                 lower = found[:, -1] < curves[rows, -1]
                 curves[rows[lower]], sources[rows[lower]] = found[lower], number
         return curves, sources
@@ -160,6 +167,19 @@ class Prospects:
                 change = amount if action.kind == "answer" else -amount
                 values[action.variable] = _moved(values[action.variable], change, action.within)
         return cohort_from(self.model, values)
+
+    def _with_moved_inputs(self, amounts: Floats, years: ArrayLike) -> Floats:
+        """A change in weight counts for no more than trials found, and never the wrong way."""
+        curves = self.model.curve(self.changed(amounts), years)
+        lost, strongest = amounts[:, _WEIGHT], REPERTOIRE.strongest_weight_effect
+        if not lost.any():
+            return curves
+        unchanged = self.model.curve(self.changed(amounts * (np.arange(len(ACTIONS)) != _WEIGHT)), years)
+        furthest = with_hazard_ratio(
+            unchanged, strongest.hazard_ratio ** (lost[:, None] / strongest.per_cent)
+        )
+        bounded: Floats = np.clip(curves, np.minimum(unchanged, furthest), np.maximum(unchanged, furthest))
+        return bounded
 
     def _room(self, name: str, action: Action) -> tuple[ArrayLike, ArrayLike]:
         """How far the action could go for the worse and for the better. Unknown values leave no room."""

@@ -82,7 +82,7 @@ def test_no_further_plan_is_forbidden_and_each_is_clearly_different(crowd):
 def test_weight_loss_moves_its_linked_inputs_and_takes_no_trial_ratio(patient):
     one = patient(**ANA)
     plan, kg, bmi = one.plans[0], 0.07 * 82, 82 / 1.63**2
-    shift = 0.1 * 0.07 * bmi + kg * (1.8 * 0.046 + 0.025 * 0.8 + 0.005 * 1.05)
+    shift = 0.1 * 0.07 * bmi + kg * (1.8 * 0.035 + 0.025 * 0.8 + 0.005 * 1.05)
     assert hazard(plan.figure) == pytest.approx(hazard(one.future.figure) * np.exp(-shift), rel=1e-4)
     assert (
         say(plan.sentence)
@@ -90,6 +90,17 @@ def test_weight_loss_moves_its_linked_inputs_and_takes_no_trial_ratio(patient):
     )
     assert Wording(units={"weight": "lb"})(plan.title) == "Lose 13 lb (7% of weight)"
     assert (plan.curve[0], plan.curve[-1], len(plan.curve)) == (0, plan.figure, len(one.future.curve.years))
+
+
+@pytest.mark.parametrize(("slope", "ratio"), [(2.0, 0.42), (-2.0, 1.0)])
+def test_a_change_in_weight_counts_for_no_more_than_trials_found_and_never_backwards(
+    assessed, typed, future_model, slope, ratio
+):
+    result = assessed(typed(**ANA), future_model({"bmi": (31, slope)}, local=True))
+    prospects = prospects_for(result.patient(0), result.models[Question.FUTURE])
+    after = [prospects.figures(amounts_of({"weight": lost})[None])[0] for lost in (7, 14, -7)]
+    assert hazard(np.array(after)) / hazard(result.risk[0]) == pytest.approx([ratio, ratio**2, 1 / ratio])
+    assert result.suggestion[0].startswith("Lose") == (ratio < 1)
 
 
 def test_a_trials_ratio_is_never_multiplied_with_moved_inputs(patient, made_up_models):
@@ -135,7 +146,7 @@ def test_an_answer_that_a_local_model_uses_becomes_a_plan(assessed, typed, futur
     assert [plan.amounts for plan in one.plans] == [{"vegetables": 1}]
 
 
-@pytest.mark.parametrize(("threshold", "under"), [(0.15, True), (0.36, False)])
+@pytest.mark.parametrize(("threshold", "under"), [(0.22, True), (0.28, False)])
 def test_counterfactuals_cross_the_threshold_by_the_least_that_will_do(
     patient, made_up_models, threshold, under
 ):
