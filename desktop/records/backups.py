@@ -1,0 +1,111 @@
+"""The Backups page: where the records and their backups lie, taking one away, and restoring one."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from desktop.choices import Rows
+from desktop.failures import reported
+from desktop.jobs import Progress
+from desktop.messages import confirm, file_to_save, folder_to_use, tell
+from desktop.records.forms import FormDialog
+from desktop.records.listing import Listing
+from desktop.records.page import RecordsPage
+from desktop.records.safekeeping import Safekeeping
+from desktop.records.signing_in import Restore, use_folder
+from desktop.records.waiting import wait_for
+from desktop.records.words import backup_kinds, moment
+from desktop.theme import SPACE, Tone
+from desktop.widgets import STRETCH, Banner, Button, ElidedLabel, column, row
+from desktop.workspace import Workspace
+from engine.clinic import save_clinic
+from engine.records.place import BACKUP_SUFFIX, inside
+from engine.records.restoring import move
+
+
+class BackupsPage(RecordsPage):
+    def __init__(self, workspace: Workspace, safekeeping: Safekeeping) -> None:
+        super().__init__(workspace)
+        self._safekeeping = safekeeping
+        self.problem = Banner()
+        self.folder, self.second = ElidedLabel(tone=Tone.MUTED), ElidedLabel(tone=Tone.MUTED)
+        self.move_folder = Button(self.tr("Move…"), self._move)
+        self.choose_second = Button(self.tr("Choose…"), self._choose_second)
+        self.drop_second = Button(self.tr("Stop copying"), lambda: self._copy_to(None), kind="quiet")
+        places = Rows()
+        for name, line in (
+            (self.tr("Records folder"), row(self.folder, self.move_folder)),
+            (self.tr("Copy backups to"), row(self.second, self.drop_second, self.choose_second)),
+        ):
+            line.setStretch(0, 1)
+            places.add(name, line)
+        self.list = Listing(self.tr("Backups"), self.tr("Made"), self.tr("Size"), self.tr("Kind"))
+        self.now = Button(
+            self.tr("Back up now"), lambda: safekeeping.back_up(self.records, self), icon="save"
+        )
+        self.take_away = Button(self.tr("Save a backup to take away…"), self._take_away, icon="export")
+        self.restore = Button(self.tr("Restore…"), self._restore, icon="undo")
+        buttons = row(self.now, self.take_away, STRETCH, self.restore)
+        self.lay_out(column(self.problem, places, self.list, buttons, gap=SPACE * 3 // 2))
+        safekeeping.tried.connect(self.refresh)
+
+    def fill(self) -> None:
+        backups = self.records.backups
+        second = backups.second_folder
+        self.problem.say(self._safekeeping.problem, Tone.CAUTION)
+        self.folder.setText(str(self.records.store.folder.path))
+        self.second.setText(str(second or self.tr("Nowhere. Choose another drive, in case this one fails.")))
+        self.drop_second.setVisible(second is not None)
+        kinds = {False: self.tr("Automatic"), True: self.tr("The records as a restore found them")}
+        self._backups = backups.all()
+        self.list.show_lines(
+            [(moment(b.made), f"{b.size / 1e6:.1f} MB", kinds[b.before_restore]) for b in self._backups]
+        )
+
+    def _take_away(self) -> None:
+        backups, clinic = self.records.backups, self.workspace.clinic
+        name = f"Glycast {self.workspace.today}{BACKUP_SUFFIX}"
+        path = file_to_save(self, self.tr("Save a backup"), name, backup_kinds())
+        text, failure = self.tr("Backing up the records"), self.tr("The backup was not saved")
+        if path and wait_for(self, text, lambda p: backups.export(path, clinic, p), failure=failure):
+            self.workspace.notify(self.tr("Backup saved and checked"))
+
+    def _restore(self) -> None:
+        form = Restore(self.workspace, self.records.store.folder.path)
+        if self.list.current is not None:
+            form.backup.set_value(self._backups[self.list.current].path)
+            form.use(form.backup.value())
+        if FormDialog(self, form).ask():
+            self.workspace.records_changed.emit()
+            text = self.tr(
+                "The patients are as they were in the backup. Accounts and the audit log are today's."
+            )
+            tell(self, self.tr("The backup is restored"), text)
+
+    def _choose_second(self) -> None:
+        if folder := folder_to_use(self, self.tr("Choose where to copy the backups")):
+            self._copy_to(folder)
+
+    def _copy_to(self, folder: Path | None) -> None:
+        with reported(self, self.tr("The folder was not changed")):
+            self.records.backups.set_second_folder(folder)
+            self._safekeeping.back_up(self.records, self)
+        self.refresh()
+
+    def _move(self) -> None:
+        chosen = folder_to_use(self, self.tr("Choose where to keep the records"))
+        if chosen is None:
+            return
+        path, store, clinic = inside(chosen), self.records.store, self.workspace.clinic
+        text = self.tr("The records and their backups go to {}. It must be connected whenever they are used.")
+        if not confirm(self, self.tr("Move the records?"), text.format(path), self.tr("Move")):
+            return
+
+        def work(progress: Progress) -> None:
+            move(store, path, lambda: save_clinic(replace(clinic, records_folder=str(path))), progress)
+
+        self._safekeeping.jobs.cancel()
+        wait_for(self, self.tr("Moving the records"), work, failure=self.tr("The move was not completed"))
+        if store.folder.path == path:
+            use_folder(self.workspace, path)
+        self.refresh()

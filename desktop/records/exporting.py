@@ -1,0 +1,49 @@
+"""Saving a table of the records to a file that the user chooses."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QCoreApplication
+from PySide6.QtWidgets import QWidget
+
+from desktop.jobs import Progress
+from desktop.messages import file_to_save
+from desktop.records.waiting import wait_for
+from desktop.workspace import Workspace
+from engine.records.exports import patient_table
+from engine.records.subjects import patient_subject
+from engine.sheets.export import export
+from engine.sheets.export_table import Table
+
+
+def export_table(
+    workspace: Workspace,
+    parent: QWidget,
+    name: str,
+    table: Callable[[], Table],
+    subject: str,
+    source: Path | None = None,
+) -> None:
+    kinds = QCoreApplication.translate("exporting", "Excel workbook (*.xlsx);;CSV (*.csv)")
+    path = file_to_save(parent, QCoreApplication.translate("exporting", "Export"), f"{name}.xlsx", kinds)
+    if path is None:
+        return
+
+    def write(_progress: Progress) -> None:
+        # The log comes first, so that nothing leaves the records unlogged.
+        workspace.audit("exported", subject)
+        export(table(), path, [source])
+
+    text = QCoreApplication.translate("exporting", "Exporting")
+    if wait_for(parent, text, write, failure=QCoreApplication.translate("exporting", "Nothing was exported")):
+        workspace.notify(QCoreApplication.translate("exporting", "Exported to {}").format(path.name))
+
+
+def export_patient(workspace: Workspace, parent: QWidget, patient_id: str) -> None:
+    records = workspace.records
+    assert records is not None
+
+    def table() -> Table:
+        return patient_table(records.patient(patient_id))
+
+    export_table(workspace, parent, "patient record", table, patient_subject(patient_id))

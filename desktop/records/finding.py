@@ -1,0 +1,103 @@
+"""Finding a stored patient by name, id or date of birth."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+
+from desktop.failures import reported
+from desktop.records.listing import Listing
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Button, Label, column, row
+from desktop.workspace import Workspace
+
+if TYPE_CHECKING:
+    from engine.records.patients import Match
+
+_MOST = 50
+_MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+class PatientSearch(QWidget):
+    """The list follows each keystroke, and the arrow keys move in it from the field."""
+
+    picked = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._matches: list[Match] = []
+        self.field = QLineEdit(placeholderText=self.tr("Name, id or date of birth"), maxLength=200)
+        self.field.setAccessibleName(self.tr("Search the stored patients"))
+        self.field.setClearButtonEnabled(True)
+        self.field.installEventFilter(self)
+        self.field.textChanged.connect(self.search)
+        self.list = Listing(
+            self.tr("Patients found"), self.tr("Name"), self.tr("Id"), self.tr("Born"), self.tr("Last visit")
+        )
+        self.list.picked.connect(self.picked)
+        self.note = Label(tone=Tone.MUTED)
+        self.setLayout(column(self.field, self.list, self.note))
+        self.setFocusProxy(self.field)
+
+    @property
+    def match(self) -> "Match | None":
+        return None if self.list.current is None else self._matches[self.list.current]
+
+    def search(self) -> None:
+        records, text = self._workspace.records, self.field.text().strip()
+        self._matches = []
+        with reported(self, self.tr("The records could not be searched")):
+            self._matches = records.search(text, self._workspace.today, _MOST) if records else []
+        self.list.show_lines(
+            [(m.name, m.patient_id, str(m.birth_date or ""), str(m.last_seen)) for m in self._matches]
+        )
+        if len(self._matches) == _MOST:
+            self.note.setText(self.tr("The first {}. Type more to narrow them down.").format(_MOST))
+        else:
+            self.note.setText(self.tr("No stored patient matches.") if text and not self._matches else "")
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _MOVES:
+            return QCoreApplication.sendEvent(self.list, event)
+        return False
+
+
+class FindDialog(QDialog):
+    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._workspace = workspace
+        self.setWindowTitle("Glycast")
+        self.search = PatientSearch(workspace)
+        self.last_visit = Button(self.tr("Open the last visit"), lambda: self._open(new=False))
+        self.new_visit = Button(self.tr("New visit"), lambda: self._open(new=True), kind="primary")
+        self.new_visit.setDefault(True)
+        self.search.list.doubleClicked.connect(self.new_visit.click)
+        self.search.picked.connect(self._allow)
+        buttons = row(STRETCH, Button(self.tr("Cancel"), self.reject), self.last_visit, self.new_visit)
+        title = Label(self.tr("Find a patient"), Type.TITLE)
+        self.setLayout(column(title, self.search, buttons, gap=SPACE * 3 // 2, margin=3 * SPACE))
+        self.resize(84 * SPACE, 56 * SPACE)
+        self.search.search()
+        self.search.setFocus()
+
+    def _allow(self) -> None:
+        match = self.search.match
+        # A second visit on one day is nearly always the first one, carried on.
+        seen_today = match is not None and match.last_seen == self._workspace.today
+        self.new_visit.setText(self.tr("Open today's visit") if seen_today else self.tr("New visit"))
+        self.new_visit.setEnabled(match is not None)
+        self.last_visit.setEnabled(match is not None and not seen_today)
+
+    def _open(self, *, new: bool) -> None:
+        records, match, today = self._workspace.records, self.search.match, self._workspace.today
+        if records is None or match is None:
+            return
+        with reported(self, self.tr("The patient could not be opened")):
+            record = records.patient(match.patient_id)
+            visit = (
+                record.next_visit(today) if new and match.last_seen != today else record.visit(record.latest)
+            )
+            self.accept()
+            self._workspace.open_visit(visit)

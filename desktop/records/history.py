@@ -1,0 +1,54 @@
+"""The History tab: a stored patient's charts, visits and follow-up."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from desktop.widgets import EmptyState, column
+from desktop.workspace import Workspace
+from engine.assessment.patient import PatientAssessment
+
+if TYPE_CHECKING:
+    from desktop.records.visits import VisitHistory
+    from engine.records.visits import PatientRecord
+
+
+class HistoryTab(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._read_for: object = None
+        self._record: PatientRecord | None = None
+        self.empty = EmptyState("history", "")
+        self.visits: VisitHistory | None = None
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.empty)
+        self.setLayout(column(self._pages))
+
+    def show_patient(self, patient: PatientAssessment | None) -> None:
+        workspace = self._workspace
+        records, patient_id = workspace.records, patient.patient_id if patient else ""
+        wanted = (records, records and records.revision, patient_id, workspace.clinic)
+        if wanted != self._read_for:
+            self._record = records.find(patient_id) if records and patient_id else None
+            self._read_for = wanted
+            if self._record:
+                self._visit_history().show_record(self._record)
+        self._pages.setCurrentIndex(int(self._record is not None))
+        if workspace.demo:
+            self.empty.say(self.tr("The demo keeps no records"), self._purpose())
+        elif records is None:
+            self.empty.say(self.tr("Sign in to see earlier visits"), self._purpose())
+        else:
+            self.empty.say(self.tr("No visits yet"), self.tr("Save this one to start the patient's history."))
+
+    def _purpose(self) -> str:
+        return self.tr("A stored patient's risk, weight, glucose and HbA1c are charted here, visit by visit.")
+
+    def _visit_history(self) -> "VisitHistory":
+        from desktop.records.visits import VisitHistory
+
+        if self.visits is None:
+            self.visits = VisitHistory(self._workspace)
+            self._pages.addWidget(self.visits)
+        return self.visits

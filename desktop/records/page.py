@@ -1,0 +1,58 @@
+"""What the records' pages in Settings share: they show their content to an administrator alone."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
+
+from desktop.failures import reported
+from desktop.records.listing import Listing
+from desktop.widgets import EmptyState, column, panel
+from desktop.workspace import Workspace
+
+if TYPE_CHECKING:
+    from engine.records.records import Records
+
+
+class RecordsPage(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.closed = EmptyState("lock", "")
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.closed)
+        self.setLayout(column(self._pages))
+        workspace.records_changed.connect(self.refresh)
+
+    @property
+    def records(self) -> "Records":
+        assert self.workspace.records is not None
+        return self.workspace.records
+
+    def lay_out(self, content: QLayout) -> None:
+        self._pages.addWidget(panel(content))
+
+    def fill(self) -> None:
+        """Read what the page shows from `records`."""
+        raise NotImplementedError
+
+    def refresh(self) -> None:
+        workspace = self.workspace
+        allowed = workspace.records is not None and workspace.may_administer
+        self._pages.setCurrentIndex(int(allowed))
+        if allowed and self.isVisible():
+            with reported(self, self.tr("The records could not be read")):
+                self.fill()
+        elif not allowed:
+            for listing in self.findChildren(Listing):
+                listing.show_lines(())
+            if workspace.may_administer:
+                self.closed.say(
+                    self.tr("No patient records yet"),
+                    self.tr("Choose Records, Set up patient records. It takes under a minute."),
+                )
+            else:
+                self.closed.say(self.tr("For administrators"), self.tr("Sign in as one to use this page."))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()

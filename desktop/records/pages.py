@@ -1,0 +1,149 @@
+"""The records' pages in Settings, with the three small ones: imports, patient data and the audit log."""
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from desktop.choices import Choice
+from desktop.jobs import Jobs
+from desktop.messages import confirm
+from desktop.records.accounts import AccountsPage
+from desktop.records.backups import BackupsPage
+from desktop.records.draft import id_in
+from desktop.records.exporting import export_patient, export_table
+from desktop.records.finding import PatientSearch
+from desktop.records.listing import Listing
+from desktop.records.page import RecordsPage
+from desktop.records.safekeeping import Safekeeping
+from desktop.records.waiting import wait_for
+from desktop.records.words import moment
+from desktop.theme import Tone
+from desktop.widgets import STRETCH, Button, Label, column, row
+from desktop.workspace import Workspace
+from engine.records.audit import ACTIONS, Event
+from engine.records.exports import audit_table
+from engine.records.imports import StoredImport
+
+_MOST_EVENTS = 1000
+
+
+def settings_pages(workspace: Workspace, safekeeping: Safekeeping) -> list[tuple[str, QWidget]]:
+    return [
+        (workspace.tr("Accounts"), AccountsPage(workspace, safekeeping)),
+        (workspace.tr("Backups"), BackupsPage(workspace, safekeeping)),
+        (workspace.tr("Imports"), ImportsPage(workspace)),
+        (workspace.tr("Patient data"), PatientDataPage(workspace, safekeeping)),
+        (workspace.tr("Audit log"), AuditPage(workspace)),
+    ]
+
+
+class ImportsPage(RecordsPage):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._imports: list[StoredImport] = []
+        self.list = Listing(
+            self.tr("Imports"), self.tr("When"), self.tr("By"), self.tr("Visits"), self.tr("Sheet")
+        )
+        self.undo = Button(self.tr("Undo…"), self._undo, icon="undo")
+        self.list.picked.connect(lambda: self.undo.setEnabled(self.list.current is not None))
+        purpose = Label(self.tr("Each sheet that added visits to the records."), tone=Tone.MUTED, wrap=True)
+        self.lay_out(column(purpose, self.list, row(self.undo, STRETCH)))
+
+    def fill(self) -> None:
+        self._imports = self.records.imports.all()
+        self.list.show_lines([(moment(i.at), i.who, f"{i.visits:,}", i.source) for i in self._imports])
+
+    def _undo(self) -> None:
+        imports, chosen = self.records.imports, self._imports[self.list.current or 0]
+        text = self.tr(
+            "Its visits are removed, except those corrected since or also in another sheet. "
+            "A patient who is left with no visit goes too, with their follow-ups."
+        )
+        title = self.tr("Undo the import of {}?").format(chosen.source)
+        if confirm(self, title, text, self.tr("Undo the import"), danger=True):
+            doing, failure = self.tr("Undoing the import"), self.tr("The import was not undone")
+            wait_for(
+                self, doing, lambda progress: imports.undo(chosen.number, progress), self._undone, failure
+            )
+
+    def _undone(self, visits: int) -> None:
+        self.workspace.notify(self.tr("Visits removed: {:,}").format(visits))
+        self.workspace.records_changed.emit()
+
+
+class PatientDataPage(RecordsPage):
+    def __init__(self, workspace: Workspace, safekeeping: Safekeeping) -> None:
+        super().__init__(workspace)
+        self._safekeeping = safekeeping
+        self.search = PatientSearch(workspace)
+        self.export = Button(self.tr("Export…"), self._export, icon="export")
+        self.erase = Button(self.tr("Erase…"), self._erase, kind="danger")
+        self.search.picked.connect(self._allow)
+        purpose = self.tr("Give a patient a copy of everything that is stored about them, or erase it.")
+        buttons = row(self.export, self.erase, STRETCH)
+        self.lay_out(column(Label(purpose, tone=Tone.MUTED, wrap=True), self.search, buttons))
+
+    def fill(self) -> None:
+        self.search.search()
+
+    def _allow(self) -> None:
+        for button in (self.export, self.erase):
+            button.setEnabled(self.search.match is not None)
+
+    def _export(self) -> None:
+        if match := self.search.match:
+            export_patient(self.workspace, self, match.patient_id)
+
+    def _erase(self) -> None:
+        records, match = self.records, self.search.match
+        assert match is not None
+        title = self.tr("Erase {} for good?").format(f"{match.name} ({match.patient_id})".strip())
+        text = self.tr(
+            "Their visits and follow-ups go, the audit log stops naming them, and a fresh backup replaces "
+            "the automatic ones. This cannot be undone. Exports, and backups that were taken away, still "
+            "hold them."
+        )
+        if not confirm(self, title, text, self.tr("Erase"), danger=True):
+            return
+        self._safekeeping.jobs.cancel()
+        failure = self.tr("The patient was not erased")
+        if wait_for(
+            self, self.tr("Erasing"), lambda _progress: records.erase(match.patient_id), failure=failure
+        ):
+            self.search.field.clear()
+            self._safekeeping.back_up(records, self)
+            if id_in(self.workspace.visit) == match.patient_id:
+                self.workspace.open_visit({})
+            self.workspace.records_changed.emit()
+            self.workspace.notify(self.tr("The patient is erased"))
+
+
+class AuditPage(RecordsPage):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.field = QLineEdit(placeholderText=self.tr("Staff name, patient id or date"), maxLength=200)
+        self.field.setAccessibleName(self.tr("Search the audit log"))
+        self.action = Choice({"": self.tr("Any action")} | {each: each.capitalize() for each in ACTIONS}, "")
+        self.action.setAccessibleName(self.tr("Action"))
+        self.export = Button(self.tr("Export…"), self._export, icon="export")
+        self.list = Listing(
+            self.tr("Audit log"), self.tr("When"), self.tr("Who"), self.tr("Action"), self.tr("What")
+        )
+        self.note = Label(tone=Tone.MUTED)
+        self.jobs = Jobs(self)
+        self.field.textChanged.connect(self.refresh)
+        self.action.activated.connect(self.refresh)
+        self.lay_out(column(row(self.field, self.action, self.export), self.list, self.note))
+
+    def fill(self) -> None:
+        log, text, action = self.records.log, self.field.text(), self.action.value() or ""
+        self.jobs.start(lambda _progress: log.search(text, action, _MOST_EVENTS), self._show)
+
+    def _show(self, events: list[Event]) -> None:
+        self.list.show_lines([(moment(each.at), each.who, each.action, each.subject) for each in events])
+        more = self.tr("The newest {:,}. An export holds all that match.").format(_MOST_EVENTS)
+        self.note.say(more if len(events) == _MOST_EVENTS else "" if events else self.tr("Nothing matches."))
+
+    def _export(self) -> None:
+        log, text, action = self.records.log, self.field.text(), self.action.value() or ""
+        export_table(
+            self.workspace, self, "audit log", lambda: audit_table(log.search(text, action)), "audit log"
+        )

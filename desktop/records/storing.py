@@ -1,0 +1,125 @@
+"""Offering to store an imported sheet, and raising the rows whose id is someone else's."""
+
+from PySide6.QtCore import QCoreApplication
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QDialog, QWidget
+
+from desktop.records.exporting import export_table
+from desktop.records.listing import Listing
+from desktop.records.waiting import wait_for
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Banner, Button, Label, column, row
+from desktop.workspace import Workspace
+from engine.records.assessor import Assessor
+from engine.records.exports import conflict_table
+from engine.records.imports import Review
+from engine.records.subjects import count_subject
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort
+
+
+def offer_to_store(workspace: Workspace, sheet: Cohort, parent: QWidget) -> None:
+    records = workspace.records
+    assert records is not None
+    failure = QCoreApplication.translate("storing", "The sheet was not stored")
+
+    def ask(review: Review) -> None:
+        if not (review.new or review.conflicts):
+            workspace.notify(QCoreApplication.translate("storing", "Every row is in the records already"))
+            return
+        dialog = StoreDialog(workspace, sheet, review, parent)
+        agreed, same_person = dialog.exec(), dialog.same_person
+        dialog.deleteLater()
+        if agreed:
+            assessor = Assessor(workspace.clinic, workspace.models, workspace.today)
+            text = QCoreApplication.translate("storing", "Storing the visits")
+            wait_for(
+                parent, text, lambda p: records.imports.store(sheet, assessor, same_person, p), done, failure
+            )
+
+    def done(review: Review) -> None:
+        workspace.records_changed.emit()
+        workspace.notify(QCoreApplication.translate("storing", "Visits stored: {:,}").format(len(review.new)))
+
+    text = QCoreApplication.translate("storing", "Comparing the sheet with the records")
+    wait_for(parent, text, lambda _progress: records.imports.review(sheet), ask, failure)
+
+
+class StoreDialog(QDialog):
+    def __init__(self, workspace: Workspace, sheet: Cohort, review: Review, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._workspace, self._sheet, self._conflicts = workspace, sheet, review.conflicts
+        self.setWindowTitle("Glycast")
+        counts = (
+            (self.tr("New visits: {:,}"), len(review.new)),
+            (self.tr("New patients: {:,}"), review.new_patients),
+            (self.tr("Repeated or stored already: {:,}"), review.repeated),
+        )
+        self.summary = Label("  ·  ".join(text.format(count) for text, count in counts if count), wrap=True)
+        notes = [self.tr("An administrator can undo this under Settings, Imports.")]
+        if review.without_id:
+            notes.append(self.tr("Each row without an id becomes a new patient, and is given one."))
+        if sheet.column(CATALOGUE["visit_date"]).blank.any():
+            notes.append(self.tr("Rows without a date are stored as visits of today."))
+        self.store = Button(self.tr("Store"), self.accept, kind="primary")
+        self.store.setDefault(True)
+        self.list = Listing(
+            self.tr("Rows whose id belongs to someone else"),
+            *(self.tr("Row"), self.tr("Id"), self.tr("This row says"), self.tr("The id belongs to")),
+            ticks=True,
+        )
+        buttons = row(STRETCH, Button(self.tr("Do not store"), self.reject), self.store)
+        layout = column(
+            Label(self.tr("Add this sheet to the patient records?"), Type.TITLE),
+            self.summary,
+            Label(" ".join(notes), tone=Tone.MUTED, wrap=True),
+            gap=SPACE * 3 // 2,
+            margin=3 * SPACE,
+        )
+        if review.conflicts:
+            self._raise_conflicts(layout, buttons)
+        layout.addLayout(buttons)
+        self.setLayout(layout)
+        self.resize((96 if review.conflicts else 66) * SPACE, (57 if review.conflicts else 20) * SPACE)
+        self.store.setFocus()
+
+    @property
+    def same_person(self) -> list[int]:
+        return [self._conflicts[position].row for position in self.list.ticked]
+
+    def _raise_conflicts(self, layout: QBoxLayout, buttons: QBoxLayout) -> None:
+        numbers = self._sheet.source_rows
+        self.list.show_lines(
+            [
+                (
+                    str(c.row + 1 if numbers is None else numbers[c.row]),
+                    c.patient_id,
+                    str(c.in_sheet),
+                    str(c.known),
+                )
+                for c in self._conflicts
+            ]
+        )
+        warning = self.tr(
+            "Rows whose id has another name or date of birth: {:,}. They are left out, unless you tick them "
+            "as the same person."
+        )
+        layout.addWidget(Banner(warning.format(len(self._conflicts)), Tone.CAUTION))
+        layout.addWidget(self.list, 1)
+        everyone = QCheckBox(self.tr("Tick all"))
+        everyone.toggled.connect(self.list.tick_all)
+        buttons.insertWidget(0, everyone)
+        buttons.insertWidget(
+            1, Button(self.tr("Export these rows…"), self._export, icon="export", kind="quiet")
+        )
+
+    def _export(self) -> None:
+        sheet, conflicts = self._sheet, self._conflicts
+        subject = f"{count_subject(len(conflicts), 'row')} with another patient's id"
+        export_table(
+            self._workspace,
+            self,
+            "rows not stored",
+            lambda: conflict_table(sheet, conflicts),
+            subject,
+            sheet.path,
+        )

@@ -1,0 +1,73 @@
+"""Work on the records that the user waits for, behind a small dialog with its progress."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
+
+from desktop.failures import report
+from desktop.jobs import Cancelled, Jobs, Progress
+from desktop.theme import SPACE, Type
+from desktop.widgets import STRETCH, Button, Label, column, row
+
+Outcome = TypeVar("Outcome")
+
+_BAR_STEPS = 1000
+
+
+class Waiting(QDialog):
+    """Cancel only asks the work to stop. The dialog stays until it is known whether anything was stored."""
+
+    def __init__(self, parent: QWidget, text: str, work: Callable[[Progress], object]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Glycast")
+        self.outcomes: list[object] = []
+        self.error: BaseException | None = None
+        self._work, self._progress = work, Progress()
+        self._bar = QProgressBar(textVisible=False, maximum=0)
+        self._bar.setAccessibleName(text)
+        self._cancel = Button(self.tr("Cancel"), self.reject)
+        words = Label(text, Type.STRONG, wrap=True)
+        self.setLayout(column(words, self._bar, row(STRETCH, self._cancel), gap=2 * SPACE, margin=3 * SPACE))
+        self.setMinimumWidth(50 * SPACE)
+        self._jobs = Jobs(self)
+        self._jobs.progressed.connect(self._show_share)
+        QTimer.singleShot(0, self, partial(self._jobs.start, self._run, lambda _: self.accept()))
+
+    def reject(self) -> None:
+        self._progress.cancelled.set()
+        self._cancel.setEnabled(False)
+
+    def _run(self, _progress: Progress) -> None:
+        try:
+            self.outcomes.append(self._work(self._progress))
+        except Cancelled:
+            pass
+        except Exception as error:
+            self.error = error
+
+    def _show_share(self) -> None:
+        if self._progress.share is not None:
+            self._bar.setMaximum(_BAR_STEPS)
+            self._bar.setValue(round(self._progress.share * _BAR_STEPS))
+
+
+def wait_for(
+    parent: QWidget,
+    text: str,
+    work: Callable[[Progress], Outcome],
+    then: Callable[[Outcome], object] = lambda _outcome: None,
+    failure: str = "",
+) -> bool:
+    """Whether the work was finished. If it fails, the user is told under the title `failure`."""
+    dialog = Waiting(parent, text, work)
+    dialog.exec()
+    outcomes, error = dialog.outcomes, dialog.error
+    dialog.deleteLater()
+    if error:
+        report(error, parent, failure)
+    for outcome in outcomes:
+        then(outcome)  # type: ignore[arg-type]
+    return bool(outcomes)

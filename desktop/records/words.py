@@ -1,0 +1,26 @@
+"""Words that the records' screens and the worklist share."""
+
+from datetime import datetime
+
+from PySide6.QtCore import QCoreApplication
+
+from engine.records.follow_up import FollowUp
+from engine.records.place import BACKUP_SUFFIX
+
+
+def follow_up_labels() -> dict[FollowUp, str]:
+    return {
+        FollowUp.CONTACTED: QCoreApplication.translate("records", "Contacted"),
+        FollowUp.BOOKED: QCoreApplication.translate("records", "Booked"),
+        FollowUp.DECLINED: QCoreApplication.translate("records", "Declined"),
+        FollowUp.CONFIRMED: QCoreApplication.translate("records", "Diabetes confirmed"),
+        FollowUp.NOT_CONFIRMED: QCoreApplication.translate("records", "Diabetes not confirmed"),
+    }
+
+
+def backup_kinds() -> str:
+    return QCoreApplication.translate("records", "Glycast backups (*{})").format(BACKUP_SUFFIX)
+
+
+def moment(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"

@@ -1,0 +1,21 @@
+"""The failures that the sign-in page answers with a way out."""
+
+from engine.errors import GlycastError
+
+
+class WrongPassword(GlycastError):
+    """The password, or the recovery code, opens nothing."""
+
+
+class Damaged(GlycastError):
+    """A file of the records is missing or unreadable, so the remedy is a backup."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"{what} Nothing was changed. Restore the records from a backup.")
+
+
+class TooNew(GlycastError):
+    def __init__(self) -> None:
+        super().__init__(
+            "These records are from a newer Glycast, and were left untouched. Update Glycast to use them."
+        )

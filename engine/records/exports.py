@@ -1,0 +1,72 @@
+"""The tables that leave the records: one patient's data, the audit log, and rows that an import left out."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from engine.records.audit import Event
+from engine.records.imports import Conflict
+from engine.records.store import local_time
+from engine.records.visits import PatientRecord, SavedAssessment
+from engine.sheets.export_table import Heading, Table
+from engine.variables.cohort import Cohort
+from engine.variables.entries import visit_of
+
+_TIME = "%Y-%m-%d %H:%M:%S %z"
+
+
+def patient_table(record: PatientRecord) -> Table:
+    """Every version of every visit, as entered and with its result, and every follow-up."""
+    visits = [_result(each) | _entries(record.versions, row) for row, each in enumerate(record.assessments)]
+    follow_ups = [
+        {
+            "record": "follow-up",
+            "saved_at": f"{local_time(closing.at):{_TIME}}",
+            "saved_by": closing.who,
+            "patient_id": record.patient_id,
+            "follow_up": closing.outcome.value,
+        }
+        for closing in record.closings
+    ]
+    return _table("Patient record", [*visits, *follow_ups])
+
+
+def audit_table(events: Sequence[Event]) -> Table:
+    rows = [(f"{event.at:{_TIME}}", event.who, event.action, event.subject) for event in events]
+    headings = ("when", "who", "action", "subject")
+    return _table("Audit log", [dict(zip(headings, row, strict=True)) for row in rows], headings)
+
+
+def conflict_table(sheet: Cohort, conflicts: Sequence[Conflict]) -> Table:
+    """It can be imported again once the ids are put right."""
+    rows = [{"id_belongs_to": str(each.known)} | _entries(sheet, each.row) for each in conflicts]
+    return _table("Rows not stored", rows)
+
+
+def _result(saved: SavedAssessment) -> dict[str, str]:
+    found = {
+        "record": "visit, since corrected" if saved.replaced else "visit",
+        "saved_at": f"{saved.at:{_TIME}}",
+        "saved_by": saved.who,
+        "visit_date": str(saved.day),
+        "status": saved.status.value,
+    }
+    if saved.risk is None:
+        return found
+    figures = " to ".join(f"{risk:.5f}" for risk in saved.range or (saved.risk,))
+    return found | {f"risk_{saved.basis.horizon}y": figures, "model": saved.model}
+
+
+def _entries(cohort: Cohort, row: int) -> dict[str, str]:
+    return {
+        f"{name} ({entry.unit})" if entry.unit else name: entry.text
+        for name, entry in visit_of(cohort, row).items()
+    }
+
+
+def _table(title: str, rows: Sequence[Mapping[str, str]], first: Sequence[str] = ()) -> Table:
+    names = dict.fromkeys([*first, *(name for row in rows for name in row)])
+    columns = [np.array([row.get(name, "") for row in rows], dtype=object) for name in names]
+    widths = (min(max(map(len, column), default=0) + 2, 60) for column in columns)
+    headings = [Heading(name, width=width) for name, width in zip(names, widths, strict=True)]
+    return Table(title, headings, len(rows), [columns])

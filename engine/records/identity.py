@@ -1,0 +1,68 @@
+"""Who a row is about: ids for rows that have none, and names as they are compared and searched."""
+
+import hashlib
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import date
+
+from engine.errors import GlycastError
+from engine.records.database import Sql
+from engine.records.keys import CODE_ALPHABET
+from engine.records.timeline import AMONG, listed
+from engine.variables.cohort import Cohort, day_of
+
+_ACCENTS = re.compile("[\u0300-\u036f'’]")
+_PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-~·・、。]+")
+_ID_LENGTH = 10
+
+
+def folded(text: str) -> str:
+    """Without capitals, accents or punctuation."""
+    plain = text if text.isascii() else unicodedata.normalize("NFKD", text)
+    return _PUNCTUATION.sub(" ", _ACCENTS.sub("", plain.casefold())).strip()
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    name: str
+    birth_date: date | None
+
+    def contradicts(self, other: "Identity") -> bool:
+        """A blank contradicts nothing, and "RUIZ, Ana" is "Ana Ruíz"."""
+        if self.birth_date and other.birth_date and self.birth_date != other.birth_date:
+            return True
+        if self.name == other.name:
+            return False
+        mine, theirs = folded(self.name).split(), folded(other.name).split()
+        return bool(mine and theirs) and sorted(mine) != sorted(theirs) and "".join(mine) != "".join(theirs)
+
+    def completed_by(self, other: "Identity") -> "Identity":
+        return Identity(self.name or other.name, self.birth_date or other.birth_date)
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, (self.name, self.birth_date and f"born {self.birth_date}")))
+
+
+class AnotherPatient(GlycastError):
+    def __init__(self, patient_id: str, stored: Identity) -> None:
+        super().__init__(f"The id {patient_id} belongs to {stored}. Check the id, name and date of birth.")
+        self.stored = stored
+
+
+def identities_of(cohort: Cohort) -> list[Identity]:
+    born = cohort.values("birth_date").tolist()
+    dates = {day: day_of(day) for day in set(born) if day == day}
+    return list(map(Identity, cohort.text("name").tolist(), map(dates.get, born)))
+
+
+def stored_identities(sql: Sql, patient_ids: set[str]) -> dict[str, Identity]:
+    rows = sql.execute(
+        f"SELECT patient_id, name, birth_date FROM patients WHERE patient_id {AMONG}", (listed(patient_ids),)
+    )
+    return {each: Identity(name, None if born is None else day_of(born)) for each, name, born in rows}
+
+
+def made_id(seed: bytes) -> str:
+    """The same seed gives the same id. It is 50 bits long, so that two seeds in practice never do."""
+    return "G-" + "".join(CODE_ALPHABET[byte % 32] for byte in hashlib.sha256(seed).digest()[:_ID_LENGTH])
