@@ -30,6 +30,7 @@ def for_populations(
     sample: Sample,
     others: Mapping[str, Sample],
     bend: float = 0.0,
+    us_mean: float = US_MEAN_RISK,
 ) -> dict[str, Calibration]:
     """The three populations, given the public cohorts for them. Otherwise the model carries its own."""
     own = with_reference(fitted, raw, keys, sample)
@@ -39,7 +40,7 @@ def for_populations(
     return {
         Population.CHINA: own,
         Population.JAPAN: with_reference(recalibrated(raw, keys, japan, bend), raw, keys, japan),
-        Population.US: with_reference(_scaled(raw, keys, fitted, us), raw, keys, us),
+        Population.US: with_reference(_scaled(raw, keys, fitted, us, us_mean), raw, keys, us),
     }
 
 
@@ -68,10 +69,10 @@ def each_pattern(cohort: Cohort, keys: tuple[str, ...]) -> list[Cohort]:
     ]
 
 
-def _scaled(raw: Raw, keys: tuple[str, ...], fitted: Calibration, survey: Sample) -> Calibration:
+def _scaled(raw: Raw, keys: tuple[str, ...], fitted: Calibration, survey: Sample, mean: float) -> Calibration:
     slopes = fitted.slope(np.arange(2 ** len(keys)))
     intercepts = (
-        shift_to_mean(fitted.link.figure, slope * raw(cohort), US_MEAN_RISK, survey.weight)
+        shift_to_mean(fitted.link.figure, slope * raw(cohort), mean, survey.weight)
         for slope, cohort in zip(slopes, each_pattern(survey.cohort, keys), strict=True)
     )
     return Calibration(
