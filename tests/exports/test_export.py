@@ -44,7 +44,7 @@ def read_csv(path):
 
 
 def read_xlsx(path):
-    return CalamineWorkbook.from_path(path, load_merged_cells=False).get_sheet_by_index(0).to_python()
+    return CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
 
 
 def test_csv_spells_each_kind_and_leaves_unknowns_blank(tmp_path):

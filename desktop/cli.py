@@ -1,0 +1,113 @@
+"""The `glycast` command: the window, or one of four commands that read and write files."""
+
+import argparse
+import io
+import multiprocessing
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from desktop.commands.arguments import parse
+from desktop.commands.messages import tell
+from engine.errors import GlycastError
+
+REFUSED = 2
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    multiprocessing.freeze_support()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A Windows pipe has the local code page, which lacks letters that headers and units hold.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        arguments = parse(sys.argv[1:] if argv is None else argv)
+        if arguments.command is None:
+            return _open_window(arguments.file, arguments.demo)
+        _run_until_stopped(arguments)
+    except SystemExit as parsed:
+        return int(parsed.code or 0)
+    except KeyboardInterrupt:
+        tell("glycast: Stopped.")
+        return INTERRUPTED
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        tell(f"glycast: {_explain(error)}")
+        return REFUSED
+    return 0
+
+
+def _open_window(file: Path | None, demo: bool) -> int:
+    from desktop.app import run
+
+    return run(file, demo)
+
+
+def _run_until_stopped(arguments: argparse.Namespace) -> None:
+    # A scheduler stops a job with SIGTERM. Taken as Ctrl+C, it unwinds, and the half-written file is removed.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        _run(arguments)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from desktop.commands.job import Job
+    from engine.models.links import Question
+    from engine.sheets.export import refuse_to_overwrite
+
+    if arguments.command != "validate":
+        refuse_to_overwrite(arguments.output, [arguments.file, arguments.mapping, *arguments.model])
+    job = Job.prepared(arguments.file, arguments.mapping, arguments.population, arguments.model)
+    match arguments.command:
+        case "assess":
+            from desktop.commands import assess
+
+            assess.run(job, arguments.output)
+        case "report":
+            from desktop.commands import report
+
+            report.run(job, arguments.output, clinician_page=arguments.clinician_page)
+        case "train":
+            from desktop.commands import train
+
+            train.run(
+                job,
+                question=Question(arguments.question),
+                outcome=arguments.outcome,
+                years=arguments.years,
+                onset=arguments.onset,
+                recipe=arguments.recipe,
+                output=arguments.output,
+            )
+        case "validate":
+            from desktop.commands import validate
+
+            validate.run(
+                job,
+                question=Question(arguments.question),
+                outcome=arguments.outcome,
+                years=arguments.years,
+                onset=arguments.onset,
+            )
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, GlycastError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Close other programs, or split the file."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'A file'} could not be used ({error.strerror})."
+    # The error's own text is left out, as it may quote a patient's cell into a scheduler's log.
+    return (
+        f"Glycast met a fault of its own ({type(error).__name__}) and stopped. "
+        "Run the command again with PYTHONDEVMODE=1 to see where, and report it."
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

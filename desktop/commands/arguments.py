@@ -1,0 +1,126 @@
+"""The command line's grammar and help. It loads nothing heavy, so that the window starts at once."""
+
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from pathlib import Path
+
+from engine.clinic import Population
+
+QUESTIONS = ("future", "undiagnosed", "glucose", "questionnaire")
+
+_USAGE = """glycast [FILE]
+       glycast --demo
+       glycast COMMAND FILE [options]"""
+
+_DESCRIPTION = """Type 2 diabetes risk for clinics, with no network.
+
+With no command, glycast opens its window, and imports FILE if one is given.
+The commands read and write files only, and need no login and no display."""
+
+_EPILOG = """examples:
+  glycast assess patients.xlsx -o risks.csv --population china
+  glycast report patients.xlsx -o reports.pdf --population china
+  glycast validate history.csv --question undiagnosed --outcome diabetes
+
+A command exits with 0 when the file was understood, even if some rows need
+review. Otherwise it exits with 2, and says why and what to do."""
+
+
+def parse(words: Sequence[str]) -> Namespace:
+    """Raises SystemExit once it has printed help or a mistake."""
+    parser, commands = _parser()
+    # argparse cannot take either a file or a command in one place. A file goes alone.
+    if len(words) == 1 and words[0] not in commands and not words[0].startswith("-"):
+        if not Path(words[0]).exists():
+            parser.error(f"{words[0]} is neither a file nor one of the commands: {', '.join(commands)}")
+        return Namespace(command=None, file=Path(words[0]), demo=False)
+    arguments = parser.parse_args(words)
+    if arguments.command and arguments.demo:
+        parser.error("--demo opens the window, and takes no command")
+    if arguments.command in ("train", "validate") and arguments.onset and arguments.years is None:
+        parser.error("--onset says what --years means, so give --years COLUMN too")
+    return arguments
+
+
+def _parser() -> tuple[ArgumentParser, list[str]]:
+    parser = ArgumentParser(
+        prog="glycast",
+        usage=_USAGE,
+        description=_DESCRIPTION,
+        epilog=_EPILOG,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.set_defaults(file=None)
+    parser.add_argument("--demo", action="store_true", help="open made-up patients, saving nothing")
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", prog="glycast")
+
+    def command(name: str, summary: str, more: str) -> ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}. {more}")
+        added.add_argument("file", type=Path, metavar="FILE", help="a sheet: xlsx, xls, ods, CSV or TSV")
+        return added
+
+    assess = command(
+        "assess",
+        "write each patient's status, next step, risks and reasons",
+        "There is one row for each row of FILE, in order, with the inputs as they were understood.",
+    )
+    _add_output(assess, "OUT", "a name ending in .csv or .xlsx")
+
+    report = command("report", "write each patient's printable report", "The reports are PDF.")
+    _add_output(report, "OUT", "a name ending in .pdf for one file, or a folder for one file a patient")
+    report.add_argument("--clinician-page", action="store_true", help="add each report's second page")
+
+    train = command(
+        "train",
+        "fit a model to your own patients",
+        "It needs 100 cases. It keeps, recalibrates or refits the current model, as far as the data justify.",
+    )
+    _add_outcome(train)
+    train.add_argument("--recipe", metavar="NAME", help="train with this study's method instead")
+    _add_output(train, "MODEL", "the model file to write, for --model or the window's Models screen")
+
+    validate = command(
+        "validate", "measure a model on your own patients", "Nothing is trained, changed or written."
+    )
+    _add_outcome(validate)
+
+    for each in commands.choices.values():
+        _add_shared(each)
+    return parser, list(commands.choices)
+
+
+def _add_output(command: ArgumentParser, called: str, meaning: str) -> None:
+    command.add_argument("-o", "--output", type=Path, required=True, metavar=called, help=meaning)
+
+
+def _add_outcome(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--question", required=True, choices=QUESTIONS, metavar="Q", help="one of: %(choices)s"
+    )
+    command.add_argument(
+        "--outcome", required=True, metavar="COLUMN", help="the header of the column that says what happened"
+    )
+    command.add_argument("--years", metavar="COLUMN", help="the header of the time of the last check")
+    command.add_argument("--onset", action="store_true", help="for a case, --years is the time of diagnosis")
+
+
+def _add_shared(command: ArgumentParser) -> None:
+    shared = command.add_argument_group("options of every command")
+    shared.add_argument(
+        "--population",
+        type=str.lower,
+        choices=[each.value for each in Population],
+        metavar="NAME",
+        help="whose level of risk applies, one of: %(choices)s (default: the window's setting)",
+    )
+    shared.add_argument(
+        "--mapping", type=Path, metavar="FILE", help="what each column means, as the import dialog saves it"
+    )
+    shared.add_argument(
+        "--model",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="use this model for its question, in place of the active one; once for each question",
+    )

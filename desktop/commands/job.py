@@ -1,0 +1,70 @@
+"""What the four commands share: the file, and the settings and models to read it with."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+import msgspec
+from engine.models.library import active_models
+
+from desktop.commands.messages import tell
+from engine.assessment.assessment import Assessment, assess
+from engine.clinic import Clinic, Population, load_clinic
+from engine.errors import GlycastError
+from engine.models.links import Question
+from engine.models.saved import SavedModel, read_model
+from engine.models.shelf import ActiveModels
+from engine.sheets.importing import Imported, import_file
+from engine.variables.cohort import Cohort
+
+__all__ = ["Job", "tell"]
+
+
+@dataclass(frozen=True)
+class Job:
+    file: Path
+    mapping: Path | None
+    clinic: Clinic
+    models: ActiveModels
+    today: date
+
+    @classmethod
+    def prepared(
+        cls, file: Path, mapping: Path | None, population: str | None, model_files: Sequence[Path]
+    ) -> Self:
+        """The workstation's settings and active models, with the options in their place for this run."""
+        clinic = load_clinic()
+        if population:
+            clinic = msgspec.structs.replace(clinic, population=Population(population))
+        return cls(file, mapping, clinic, active_models(clinic).replaced_by(_read(model_files)), date.today())
+
+    def imported(self, *, reserved: Collection[str] = (), inputs: Collection[str] | None = None) -> Imported:
+        """As `import_file`, whose notes are told."""
+        imported = import_file(self.file, self.mapping, reserved=reserved, inputs=inputs, today=self.today)
+        for note in imported.notes:
+            tell(note)
+        return imported
+
+    def patients(self) -> Cohort:
+        # This refuses a missing population now, and not after a long file has been read.
+        _ = self.models[Question.FUTURE].calibration
+        return self.imported(inputs={name for each in Question for name in self.models[each].inputs}).cohort
+
+    def assessed(self) -> Assessment:
+        return assess(self.patients(), self.clinic, self.models, self.today)
+
+
+def _read(files: Sequence[Path]) -> list[SavedModel]:
+    models = [read_model(file) for file in files]
+    named: dict[Question, Path] = {}
+    for file, model in zip(files, models, strict=True):
+        question = model.manifest.question
+        if question in named:
+            raise GlycastError(
+                f"{named[question].name} and {file.name} both answer the question '{question}'. "
+                "Give one --model for each question."
+            )
+        named[question] = file
+    return models
