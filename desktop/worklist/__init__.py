@@ -1,0 +1,1 @@
+"""The Worklist screen: many patients, ranked by who needs attention first."""

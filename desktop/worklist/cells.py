@@ -1,0 +1,137 @@
+"""What the worklist says of each patient. Words are worked out only for the rows that someone looks at."""
+
+from enum import Enum, auto
+
+import numpy as np
+from PySide6.QtCore import QCoreApplication
+
+from desktop.records.words import follow_up_labels
+from desktop.theme import Tone
+from desktop.worklist import words
+from engine.arrays import Integers
+from engine.assessment.codes import Status, Step
+from engine.assessment.wording import Chance, Day, Wording, message
+from engine.assessment.worklist import Aside, Group, Worklist
+from engine.records.follow_up import FollowUp
+from engine.variables.cohort import day_of
+
+
+class Part(Enum):
+    """A column of the worklist."""
+
+    ROW = auto()
+    PATIENT_ID = auto()
+    NAME = auto()
+    AGE = auto()
+    PHONE = auto()
+    GROUP = auto()
+    RISK = auto()
+    UNDIAGNOSED = auto()
+    STEP = auto()
+    TEST_DUE = auto()
+    FOLLOW_UP = auto()
+    WHY = auto()
+
+
+def titles(horizon: int) -> dict[Part, str]:
+    return {
+        Part.ROW: QCoreApplication.translate("worklist", "Row"),
+        Part.PATIENT_ID: QCoreApplication.translate("worklist", "Id"),
+        Part.NAME: QCoreApplication.translate("worklist", "Name"),
+        Part.AGE: QCoreApplication.translate("worklist", "Age"),
+        Part.PHONE: QCoreApplication.translate("worklist", "Phone"),
+        Part.GROUP: QCoreApplication.translate("worklist", "Attention"),
+        Part.RISK: QCoreApplication.translate("worklist", "Within {}").format(words.years(horizon)),
+        Part.UNDIAGNOSED: QCoreApplication.translate("worklist", "May have it now"),
+        Part.STEP: QCoreApplication.translate("worklist", "Next step"),
+        Part.TEST_DUE: QCoreApplication.translate("worklist", "Test due"),
+        Part.FOLLOW_UP: QCoreApplication.translate("worklist", "Follow-up"),
+        Part.WHY: QCoreApplication.translate("worklist", "Why"),
+    }
+
+
+def parts_of(worklist: Worklist, *, stored: bool) -> list[Part]:
+    """The columns that have something to say about these patients."""
+    assessment = worklist.assessment
+    has = {name: bool(assessment.cohort.text(name).any()) for name in ("patient_id", "name", "phone")}
+    wanted = {
+        Part.ROW: not has["patient_id"],
+        Part.PATIENT_ID: has["patient_id"],
+        Part.NAME: has["name"],
+        Part.PHONE: has["phone"],
+        Part.UNDIAGNOSED: not np.isnan(assessment.undiagnosed_risk).all(),
+        Part.FOLLOW_UP: stored,
+    }
+    return [part for part in Part if wanted.get(part, True)]
+
+
+class Lines:
+    """Some rows of a worklist, addressed by their place among these."""
+
+    def __init__(self, worklist: Worklist, rows: Integers) -> None:
+        self._worklist, self._rows = worklist, rows
+        self._assessment = worklist.assessment.take(rows)
+        self._say = Wording("en", self._assessment.clinic.units)
+        self._groups, self._asides = words.group_labels(), words.aside_labels()
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def text(self, place: int, part: Part) -> str:
+        assessment, row = self._assessment, self._rows[place]
+        cohort = assessment.cohort
+        match part:
+            case Part.ROW:
+                return str(row + 1 if cohort.source_rows is None else cohort.source_rows[place])
+            case Part.PATIENT_ID | Part.NAME | Part.PHONE:
+                return " ".join(cohort.text(part.name.lower())[place].splitlines())
+            case Part.AGE:
+                age = cohort.values("age")[place]
+                return "" if np.isnan(age) else str(int(age))
+            case Part.GROUP:
+                aside = Aside(self._worklist.aside[row])
+                return self._asides[aside] if aside else self._groups[Group(self._worklist.groups[row])]
+            case Part.RISK:
+                return self._risk(place)
+            case Part.UNDIAGNOSED:
+                return self._in_100(Chance(assessment.undiagnosed_risk[place]))
+            case Part.STEP:
+                return self._say(tuple(Step)[assessment.steps[place]].headline)
+            case Part.TEST_DUE:
+                due = assessment.next_test_due[place]
+                if assessment.test_due_now[place]:
+                    return QCoreApplication.translate("worklist", "Now")
+                return "" if np.isnan(due) else self._say(Day(day_of(due)))
+            case Part.FOLLOW_UP:
+                state = self._worklist.follow_ups[row]
+                return follow_up_labels()[FollowUp(state)] if state else ""
+            case Part.WHY:
+                return " ".join(filter(None, (assessment.notes[place], assessment.drivers[place])))
+
+    def tone(self, place: int) -> Tone:
+        return words.group_tone(Group(self._worklist.groups[self._rows[place]]))
+
+    def in_full(self, place: int, part: Part) -> str:
+        """What a cell's few words stand for."""
+        if part is Part.STEP:
+            return str(self._assessment.next_step[place])
+        if part in (Part.GROUP, Part.RISK):
+            return str(self._assessment.notes[place])
+        return self.text(place, part) if part in (Part.PATIENT_ID, Part.NAME, Part.WHY) else ""
+
+    def who(self, place: int) -> str:
+        row = QCoreApplication.translate("worklist", "row {}").format(self.text(place, Part.ROW))
+        return self.text(place, Part.NAME) or self.text(place, Part.PATIENT_ID) or row
+
+    def needs_review(self, place: int) -> bool:
+        return bool(self._assessment.statuses[place] == Status.NEEDS_REVIEW.code)
+
+    def _risk(self, place: int) -> str:
+        low, high = (ends[place] for ends in self._assessment.risk_range)
+        text = self._in_100(Chance(self._assessment.risk[place]) if np.isnan(low) else Chance(low, high))
+        if text and self._assessment.cohort.values("gestational_diabetes")[place] == 1:
+            return QCoreApplication.translate("worklist", "{} or more").format(text)
+        return text
+
+    def _in_100(self, chance: Chance) -> str:
+        return "" if np.isnan(chance.low) else self._say(message("in_100", count=chance))

@@ -1,0 +1,105 @@
+"""Put right a row that needs review, without leaving the worklist."""
+
+from collections.abc import Mapping, Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from desktop.patient.fields import Field, TextField, field_for
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Button, Card, Label, clear, column, row, scrolling
+from engine.variables.catalogue import Variable
+from engine.variables.visit import Visit
+
+_WIDTH = 42 * SPACE
+
+_SETTLED_BY = {
+    "bmi": ("height", "weight"),
+    "age": ("birth_date",),
+    "birth_date": ("visit_date",),
+    "systolic_bp": ("diastolic_bp",),
+    "diastolic_bp": ("systolic_bp",),
+    "glucose_lowering_medication": ("known_diabetes",),
+    "known_diabetes": ("glucose_lowering_medication",),
+}
+"""Other entries that may be the ones at fault, or that can stand in for a missing one."""
+
+
+class Correction(Card):
+    applied = Signal(object)
+    """The whole visit, with the corrections."""
+
+    def __init__(self) -> None:
+        super().__init__(margin=SPACE * 3 // 2)
+        self.fields: dict[str, Field] = {}
+        self._visit: Visit = {}
+        self._shown: object = None
+        self._title = Label(kind=Type.STRONG, wrap=True)
+        self._list = column(gap=SPACE // 2)
+        self._where = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
+        self.apply = Button(self.tr("Apply"), self._apply, icon="tick", kind="primary")
+        foot = row(self._where, self.apply)
+        foot.setStretch(0, 1)
+        self.body.addWidget(scrolling(column(self._title, self._list, foot, STRETCH)))
+        self.setFixedWidth(_WIDTH)
+        self.setAccessibleName(self.tr("Correct this patient's entries"))
+        self.hide()
+
+    def show_patient(
+        self,
+        who: str,
+        visit: Visit,
+        problems: Sequence[tuple[str, str]],
+        variables: Mapping[str, Variable],
+        units: Mapping[str, str],
+        *,
+        stored: bool,
+    ) -> None:
+        """`problems` pairs a variable's name with what is wrong. What is being typed survives a repeat."""
+        self.show()
+        if (who, visit, problems) == self._shown:
+            return
+        self._shown, self._visit = (who, visit, problems), visit
+        self._title.setText(who)
+        self._where.setText(
+            self.tr("Saved in the patient's record.") if stored else self.tr("Your file is not changed.")
+        )
+        self._clear_fields()
+        names = [each for faulty, _ in problems for each in (faulty, *_SETTLED_BY.get(faulty, ()))]
+        for name in dict.fromkeys(names):
+            self.fields[name] = field = field_for(variables[name])
+            field.load(visit.get(name), units.get(name, ""))
+            field.mark(" ".join(cause for at_fault, cause in problems if at_fault == name))
+            field.edited.connect(self._edited)
+            if isinstance(field, TextField):
+                field.box.returnPressed.connect(self.apply.click)
+            self._list.addWidget(field)
+        stops: list[QWidget] = [*self.fields.values(), self.apply]
+        for earlier, later in zip(stops[-2::-1], stops[:0:-1], strict=True):
+            QWidget.setTabOrder(later.previousInFocusChain(), earlier)
+        self.apply.setEnabled(False)
+
+    def dismiss(self) -> None:
+        self.hide()
+        self._shown, self._visit = None, {}
+        self._title.clear()
+        self._clear_fields()
+
+    def start_typing(self) -> None:
+        if self.fields:
+            first = next(iter(self.fields.values()))
+            first.setFocus()
+            if isinstance(first, TextField):
+                first.box.selectAll()
+
+    def _clear_fields(self) -> None:
+        self.fields = {}
+        clear(self._list)
+
+    def _edited(self) -> None:
+        self.apply.setEnabled(True)
+
+    def _apply(self) -> None:
+        entries = {**self._visit, **{name: field.entry for name, field in self.fields.items()}}
+        self.applied.emit({name: entry for name, entry in entries.items() if entry})
+        self.apply.setEnabled(False)

@@ -1,0 +1,157 @@
+"""What drives risk in this cohort: importance, a beeswarm, and one input's dependence plot."""
+
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
+
+from desktop.charts.bars import Bars
+from desktop.charts.cohort import Beeswarm, Dependence
+from desktop.charts.view import ChartView
+from desktop.choices import Choice
+from desktop.jobs import JobBar, Jobs
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Card, EmptyState, Label, column, panel, row, scrolling
+from desktop.worklist import words
+from engine.assessment.worklist import Worklist
+from engine.assessment.worklist_reasons import CohortReasons, answered, cohort_reasons
+from engine.models.links import Question
+from engine.variables.catalogue import CATALOGUE
+
+_MOST_INPUTS = 10
+_GAP = SPACE * 3 // 2
+
+
+class Drivers(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.reasons: CohortReasons | None = None
+        self._worklist: Worklist | None = None
+        self.jobs = Jobs(self)
+        self.jobs.cancelled.connect(self._stopped)
+        questions = {
+            Question.FUTURE: self.tr("Developing diabetes"),
+            Question.UNDIAGNOSED: self.tr("Having diabetes now"),
+            Question.GLUCOSE: self.tr("The glucose estimate"),
+            Question.QUESTIONNAIRE: self.tr("The questionnaire"),
+        }
+        self.question = Choice(questions, Question.FUTURE)
+        self.question.setAccessibleName(self.tr("Answer to explain"))
+        self.question.activated.connect(self._explain)
+        self.input = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.input.setAccessibleName(self.tr("Input to look at"))
+        self.input.activated.connect(self._show_input)
+        self.basis = Label(tone=Tone.MUTED, wrap=True)
+        self.importance, self.swarm, self.dependence = ChartView(), ChartView(), ChartView()
+        self._importance_note = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
+        self.empty = EmptyState("chart", "")
+        self._body = QStackedWidget()
+        self._body.addWidget(self.empty)
+        self._charts = scrolling(self._cards())
+        self._body.addWidget(self._charts)
+        top = row(self.question, self.basis, JobBar(self.jobs), gap=_GAP)
+        top.setStretch(1, 1)
+        self.setLayout(column(top, self._body, gap=_GAP))
+
+    def _cards(self) -> QWidget:
+        self.importance.setAccessibleName(self.tr("What matters most"))
+        self.swarm.setAccessibleName(self.tr("Patient by patient"))
+        self.dependence.setAccessibleName(self.tr("One input at a time"))
+        self.dependence.setMinimumHeight(22 * SPACE)
+        swarm_note = Label(
+            self.tr("Each dot is a patient. To the right of the line, the input raises their figure."),
+            Type.CAPTION,
+            Tone.MUTED,
+            wrap=True,
+        )
+        importance = Card(self._importance_note, self.importance, title=self.importance.accessibleName())
+        one = Card(
+            row(Label(self.dependence.accessibleName(), Type.HEADING), STRETCH, self.input), self.dependence
+        )
+        swarm = Card(swarm_note, self.swarm, STRETCH, title=self.swarm.accessibleName())
+        left = column(importance, one, gap=_GAP)
+        left.setStretch(1, 1)
+        cards = row(left, swarm, gap=_GAP)
+        cards.setStretch(0, 1)
+        cards.setStretch(1, 1)
+        return panel(cards)
+
+    def show_worklist(self, worklist: Worklist | None) -> None:
+        if worklist is not self._worklist:
+            self._worklist = worklist
+            self._explain()
+
+    def _explain(self) -> None:
+        self.jobs.cancel()
+        self.reasons = None
+        self.basis.clear()
+        self._body.setCurrentWidget(self.empty)
+        worklist, question = self._worklist, self._question
+        if worklist is None:
+            return
+        rows = answered(worklist.assessment, worklist.to_call(worklist.ranked), question)
+        if not len(rows):
+            self.empty.say(self.tr("Nobody here has this answer"), self.tr("Choose another answer above."))
+            return
+        self.empty.say(self.tr("Working out the reasons…"))
+        self.jobs.start(
+            lambda progress: cohort_reasons(worklist.assessment, rows, question, progress), self._show
+        )
+
+    def _stopped(self) -> None:
+        self.empty.say(self.tr("Stopped"), self.tr("Choose an answer above to start again."))
+
+    @property
+    def _question(self) -> Question:
+        return self.question.value() or Question.FUTURE
+
+    @property
+    def _scale(self) -> tuple[float, str]:
+        """What an effect is multiplied by to be read, and in what."""
+        assert self._worklist is not None
+        if self._question is not Question.GLUCOSE:
+            return 100, self.tr("in 100")
+        unit = CATALOGUE["fasting_glucose"].unit(
+            self._worklist.assessment.clinic.units.get("fasting_glucose")
+        )
+        return 1 / unit.scale, unit.symbol
+
+    def _show(self, reasons: CohortReasons) -> None:
+        self.reasons = reasons
+        scale, unit = self._scale
+        people = words.patients(reasons.answered)
+        if len(reasons.values) < reasons.answered:
+            people = self.tr("a random {:,} of {}").format(len(reasons.values), people)
+        self.basis.setText(
+            self.tr("From {}. This shows what the figures rest on, not what causes diabetes.").format(people)
+        )
+        self._importance_note.setText(
+            self.tr("How far each input moves a patient's figure on average, {}.").format(unit)
+        )
+        labels, top = [variable.label for variable in reasons.variables], slice(_MOST_INPUTS)
+        importance = (scale * reasons.importance[top]).tolist()
+        self.importance.show_chart(Bars(labels[top], importance, [f"{each:.2f}" for each in importance]))
+        self.swarm.show_chart(
+            Beeswarm(labels[top], scale * reasons.effects[:, top], reasons.values[:, top], self._axis)
+        )
+        self.input.clear()
+        self.input.addItems(labels)
+        self._show_input()
+        self._body.setCurrentWidget(self._charts)
+
+    @property
+    def _axis(self) -> str:
+        return self.tr("Effect, {}").format(self._scale[1])
+
+    def _show_input(self) -> None:
+        assert self.reasons is not None
+        assert self._worklist is not None
+        position = self.input.currentIndex()
+        variable = self.reasons.variables[position]
+        unit = variable.unit(self._worklist.assessment.clinic.units.get(variable.name))
+        self.dependence.show_chart(
+            Dependence(
+                unit.from_held(self.reasons.values[:, position]),
+                self._scale[0] * self.reasons.effects[:, position],
+                f"{variable.label} ({unit.symbol})" if unit.symbol else variable.label,
+                self._axis,
+                variable.answers,
+            )
+        )

@@ -1,0 +1,135 @@
+"""What leaves the worklist: a spreadsheet, a call list, and patients' reports."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QDialog, QWidget
+
+from desktop import failures, messages
+from desktop.jobs import Progress
+from desktop.worklist import words
+from desktop.worklist.cells import Lines, Part, parts_of, titles
+from desktop.worklist.source import Source
+from engine.arrays import Integers
+from engine.assessment.wording import Day, Wording
+from engine.assessment.worklist import Worklist
+from engine.models.card import Table
+from engine.sheets.export import export
+from engine.sheets.export_table import Heading
+from engine.sheets.results import AddedColumn, results_table
+from engine.sheets.results_legend import population
+
+MOST_CALLS = 2_000
+"""About 100 pages."""
+
+
+class Outputs(QObject):
+    def __init__(self, source: Source, screen: QWidget) -> None:
+        super().__init__(screen)
+        self._source, self._screen, self._workspace = source, screen, source.workspace
+
+    def export(self, rows: Integers, description: str, suffix: str) -> None:
+        workspace, worklist = self._workspace, self._worklist
+        kind = self.tr("Excel workbook (*.xlsx)") if suffix == ".xlsx" else self.tr("CSV file (*.csv)")
+        name = self.tr("Worklist {}").format(workspace.today.isoformat()) + suffix
+        path = messages.file_to_save(self._screen, self.tr("Export the worklist"), name, kind)
+        # The dialog may have stayed open while the user was signed out, or other patients were opened.
+        if path is None or self._source.worklist is None:
+            return
+        follow_up = Heading("follow_up", meaning="How the clinic's follow-up stands.", width=16)
+        added = [AddedColumn(follow_up, worklist.follow_ups)] if self._source.is_stored else []
+        facts = [("Shown", f"{description}: {len(rows):,} of {len(worklist):,}")]
+        facts += [("Demo", "These patients are made up.")] if workspace.demo else []
+        inputs = [None if workspace.cohort is None else workspace.cohort.path]
+
+        def write(progress: Progress) -> Path:
+            table = results_table(worklist.assessment, rows, added=added, facts=facts, progress=progress)
+            export(table, path, inputs)
+            return path
+
+        def written(path: Path) -> None:
+            if len(rows) == len(worklist) and worklist.assessment is workspace.assessment:
+                workspace.has_corrections = False
+            workspace.audit("exported", f"worklist of {len(rows)}")
+            workspace.notify(self.tr("Exported {} to {}").format(words.patients(len(rows)), path.name))
+
+        workspace.jobs.start(write, written, self.tr("Exporting"), self._not_exported)
+
+    def print_call_list(self, rows: Integers, description: str) -> None:
+        worklist, stored = self._worklist, self._source.is_stored
+        to_call = self._reachable(rows)
+        if len(to_call) > MOST_CALLS:
+            messages.tell(
+                self._screen,
+                self.tr("That is too many for a call list"),
+                self.tr(
+                    "A call list holds up to {:,} patients, and this one has {:,}. Choose a group, "
+                    "use “Who to test first”, or export the list."
+                ).format(MOST_CALLS, len(to_call)),
+            )
+        elif len(to_call):
+            left_off = len(rows) - len(to_call)
+            self._workspace.jobs.start(
+                lambda _progress: self._call_table(worklist, to_call, left_off, stored=stored),
+                lambda table: self._preview(table, description),
+                self.tr("Preparing the call list"),
+            )
+
+    def print_reports(self, rows: Integers) -> None:
+        """A batch, which may well be posted, leaves out those set aside. One chosen patient never is."""
+        from desktop.report.batch import Patients
+        from desktop.report.preview import ReportPreview
+
+        kept = rows if len(rows) == 1 else self._reachable(rows)
+        if len(kept) < len(rows) and len(kept):
+            self._workspace.notify(self._left_off(len(rows) - len(kept)))
+        if len(kept):
+            _open(ReportPreview(self._workspace, Patients(self._worklist.assessment, kept), self._screen))
+
+    @property
+    def _worklist(self) -> Worklist:
+        assert self._source.worklist is not None
+        return self._source.worklist
+
+    def _reachable(self, rows: Integers) -> Integers:
+        kept = self._worklist.to_call(rows)
+        if not len(kept):
+            messages.tell(self._screen, self.tr("There is nobody to contact"), self._left_off(len(rows)))
+        return kept
+
+    def _left_off(self, count: int) -> str:
+        return self.tr("Left off as dead, moved away or seen again since: {:,}.").format(count)
+
+    def _call_table(self, worklist: Worklist, rows: Integers, left_off: int, *, stored: bool) -> Table:
+        parts = [part for part in parts_of(worklist, stored=stored) if part is not Part.WHY]
+        lines, named = Lines(worklist, rows), titles(worklist.assessment.horizon)
+        notes = (
+            self._left_off(left_off) if left_off else "",
+            words.cautions(worklist.assessment.cohort),
+            self.tr("Population: {}").format(population(worklist.assessment)),
+        )
+        return Table(
+            "",
+            (*(named[part] for part in parts), self.tr("Notes from the call")),
+            tuple((*(lines.text(place, part) for part in parts), "") for place in range(len(rows))),
+            " ".join(filter(None, notes)),
+        )
+
+    def _preview(self, table: Table, description: str) -> None:
+        from desktop.report.document import Document
+        from desktop.report.preview import DocumentPreview
+
+        if self._source.worklist is None:
+            return
+        count = len(table.rows)
+        subtitle = " · ".join([description, words.patients(count), Wording()(Day(self._workspace.today))])
+        document = Document(self.tr("Call list"), [table], subtitle=subtitle, landscape=True)
+        _open(DocumentPreview(self._workspace, document, self._screen, subject=f"call list of {count}"))
+
+    def _not_exported(self, error: BaseException) -> None:
+        failures.report(error, self._screen, self.tr("The worklist was not exported"))
+
+
+def _open(dialog: QDialog) -> None:
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()

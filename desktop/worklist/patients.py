@@ -1,0 +1,277 @@
+"""The ranked list, with the ways to narrow it and to act on a patient."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QStackedWidget, QWidget
+
+from desktop.choices import Choice
+from desktop.icons import icon
+from desktop.messages import confirm
+from desktop.records.words import follow_up_labels
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Button, ElidedLabel, EmptyState, Label, column, row
+from desktop.worklist import words
+from desktop.worklist.cells import Lines, Part, parts_of, titles
+from desktop.worklist.correction import Correction
+from desktop.worklist.planning import Planning
+from desktop.worklist.source import Source
+from desktop.worklist.table import PatientTable
+from desktop.worklist.tiles import Tiles
+from engine.arrays import Integers
+from engine.assessment.wording import Wording
+from engine.assessment.worklist import Filter, Group, Worklist
+from engine.assessment.worklist_outlook import Aim
+from engine.records.follow_up import FollowUp
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.visit import Visit
+
+_ANY = "any"
+_NO_ROWS = np.zeros(0, dtype=int)
+
+
+class PatientList(QWidget):
+    changed = Signal()
+    """The rows on show, or those selected, are others."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__()
+        self._source = source
+        self._worklist: Worklist | None = None
+        self._parts: list[Part] = []
+        self.tiles, self.planning, self.table = Tiles(), Planning(), PatientTable()
+        self.correction = Correction()
+        self.search = QLineEdit(clearButtonEnabled=True, placeholderText=self.tr("Name, id or birth date"))
+        self.search.setAccessibleName(self.tr("Search the worklist"))
+        self.search.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        self.search.setMaximumWidth(36 * SPACE)
+        self.test_due = QCheckBox(self.tr("Test due"))
+        states = {_ANY: self.tr("Any follow-up"), "": self.tr("Not followed up")}
+        self.follow_up = Choice(
+            states | {str(state): text for state, text in follow_up_labels().items()}, _ANY
+        )
+        self.follow_up.setAccessibleName(self.tr("Show by follow-up"))
+        self.plan = Button(self.tr("Who to test first"), self._toggle_plan, icon="drop")
+        self.plan.setCheckable(True)
+        self.caution = Label(kind=Type.CAPTION, tone=Tone.CAUTION, wrap=True)
+        self.why = ElidedLabel(tone=Tone.MUTED)
+        self.count = Label(tone=Tone.MUTED)
+        self.open = Button(self.tr("Open"), self._open, icon="patient")
+        self.mark = Button(self.tr("Mark as"), icon="phone")
+        self.mark.setMenu(self._follow_up_menu())
+        self.nobody = EmptyState(
+            "search", self.tr("Nobody matches"), "", Button(self.tr("Show everyone"), self.show_everyone)
+        )
+        self._body = QStackedWidget()
+        self._body.addWidget(self.table)
+        self._body.addWidget(self.nobody)
+        self.planning.hide()
+        tools = row(
+            self.search, self.test_due, self.follow_up, self.plan, STRETCH, self.count, self.mark, self.open
+        )
+        tools.setStretch(0, 100)
+        layout = column(
+            self.tiles, tools, self.planning, row(self._body, self.correction), self.why, self.caution
+        )
+        layout.setStretch(3, 1)
+        self.setLayout(layout)
+        self._connect()
+
+    def _connect(self) -> None:
+        narrowing = (self.search.textChanged, self.test_due.clicked, self.follow_up.activated)
+        for signal in (*narrowing, self.tiles.changed, self.table.sorted):
+            signal.connect(self._narrow)
+        self.planning.changed.connect(self._follow_plan)
+        self.search.returnPressed.connect(self.table.setFocus)
+        self.table.opened.connect(self._open)
+        self.table.moved.connect(self._follow_selection)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.table.customContextMenuRequested.connect(self._show_menu)
+        self.correction.applied.connect(self._correct)
+        QShortcut(QKeySequence("F2"), self, self.correction.start_typing)
+        QShortcut(QKeySequence("F3"), self, self.search.setFocus)
+
+    @property
+    def rows(self) -> Integers:
+        """The patients on show, in their order."""
+        return self.table.patients.rows
+
+    @property
+    def description(self) -> str:
+        """What narrows the list, for the head of a printout."""
+        labels = words.group_labels()
+        chosen = [
+            ", ".join(labels[group] for group in sorted(self.tiles.groups)),
+            self.test_due.text() if self.test_due.isChecked() else "",
+            self.follow_up.currentText() if self.follow_up.value() != _ANY else "",
+            self.planning.description if self.plan.isChecked() else "",
+            self.tr("Matching “{}”").format(self.search.text()) if self.search.text() else "",
+        ]
+        return "; ".join(filter(None, chosen)) or self.tr("Everyone")
+
+    def show_worklist(self, worklist: Worklist | None) -> None:
+        """After a change to the same patients, the user keeps their place."""
+        before, place = self._worklist, self.table.place
+        self._worklist = worklist
+        if worklist is None:
+            self.table.show_rows(None, _NO_ROWS, ())
+            self._follow_selection()
+            return
+        current = None if place is None else self.rows[place]
+        scrolled = self.table.verticalScrollBar().value()
+        self._parts = [
+            each for each in parts_of(worklist, stored=self._source.is_stored) if each is not Part.PHONE
+        ]
+        self.caution.say(words.cautions(worklist.assessment.cohort))
+        self.tiles.show_counts(worklist.counts())
+        self.follow_up.setVisible(self._source.is_stored)
+        self.mark.setVisible(self._source.is_stored)
+        self._fill()
+        if before and len(before) == len(worklist) and current is not None and place is not None:
+            # A patient who changed group has been dealt with, so the next one takes their place.
+            if before.groups[current] == worklist.groups[current] and current in self.rows:
+                place = int(np.argmax(self.rows == current))
+            elif before.groups[current] == Group.NEEDS_REVIEW:
+                self._announce(worklist, current)
+            self.table.verticalScrollBar().setValue(scrolled)
+        self._select(place or 0)
+
+    def show_everyone(self) -> None:
+        self.tiles.clear()
+        self.test_due.setChecked(False)
+        self.follow_up.set_value(_ANY)
+        self.plan.setChecked(False)
+        self.planning.hide()
+        self.table.set_order(Part.GROUP)
+        self.search.clear()
+        self._narrow()
+
+    def start_over(self) -> None:
+        self.show_worklist(None)
+        self.show_everyone()
+
+    def _announce(self, worklist: Worklist, corrected: int) -> None:
+        """A corrected patient moves out of sight, perhaps with a high result that the fault had hidden."""
+        line = Lines(worklist, np.array([corrected]))
+        outcome = self.tr("{}: {}. {}.").format(
+            line.who(0), line.text(0, Part.GROUP), line.text(0, Part.STEP)
+        )
+        self._source.workspace.notify(outcome)
+
+    def _narrow(self) -> None:
+        if self._worklist:
+            self._fill()
+            self.table.scrollToTop()
+            self._select(0)
+
+    def _fill(self) -> None:
+        worklist, table, state = self._worklist, self.table, self.follow_up.value()
+        assert worklist is not None
+        rows = worklist.filtered(
+            Filter(self.tiles.groups, self.test_due.isChecked(), None if state == _ANY else state)
+        )
+        if self.plan.isChecked():
+            rows = self.planning.choose(worklist, rows)
+        rows = worklist.ordered(
+            worklist.found(rows, self.search.text()), table.order, descending=table.descending
+        )
+        table.show_rows(worklist, rows, self._parts)
+        self._body.setCurrentWidget(table if len(rows) else self.nobody)
+        self.nobody.text.setText(self.description)
+
+    def _select(self, place: int) -> None:
+        if len(self.rows):
+            self.table.selectRow(min(place, len(self.rows) - 1))
+        else:
+            self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        selected, total = len(self.table.selected_rows()), len(self._worklist or ())
+        shown = self.tr("{:,} of {:,}").format(len(self.rows), total) if len(self.rows) < total else ""
+        self.count.setText(self.tr("{:,} selected").format(selected) if selected > 1 else shown)
+        self.open.setEnabled(selected == 1)
+        self.mark.setEnabled(selected > 0)
+        self._show_selected()
+        self.changed.emit()
+
+    def _show_selected(self) -> None:
+        place, worklist = self._only_place(), self._worklist
+        if place is None or worklist is None:
+            self.why.clear()
+            self.correction.dismiss()
+            return
+        lines, within = self.table.patients.line(place)
+        self.why.setText(lines.text(within, Part.WHY))
+        if not lines.needs_review(within):
+            self.correction.dismiss()
+            return
+        assessment, patient = worklist.assessment, int(self.rows[place])
+        units = assessment.clinic.units
+        self.correction.show_patient(
+            lines.who(within),
+            self._source.visit(patient),
+            [
+                (each.variable, Wording("en", units)(each.words))
+                for each in assessment.patient(patient).problems
+            ],
+            CATALOGUE | {name: each.variable for name, each in assessment.cohort.columns.items()},
+            units,
+            stored=self._source.is_stored,
+        )
+
+    def _only_place(self) -> int | None:
+        """Where the selected patient is in the table, if there is just one."""
+        selected = self.table.selected_rows()
+        return int(np.argmax(self.rows == selected[0])) if len(selected) == 1 else None
+
+    def _open(self) -> None:
+        if (place := self._only_place()) is not None:
+            self._source.open(int(self.rows[place]))
+
+    def _correct(self, visit: Visit) -> None:
+        self.table.setFocus()
+        self._source.correct(int(self.table.selected_rows()[0]), visit)
+
+    def _toggle_plan(self) -> None:
+        self.planning.setVisible(self.plan.isChecked())
+        if self._worklist and self.plan.isChecked():
+            self.planning.start(self._worklist)
+        self._follow_plan()
+
+    def _follow_plan(self) -> None:
+        chosen_by = Part.UNDIAGNOSED if self.planning.aim.value() is Aim.TEST else Part.RISK
+        self.table.set_order(chosen_by if self.plan.isChecked() else Part.GROUP)
+        self._narrow()
+
+    def _follow_up_menu(self) -> QMenu:
+        menu = QMenu(self.tr("Mark as"), self)
+        for state, label in follow_up_labels().items():
+            menu.addAction(label, partial(self._mark, state))
+        return menu
+
+    def _mark(self, state: FollowUp) -> None:
+        ids = self._source.ids(self.table.selected_rows())
+        if state.resolves or len(ids) > 1:
+            question = self.tr("Mark {} as “{}”?").format(words.patients(len(ids)), follow_up_labels()[state])
+            effects = {
+                FollowUp.CONFIRMED: self.tr("They will count as having diabetes, and get no risk figure."),
+                FollowUp.NOT_CONFIRMED: self.tr("Their results in the diabetes range will no longer stand."),
+            }
+            effect = effects.get(state, self.tr("This is recorded under your name."))
+            if not confirm(self, question, effect, self.tr("Mark")):
+                return
+        self._source.follow_up(ids, state)
+
+    def _show_menu(self, at: QPoint) -> None:
+        assert self._worklist is not None
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(self.open.text(), self._open).setEnabled(self.open.isEnabled())
+        if self._source.is_stored:
+            menu.addMenu(self.mark.menu())
+        orders, named = menu.addMenu(self.tr("Sort by")), titles(self._worklist.assessment.horizon)
+        for part in self.table.sortable:
+            orders.addAction(named[part], partial(self.table.sort_by, part))
+        menu.popup(self.table.viewport().mapToGlobal(at))

@@ -1,0 +1,80 @@
+"""We can test so many people: who, and how many cases should that find?"""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSpinBox
+
+from desktop.choices import Choice
+from desktop.theme import SPACE
+from desktop.widgets import Card, Label, row
+from desktop.worklist import words
+from engine.arrays import Integers
+from engine.assessment.worklist import Worklist
+from engine.assessment.worklist_outlook import Aim, Shortlist, candidates, shortlist
+
+_USUAL_PLACES = 50
+_MOST_PLACES = 9_999_999
+
+
+class Planning(Card):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(margin=SPACE)
+        aims = {Aim.TEST: self.tr("We can test"), Aim.PREVENT: self.tr("We can offer prevention to")}
+        self.aim = Choice(aims, Aim.TEST)
+        self.places = QSpinBox(minimum=1, maximum=_MOST_PLACES, value=_USUAL_PLACES)
+        self.answer = Label(wrap=True)
+        self.aim.setAccessibleName(self.tr("What there is room for"))
+        self.places.setAccessibleName(self.tr("Number of people"))
+        line = row(self.aim, self.places, Label(self.tr("people")), self.answer)
+        line.insertSpacing(3, SPACE)
+        line.setStretch(4, 1)
+        self.body.addLayout(line)
+        self.aim.activated.connect(self.changed)
+        self.places.valueChanged.connect(self.changed)
+
+    @property
+    def description(self) -> str:
+        return self.tr("{} {:,} people").format(self.aim.currentText(), self.places.value())
+
+    def start(self, worklist: Worklist) -> None:
+        """Offer testing, unless everyone has been tested."""
+        untested = candidates(worklist, worklist.ranked, Aim.TEST)
+        self.aim.set_value(Aim.TEST if len(untested) else Aim.PREVENT)
+        self.places.setFocus()
+        self.places.selectAll()
+
+    def choose(self, worklist: Worklist, rows: Integers) -> Integers:
+        aim = self.aim.value() or Aim.TEST
+        chosen = shortlist(worklist, rows, aim, self.places.value())
+        self.answer.setText(self._describe(chosen, aim, worklist.assessment.horizon))
+        return chosen.rows
+
+    def _describe(self, chosen: Shortlist, aim: Aim, horizon: int) -> str:
+        expected = chosen.chosen
+        if not expected.people and aim is Aim.TEST:
+            return self.tr("Nobody here is without a recent test. “Test due” shows who needs another.")
+        if not expected.people:
+            return self.tr("Nobody here has a risk figure to choose by.")
+        if aim is Aim.TEST:
+            finding = self.tr("Testing the {people} below should find {cases} with diabetes")
+        else:
+            finding = self.tr("Of the {people} below, {cases} would develop diabetes within {years}")
+        text = finding.format(
+            people=words.patients(expected.people), cases=words.cases(expected), years=words.years(horizon)
+        )
+        if not expected.ranged and expected.most > expected.fewest:
+            text += self.tr(" (likely {})").format(words.likely(expected))
+        if expected.people == chosen.everyone.people:
+            only = self.tr("That is everyone here without a recent test.")
+            return (
+                f"{text}. {only if aim is Aim.TEST else self.tr('That is everyone here with a risk figure.')}"
+            )
+        return self.tr(
+            "{}. That is {:.0%} of the cases among {:,} people; a random choice would hold {:.0%}."
+        ).format(
+            text,
+            expected.cases / chosen.everyone.cases,
+            chosen.everyone.people,
+            expected.people / chosen.everyone.people,
+        )

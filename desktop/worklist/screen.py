@@ -1,0 +1,167 @@
+"""The Worklist screen: the ranked patients, their summary and what drives their risk."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
+
+from desktop.choices import Choice
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import Button, ElidedLabel, EmptyState, Label, column, row
+from desktop.worklist import words
+from desktop.worklist.drivers import Drivers
+from desktop.worklist.outputs import Outputs
+from desktop.worklist.patients import PatientList
+from desktop.worklist.source import Origin, Source
+from desktop.worklist.summary import Summary
+from desktop.workspace import Place, Workspace
+from engine.assessment.worklist import Worklist
+
+
+class WorklistScreen(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._shown: Worklist | None = None
+        self.source = Source(workspace, self)
+        self.outputs = Outputs(self.source, self)
+        self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName(self.tr("Views of the worklist"))
+        self.origin = Choice(
+            {Origin.SHEET: self.tr("Imported sheet"), Origin.STORED: self.tr("Stored patients")}
+        )
+        self.origin.setAccessibleName(self.tr("Which patients"))
+        self.called = ElidedLabel(tone=Tone.MUTED)
+        self.called.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.export = Button(self.tr("Export"), icon="export")
+        self.print = Button(self.tr("Print"), icon="print")
+        self._add_menus()
+        self.patients, self.summary, self.drivers = PatientList(self.source), Summary(), Drivers()
+        self._pages = QStackedWidget()
+        for title, page in (
+            (self.tr("Patients"), self.patients),
+            (self.tr("Summary"), self.summary),
+            (self.tr("What drives risk"), self.drivers),
+        ):
+            self.tabs.addTab(title)
+            self._pages.addWidget(page)
+        self.start = Button(self.tr("Import a spreadsheet…"), self._start, icon="import", kind="primary")
+        self.empty = EmptyState("worklist", "", "", self.start)
+        self._pages.addWidget(self.empty)
+
+        title = Label(self.tr("Worklist"), Type.TITLE)
+        top = row(title, self.tabs, self.called, self.origin, self.export, self.print)
+        top.insertSpacing(1, SPACE)
+        top.setStretch(3, 1)
+        layout = column(top, gap=SPACE * 3 // 2, margin=2 * SPACE)
+        layout.addWidget(self._pages, 1)
+        self.setLayout(layout)
+
+        self.tabs.currentChanged.connect(self._show_page)
+        self.origin.activated.connect(lambda: self.source.choose(self.origin.value() or Origin.SHEET))
+        self.patients.changed.connect(self._allow)
+        workspace.jobs.busy_changed.connect(self._allow)
+        self.source.changed.connect(self._follow_source)
+        self.source.replaced.connect(self._start_over)
+        self.source.jobs.busy_changed.connect(self._explain_emptiness)
+        workspace.assessing.busy_changed.connect(self._explain_emptiness)
+        self._follow_source()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.source.set_wanted(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.source.set_wanted(False)
+
+    def _add_menus(self) -> None:
+        exports, prints = QMenu(self), QMenu(self)
+        self.to_workbook = exports.addAction(self.tr("This list as an Excel workbook…"))
+        self.to_workbook.setShortcut(QKeySequence("Ctrl+E"))
+        self.to_workbook.triggered.connect(lambda: self._export(".xlsx"))
+        self.to_csv = exports.addAction(self.tr("This list as CSV…"), lambda: self._export(".csv"))
+        self.call_list = prints.addAction(self.tr("This list as a call list…"))
+        self.call_list.setShortcut(QKeySequence.StandardKey.Print)
+        self.call_list.triggered.connect(
+            lambda: self.outputs.print_call_list(self.patients.rows, self.patients.description)
+        )
+        self.reports = prints.addAction("")
+        self.reports.setShortcut(QKeySequence("Ctrl+Shift+P"))
+        self.reports.triggered.connect(
+            lambda: self.outputs.print_reports(self.patients.table.selected_rows())
+        )
+        for button, menu in ((self.export, exports), (self.print, prints)):
+            button.setMenu(menu)
+            self.addActions(menu.actions())
+
+    def _export(self, suffix: str) -> None:
+        self.outputs.export(self.patients.rows, self.patients.description, suffix)
+
+    def _start_over(self) -> None:
+        self._shown = None
+        self.patients.start_over()
+        self.drivers.show_worklist(None)
+        self.tabs.setCurrentIndex(0)
+
+    def _follow_source(self) -> None:
+        source = self.source
+        worklist = source.worklist or None
+        self.origin.set_value(source.origin)
+        self.origin.setVisible(len(source.origins) > 1)
+        sheet = self._workspace.cohort
+        self.called.setText(self.tr("Stored patients") if source.is_stored else sheet.source if sheet else "")
+        if worklist is not self._shown:
+            is_first, self._shown = self._shown is None, worklist
+            self.patients.show_worklist(worklist)
+            if worklist and is_first and self.isVisible():
+                self._show_page()
+                self.patients.table.setFocus()
+        for control in (self.tabs, self.export, self.print):
+            control.setVisible(worklist is not None)
+        self._show_page()
+        self._allow()
+
+    def _show_page(self) -> None:
+        if self._shown is None:
+            self._explain_emptiness()
+            self._pages.setCurrentWidget(self.empty)
+            return
+        self._pages.setCurrentIndex(self.tabs.currentIndex())
+        if self._pages.currentWidget() is self.summary:
+            self.summary.show_worklist(self._shown)
+        elif self._pages.currentWidget() is self.drivers:
+            self.drivers.show_worklist(self._shown)
+
+    def _explain_emptiness(self) -> None:
+        workspace, source = self._workspace, self.source
+        action = self.tr("Import a spreadsheet…")
+        if source.jobs.busy or (workspace.assessing.busy and not source.is_stored):
+            title, text, action = self.tr("Assessing patients…"), "", ""
+        elif source.origins and workspace.clinic.population is None:
+            title, action = self.tr("Choose a population first"), self.tr("Open Settings")
+            text = self.tr("Diabetes risk differs too much between countries to assume one.")
+        elif source.origins and source.worklist is None:
+            title, text, action = self.tr("These patients have not been assessed"), "", self.tr("Try again")
+        else:
+            title = self.tr("No patients are stored yet") if source.is_stored else self.tr("No patients yet")
+            text = self.tr(
+                "Import a spreadsheet, drop one on this window, or paste its rows. "
+                "Glycast ranks everyone by who needs attention first."
+            )
+        self.empty.say(title, text)
+        self.start.setText(action)
+        self.start.setVisible(bool(action))
+
+    def _start(self) -> None:
+        if not self.source.origins or self.source.worklist is not None:
+            self._workspace.import_requested.emit()
+        elif self._workspace.clinic.population is None:
+            self._workspace.go_to(Place.SETTINGS)
+        else:
+            self.source.reload()
+
+    def _allow(self) -> None:
+        selected = len(self.patients.table.selected_rows())
+        for action in (self.to_workbook, self.to_csv, self.call_list):
+            # A new job would cancel the one that is running, such as an earlier export.
+            action.setEnabled(len(self.patients.rows) > 0 and not self._workspace.jobs.busy)
+        self.reports.setEnabled(selected > 0)
+        self.reports.setText(self.tr("Reports for the {} selected…").format(words.patients(selected)))

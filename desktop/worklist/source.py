@@ -1,0 +1,168 @@
+"""Where the worklist's patients come from: the imported sheet, or the clinic's stored records."""
+
+from enum import StrEnum
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from desktop import failures
+from desktop.jobs import Jobs, Progress
+from desktop.worklist import words
+from desktop.workspace import Workspace
+from engine.assessment.assessment import assess
+from engine.assessment.worklist import Worklist
+from engine.records.follow_up import FollowUp
+from engine.variables.cohort import Rows
+from engine.variables.entries import visit_of
+from engine.variables.visit import Visit
+
+
+class Origin(StrEnum):
+    SHEET = "sheet"
+    STORED = "stored"
+
+
+class Source(QObject):
+    """Keeps `worklist` up to date while it is wanted, and carries changes back to where the patients live."""
+
+    changed = Signal()
+    replaced = Signal()
+    """The patients are others altogether, so searches and filters no longer apply."""
+
+    def __init__(self, workspace: Workspace, parent: QObject) -> None:
+        super().__init__(parent)
+        self.workspace = workspace
+        self.origin = Origin.SHEET
+        self.worklist: Worklist | None = None
+        self.jobs = Jobs(self)
+        self._wanted = False
+        self._made_from: object = None
+        workspace.cohort_opened.connect(self._follow_sheet)
+        for signal in (
+            workspace.cohort_changed,
+            workspace.records_changed,
+            workspace.clinic_changed,
+            workspace.models_changed,
+        ):
+            signal.connect(self._refresh)
+
+    @property
+    def origins(self) -> list[Origin]:
+        held = {Origin.SHEET: self.workspace.cohort, Origin.STORED: self.workspace.records}
+        return [origin for origin, patients in held.items() if patients is not None]
+
+    @property
+    def is_stored(self) -> bool:
+        return self.origin is Origin.STORED
+
+    def set_wanted(self, wanted: bool) -> None:
+        """A hidden screen does not load 100,000 patients again each time that one is saved."""
+        self._wanted = wanted
+        if wanted:
+            self._refresh()
+
+    def choose(self, origin: Origin) -> None:
+        if origin is not self.origin:
+            self._start_over(origin)
+        self._refresh()
+
+    def reload(self) -> None:
+        self._made_from = None
+        if self.is_stored:
+            self._refresh()
+        else:
+            self.workspace.reload_models()
+
+    def open(self, row: int) -> None:
+        if self.is_stored and self.workspace.records:
+            with failures.reported():
+                self.workspace.open_visit(self.workspace.records.latest_visit(self.ids([row])[0]))
+        else:
+            self.workspace.open_row(row)
+
+    def visit(self, row: int) -> Visit:
+        assert self.worklist is not None
+        sheet = None if self.is_stored else self.workspace.cohort
+        return visit_of(sheet or self.worklist.assessment.cohort, row)
+
+    def correct(self, row: int, visit: Visit) -> None:
+        workspace = self.workspace
+        if not (self.is_stored and workspace.records):
+            workspace.correct_row(row, visit)
+            return
+        from engine.records.assessor import Assessor
+
+        with failures.reported(title=self.tr("The correction was not saved")):
+            assessor = Assessor(workspace.clinic, workspace.models, workspace.today)
+            workspace.records.correct_latest(self.ids([row])[0], visit, assessor)
+            workspace.records_changed.emit()
+
+    def follow_up(self, ids: list[str], state: FollowUp) -> None:
+        records = self.workspace.records
+        if records is None:
+            return
+
+        def saved(_: object) -> None:
+            self.workspace.notify(self.tr("Follow-up saved for {}").format(words.patients(len(ids))))
+            self.workspace.records_changed.emit()
+
+        # Not in `jobs`, where the next load would cancel it, and a failure to save would go unseen.
+        saving = Jobs(self)
+        saving.start(lambda _progress: records.follow_up(ids, state), saved)
+        saving.busy_changed.connect(saving.deleteLater)
+
+    def ids(self, rows: Rows) -> list[str]:
+        assert self.worklist is not None
+        return list(self.worklist.assessment.cohort.text("patient_id")[rows])
+
+    def _follow_sheet(self) -> None:
+        if self.workspace.cohort is not None or not self.is_stored:
+            self._start_over(Origin.SHEET)
+
+    def _start_over(self, origin: Origin) -> None:
+        self.jobs.cancel()
+        self.origin, self.worklist, self._made_from = origin, None, None
+        self.replaced.emit()
+
+    def _refresh(self) -> None:
+        origins, workspace = self.origins, self.workspace
+        if self.origin not in origins and (origins or self._made_from is not None):
+            self._start_over(origins[0] if origins else Origin.SHEET)
+        if self.is_stored:
+            self._load_stored()
+        elif workspace.assessment is None:
+            self.jobs.cancel()
+            self.worklist = self._made_from = None
+        elif workspace.assessment is not self._made_from:
+            self._made_from = assessment = workspace.assessment
+            self.jobs.start(
+                lambda _progress: Worklist(assessment), self._arrived, self.tr("Ranking patients")
+            )
+        self.changed.emit()
+
+    def _load_stored(self) -> None:
+        records, clinic, today = self.workspace.records, self.workspace.clinic, self.workspace.today
+        if not (self._wanted and records and clinic.population):
+            return
+        models = self.workspace.models
+        made_from = (records, records.revision, clinic, models, today)
+        if made_from == self._made_from:
+            return
+        if self.worklist and self.worklist.assessment.models is not models:
+            self.worklist = None
+        self._made_from = made_from
+
+        def load(progress: Progress) -> Worklist:
+            stored = records.worklist()
+            progress()
+            assessment = assess(stored.cohort, clinic, models, today, history=stored.history)
+            progress()
+            return Worklist(assessment, np.array([*map(str, FollowUp), ""], dtype=object)[stored.follow_ups])
+
+        self.jobs.start(load, self._arrived, self.tr("Loading stored patients"))
+
+    def _arrived(self, worklist: Worklist) -> None:
+        if self.is_stored and self.worklist is None and len(worklist):
+            self.workspace.audit("viewed", f"worklist of {len(worklist)}")
+        self.worklist = worklist
+        self.changed.emit()

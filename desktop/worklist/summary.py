@@ -1,0 +1,123 @@
+"""The whole cohort at a glance: the cases to expect, and how risk is spread."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from desktop.charts.bars import Bars
+from desktop.charts.cohort import Histogram
+from desktop.charts.view import ChartView
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Card, Label, column, row, scrolling
+from desktop.worklist import words
+from engine.assessment.assessment import band_limits
+from engine.assessment.codes import Step
+from engine.assessment.wording import Wording
+from engine.assessment.worklist import Filter, Worklist
+from engine.assessment.worklist_outlook import Aim, Expected, distribution, expected
+from engine.sheets.results_legend import population
+
+_GAP = SPACE * 3 // 2
+
+
+class _Figure(Card):
+    def __init__(self) -> None:
+        self.title, self.figure = Label(kind=Type.STRONG, wrap=True), Label(kind=Type.FIGURE)
+        self.detail = Label(tone=Tone.MUTED, wrap=True)
+        super().__init__(self.title, self.figure, self.detail, STRETCH)
+        self.body.setSpacing(SPACE // 2)
+
+    def say(self, title: str, figure: str, detail: str) -> None:
+        self.title.setText(title)
+        self.figure.setText(figure[:1].upper() + figure[1:])
+        self.detail.setText(detail)
+        self.setAccessibleName(f"{title}: {figure}. {detail}")
+
+
+class Summary(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.future, self.undiagnosed, self.due = _Figure(), _Figure(), _Figure()
+        self.groups, self.steps, self.spread = ChartView(), ChartView(), ChartView()
+        self.groups.setAccessibleName(self.tr("Patients by group"))
+        self.steps.setAccessibleName(self.tr("Next steps"))
+        self.spread.setAccessibleName(self.tr("How risk is spread"))
+        self.basis = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
+        self._spread_card = Card(self.spread, title=self.spread.accessibleName())
+        figures = row(self.future, self.undiagnosed, self.due, gap=_GAP)
+        counted = [Card(each, STRETCH, title=each.accessibleName()) for each in (self.groups, self.steps)]
+        charts = row(column(*counted, gap=_GAP), self._spread_card, gap=_GAP)
+        for position in range(figures.count()):
+            figures.setStretch(position, 1)
+        charts.setStretch(0, 2)
+        charts.setStretch(1, 3)
+        content = column(figures, charts, self.basis, gap=_GAP)
+        content.setStretch(1, 1)
+        self.setLayout(column(scrolling(content)))
+
+    def show_worklist(self, worklist: Worklist) -> None:
+        assessment, everyone = worklist.assessment, worklist.ranked
+        within = words.years(assessment.horizon)
+        future, now = expected(worklist, everyone, Aim.PREVENT), expected(worklist, everyone, Aim.TEST)
+        self.future.say(
+            self.tr("Expected to develop diabetes within {}").format(within),
+            *self._cases(
+                future, self.tr("Among the {} with a risk figure."), self.tr("Nobody has a risk figure.")
+            ),
+        )
+        self.undiagnosed.say(
+            self.tr("May have diabetes now, and not know"),
+            *self._cases(
+                now,
+                self.tr("Among the {} with no recent test."),
+                self.tr("Nobody assessed lacks a recent test."),
+            ),
+        )
+        self.due.say(
+            self.tr("Due a blood test now"),
+            f"{len(worklist.filtered(Filter(test_due=True))):,}",
+            self.tr("By the {} guideline.").format(assessment.clinic.guideline.upper()),
+        )
+        labels, counts = words.group_labels(), worklist.counts()
+        self.groups.show_chart(_bars({labels[group]: count for group, count in counts.items() if count}))
+        self.steps.show_chart(_bars(_next_steps(worklist)))
+        raised, high = 100 * band_limits(assessment.clinic, assessment.horizon)
+        self._spread_card.setVisible(future.people > 0)
+        self.spread.show_chart(
+            Histogram(
+                *distribution(worklist, everyone),
+                self.tr("Risk within {}, in 100").format(within),
+                self.tr("Patients"),
+                marks=((raised, self.tr("raised")), (high, self.tr("high"))),
+            )
+        )
+        self.basis.setText(
+            self.tr(
+                "Population: {} Prediabetes and past gestational diabetes never count as low risk."
+            ).format(population(assessment).rstrip(".") + ".")
+        )
+
+    def _cases(self, outlook: Expected, among: str, nobody: str) -> tuple[str, str]:
+        if not outlook.people:
+            return "–", nobody
+        detail = among.format(words.patients(outlook.people))
+        if not outlook.ranged and outlook.most > outlook.fewest:
+            detail += self.tr(" Likely {}.").format(words.likely(outlook))
+        return words.cases(outlook), detail
+
+
+def _next_steps(worklist: Worklist) -> Counter[str]:
+    """By headline, which some steps share."""
+    codes, counts = np.unique(
+        worklist.assessment.steps[worklist.to_call(worklist.ranked)], return_counts=True
+    )
+    steps: Counter[str] = Counter()
+    for code, count in zip(codes.tolist(), counts.tolist(), strict=True):
+        steps[Wording()(tuple(Step)[code].headline)] += count
+    return steps
+
+
+def _bars(counts: Mapping[str, int]) -> Bars:
+    return Bars(list(counts), list(counts.values()), [f"{count:,}" for count in counts.values()])

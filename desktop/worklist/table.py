@@ -1,0 +1,222 @@
+"""The table of patients. It holds only an order of rows, so its cost is that of the rows on screen."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from desktop.theme import SPACE, Tone, Type, colours, font
+from desktop.widgets import plain_tip
+from desktop.worklist.cells import Lines, Part, titles
+from desktop.worklist.words import group_labels
+from engine.arrays import Integers
+from engine.assessment.worklist import Order, Worklist
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+
+_BLOCK = 64
+_BLOCKS_KEPT = 32
+_ROW_HEIGHT = 4 * SPACE
+_WIDEST = 28 * SPACE
+_ORDERS = {Part.GROUP: Order.ATTENTION} | {
+    Part[each.name]: each for each in Order if each.name in Part.__members__
+}
+_HIGHEST_FIRST = (Part.RISK, Part.UNDIAGNOSED)
+
+
+class PatientRows(QAbstractTableModel):
+    def __init__(self, parent: "PatientTable") -> None:
+        super().__init__(parent)
+        self._table = parent
+        self.worklist: Worklist | None = None
+        self.rows: Integers = np.zeros(0, dtype=int)
+        self.parts: Sequence[Part] = ()
+        self._blocks: dict[int, Lines] = {}
+
+    def load(self, worklist: Worklist | None, rows: Integers, parts: Sequence[Part]) -> None:
+        self.beginResetModel()
+        self.worklist, self.rows, self.parts, self._blocks = worklist, rows, parts, {}
+        self.endResetModel()
+
+    def line(self, place: int) -> tuple[Lines, int]:
+        """The block of lines that holds a place in the table, and its place in that block."""
+        assert self.worklist is not None
+        block, within = divmod(place, _BLOCK)
+        if block not in self._blocks:
+            if len(self._blocks) == _BLOCKS_KEPT:
+                del self._blocks[next(iter(self._blocks))]
+            self._blocks[block] = Lines(self.worklist, self.rows[block * _BLOCK : (block + 1) * _BLOCK])
+        return self._blocks[block], within
+
+    def text(self, place: int, part: Part) -> str:
+        lines, within = self.line(place)
+        return lines.text(within, part)
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.parts)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role in (Role.DisplayRole, Role.AccessibleTextRole):
+            return self.text(index.row(), self.parts[index.column()])
+        if role == Role.ToolTipRole:
+            lines, within = self.line(index.row())
+            return plain_tip(lines.in_full(within, self.parts[index.column()]))
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if self.worklist and orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole:
+            # Qt's own arrow sits at the far edge, where it seems to belong to the next column.
+            part, arrow = self.parts[section], " ↓" if self._table.descending else " ↑"
+            return titles(self.worklist.assessment.horizon)[part] + arrow * (part is self._table.sorted_by)
+        return None
+
+
+class _Cell(QStyledItemDelegate):
+    """Paints a cell outright. Qt's own way asks the model for a dozen roles, each a call into Python."""
+
+    def __init__(self, table: "PatientTable") -> None:
+        super().__init__(table)
+        self._table = table
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        model, theme, box = self._table.patients, colours(), option.rect
+        part = model.parts[index.column()]
+        lines, within = model.line(index.row())
+        text, ink = lines.text(within, part), theme.muted if part is Part.WHY else theme.text
+        painter.save()
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(box, QColor(theme.tint(Tone.ACCENT, 0.14)))
+        painter.fillRect(box.left(), box.bottom(), box.width(), 1, QColor(theme.border))
+        if not index.column() and self._table.hasFocus() and index.row() == self._table.currentIndex().row():
+            painter.fillRect(box.left(), box.top(), 3, box.height(), QColor(theme.accent))
+        painter.setFont(font(Type.STRONG if part is Part.GROUP else Type.BODY))
+        inside = box.adjusted(SPACE, 0, -SPACE // 2, 0)
+        if part is Part.GROUP:
+            tone = lines.tone(within)
+            width = min(painter.fontMetrics().horizontalAdvance(text) + 2 * SPACE, inside.width())
+            pill = QRectF(inside.left(), box.top() + 5, width, box.height() - 11)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(theme.tint(tone)))
+            painter.drawRoundedRect(pill, pill.height() / 2, pill.height() / 2)
+            ink = theme.of(tone)
+            inside.setLeft(inside.left() + SPACE)
+        painter.setPen(QColor(ink))
+        shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, inside.width())
+        painter.drawText(inside, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft, shown)
+        painter.restore()
+
+
+class PatientTable(QTableView):
+    sorted = Signal()
+    opened = Signal()
+    moved = Signal()
+    """The current row or the selection is another."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.patients = PatientRows(self)
+        self.sorted_by, self.descending = Part.GROUP, False
+        self.setModel(self.patients)
+        self.setItemDelegate(_Cell(self))
+        self.setAccessibleName(self.tr("Patients"))
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setHighlightSections(False)
+        header.setStretchLastSection(True)
+        header.sectionPressed.disconnect()
+        header.sectionEntered.disconnect()
+        header.sectionClicked.connect(lambda section: self.sort_by(self.patients.parts[section]))
+        self.doubleClicked.connect(self.opened)
+        self.selectionModel().selectionChanged.connect(self.moved)
+
+    @property
+    def order(self) -> Order:
+        return _ORDERS[self.sorted_by]
+
+    @property
+    def sortable(self) -> list[Part]:
+        return [part for part in self.patients.parts if part in _ORDERS]
+
+    @property
+    def place(self) -> int | None:
+        """Where the current patient is in the table."""
+        return self.currentIndex().row() if self.currentIndex().isValid() else None
+
+    def selected_rows(self) -> Integers:
+        """From the selection's ranges, since a list of 100,000 indexes takes seconds to build."""
+        chosen = np.zeros(len(self.patients.rows), dtype=bool)
+        for span in self.selectionModel().selection().toList():
+            chosen[span.top() : span.bottom() + 1] = True
+        return self.patients.rows[chosen]
+
+    def show_rows(self, worklist: Worklist | None, rows: Integers, parts: Sequence[Part]) -> None:
+        before, had = self.patients.worklist, self.patients.parts
+        self.patients.load(worklist, rows, parts)
+        if worklist and worklist is not before:
+            # The last column takes whatever is left. The others keep any width that the user has added.
+            for position, width in enumerate(self._widths()[:-1]):
+                self.setColumnWidth(position, max(width, self.columnWidth(position) * (parts == had)))
+
+    def sort_by(self, part: Part) -> None:
+        """The same column again turns the order round."""
+        if part is self.sorted_by:
+            self.descending = not self.descending
+        elif part in _ORDERS:
+            self.set_order(part)
+        self.sorted.emit()
+
+    def set_order(self, part: Part) -> None:
+        self.sorted_by, self.descending = part, part in _HIGHEST_FIRST
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.opened.emit()
+        elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End) and not event.modifiers():
+            self.selectRow(0 if event.key() == Qt.Key.Key_Home else len(self.patients.rows) - 1)
+        else:
+            super().keyPressEvent(event)
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt's own would word every row to find a match. The search field does this job."""
+
+    def sizeHintForColumn(self, column: int) -> int:
+        return self._widths()[column]
+
+    def _widths(self) -> list[int]:
+        worklist = self.patients.worklist
+        assert worklist is not None
+        lines, named = Lines(worklist, _specimens(worklist)), titles(worklist.assessment.horizon)
+        body, strong = QFontMetrics(font()), QFontMetrics(font(Type.STRONG))
+
+        def width(part: Part) -> int:
+            if part is Part.GROUP:
+                return max(map(strong.horizontalAdvance, group_labels().values())) + 4 * SPACE
+            texts = () if part is Part.WHY else (lines.text(place, part) for place in range(len(lines)))
+            widest = max(map(body.horizontalAdvance, (f"{named[part]} ↓", *texts)))
+            return min(widest + 2 * SPACE, _WIDEST)
+
+        return [width(part) for part in self.patients.parts]
+
+
+def _specimens(worklist: Worklist) -> Integers:
+    """Rows that between them hold each kind of cell, and the longest id and name."""
+    assessment = worklist.assessment
+    spread = worklist.ranked[np.linspace(0, len(worklist) - 1, _BLOCK).astype(int)]
+    kinds = (assessment.steps, assessment.next_test_due // 30 % 12, np.isnan(assessment.risk_low))
+    firsts = [np.unique(kind, return_index=True)[1] for kind in kinds]
+    longest = [np.argmax(list(map(len, assessment.cohort.text(name)))) for name in ("patient_id", "name")]
+    return np.unique(np.concatenate([spread, *firsts, longest]))

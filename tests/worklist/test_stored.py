@@ -1,0 +1,89 @@
+import pytest
+
+from desktop.records.words import follow_up_labels
+from desktop.worklist.cells import Part
+from desktop.worklist.source import Origin
+from engine.assessment.worklist import Group
+from engine.records.assessor import Assessor
+from engine.records.follow_up import FollowUp
+from engine.records.keys import Login
+from engine.records.records import Records
+from engine.variables.visit import Entry
+
+PATIENTS = [
+    {"patient_id": "1", "name": "Ana Ruiz", "visit_date": "2026-12-01", "fasting_glucose": "7.6"},
+    {"patient_id": "2", "name": "Tom Baker", "visit_date": "2025-10-01", "fasting_glucose": "6.0"},
+    {"patient_id": "3", "name": "Chen Wei", "visit_date": "2026-12-01", "fasting_glucose": "4.8"},
+    {"patient_id": "4", "name": "Priya Nair", "visit_date": "2026-12-01", "bmi": "284"},
+]
+
+
+@pytest.fixture
+def records(workspace, screen, settle, home):
+    records, _code = Records.create(home / "records.db", Login("Made-up nurse", "a long made-up password"))
+    for patient in PATIENTS:
+        entries = {"age": "45", "sex": "female", "bmi": "22"} | patient
+        visit = {name: Entry(text) for name, text in entries.items()}
+        records.save(visit, Assessor(workspace.clinic, workspace.models, workspace.today))
+    workspace.set_records(records, may_administer=True)
+    settle()
+    yield records
+    settle()
+    records.close()
+
+
+@pytest.fixture
+def mark(screen, settle):
+    def marked(state):
+        actions = {action.text(): action for action in screen.patients.mark.menu().actions()}
+        actions[follow_up_labels()[state]].trigger()
+        settle()
+
+    return marked
+
+
+def test_those_due_a_test_are_worked_through_by_marking_them(records, screen, cells, mark):
+    patients = screen.patients
+    patients.follow_up.set_value("")
+    patients.test_due.click()
+    assert cells(Part.NAME) == ["Ana Ruiz", "Tom Baker"]
+    mark(FollowUp.BOOKED)
+    assert cells(Part.NAME) == ["Tom Baker"]
+    patients.show_everyone()
+    assert (cells(Part.GROUP)[0], cells(Part.FOLLOW_UP)[0]) == ("Diabetes range", "Booked")
+
+
+def test_settling_a_result_asks_first(records, screen, dialogs, mark):
+    mark(FollowUp.CONFIRMED)
+    assert screen.patients.tiles.of[Group.DIABETES_RANGE].count == 1
+    dialogs.answers = ["Mark"]
+    mark(FollowUp.CONFIRMED)
+    assert screen.patients.tiles.of[Group.NOT_ELIGIBLE].count == 1
+
+
+def test_a_stored_patients_correction_is_saved_in_their_record(qtbot, records, screen, settle):
+    screen.patients.search.setText("priya")
+    screen.patients.correction.start_typing()
+    qtbot.keyClicks(screen.patients.correction.fields["bmi"].box, "28.4\r")
+    settle()
+    assert records.latest_visit("4")["bmi"].text == "28.4"
+    assert not screen.patients.correction.isVisible()
+
+
+def test_an_imported_sheet_and_the_stored_patients_are_a_switch_apart(
+    qtbot, workspace, records, screen, show, settle
+):
+    assert len(show("clean.csv").rows) == 10
+    assert screen.origin.isVisible()
+    screen.source.choose(Origin.STORED)
+    settle()
+    with qtbot.waitSignal(workspace.opening_requested) as opened:
+        screen.patients.open.click()
+    assert (opened.args[0].visit["name"].text, opened.args[0].row) == ("Ana Ruiz", None)
+
+
+def test_signing_out_takes_the_stored_patients_away(workspace, records, screen):
+    screen.patients.search.setText("ruiz")
+    workspace.set_records(None, may_administer=False)
+    assert screen.empty.isVisible()
+    assert (screen.source.worklist, len(screen.patients.rows), screen.patients.search.text()) == (None, 0, "")
