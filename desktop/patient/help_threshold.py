@@ -69,9 +69,11 @@ class ThresholdSearch(QWidget):
         def done(plans: tuple[Plan, ...]) -> None:
             verdicts = {
                 (True, True): self.tr("Each of these would bring the risk under {} in 100."),
-                (True, False): self.tr("None found: no safe change brings the risk under {} in 100."),
+                (True, False): self.tr(
+                    "None found: no safe change that was tried brings the risk under {} in 100."
+                ),
                 (False, True): self.tr("Each of these would take the risk to {} in 100 or more."),
-                (False, False): self.tr("None found: no likely change takes the risk to {} in 100."),
+                (False, False): self.tr("None found: no change that was tried takes the risk to {} in 100."),
             }
             self.verdict.say(verdicts[under, bool(plans)].format(count))
             self.found.show_plans(plans, say)

@@ -10,10 +10,10 @@ from engine.arrays import Flags, Floats, Integers, Texts
 from engine.assessment.actions import Prospects, named
 from engine.assessment.codes import Status, Step
 from engine.assessment.plans import plan_effect, plan_title, range_after
-from engine.assessment.reasons import group_label, related_inputs
+from engine.assessment.reasons import finding, related_inputs
 from engine.assessment.remarks import MEDICINE_WORDS, Remark, fault_words, missing_words, remarks_on
 from engine.assessment.suggestions import COMBINATIONS, NO_PLAN, first_plans
-from engine.assessment.wording import Chance, Listing, Message, Wording, label_of, message
+from engine.assessment.wording import Chance, Message, Wording, message
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.variables.cohort import Cohort, Column
@@ -53,43 +53,27 @@ def notes(assessment: "Assessment") -> Texts:
 
 
 def drivers(assessment: "Assessment") -> Texts:
-    """The known inputs, read in their groups, that move the future risk most."""
+    """What moves the future risk most. Related inputs count together, and the strongest is named."""
     texts = np.full(len(assessment), "", dtype=object)
     if not assessment.assessed.any():
         return texts
     say, model = _wording(assessment), assessment.models[Question.FUTURE]
     patients = assessment.facts.usable.take(assessment.assessed)
-    known = ~np.isnan(patients.matrix(model.inputs))
-    pulls = _pulls(model, patients) * known
-    groups = related_inputs(model.inputs)
-    members = np.array([[name in names for names in groups.values()] for name in model.inputs], dtype=float)
-    totals = pulls @ members
-    # A group goes by the name of its one known input, where it has only one.
-    labels = [label_of(variable) for variable in model.variables.values()]
-    labels += [
-        group_label(group, [model.variables[each] for each in names]) for group, names in groups.items()
-    ]
-    only = (known * np.arange(len(model.inputs))) @ members
-    label_numbers = np.where(known @ members == 1, only, len(model.inputs) + np.arange(len(groups))).astype(
-        int
+    pulls = _pulls(model, patients) * ~np.isnan(patients.matrix(model.inputs))
+    members = np.array([np.isin(model.inputs, names) for names in related_inputs(model.inputs).values()])
+
+    def strongest(pulls: Floats, count: int, key: str) -> Texts:
+        totals, listed = pulls @ members.T, np.full(len(patients), "", dtype=object)
+        for groups in np.argsort(-totals, axis=1).T[:count]:
+            notable = totals[np.arange(len(groups)), groups] >= _NOTABLE
+            positions = np.where(notable, (pulls * members[groups]).argmax(axis=1), -1)
+            listed = _joined(listed, _findings(model, patients, positions, say), "; ")
+        return np.where(listed == "", listed, f"{say(Message(key))} " + listed + ".")
+
+    said = _joined(
+        strongest(pulls, _MOST_RAISING, "drivers.raised"),
+        strongest(-pulls, _MOST_LOWERING, "drivers.lowered"),
     )
-
-    def strongest(sign: int, count: int, key: str) -> Texts:
-        order = np.argsort(-sign * totals, axis=1)[:, :count]
-        notable = sign * np.take_along_axis(totals, order, axis=1) >= _NOTABLE
-        chosen = np.where(notable, np.take_along_axis(label_numbers, order, axis=1), -1)
-
-        def words(row: int) -> str:
-            inputs = tuple(labels[number] for number in chosen[row] if number >= 0)
-            return say(message(key, inputs=Listing(inputs))) if inputs else ""
-
-        return _by_distinct(list(chosen.T), words)
-
-    raising, lowering = (
-        strongest(1, _MOST_RAISING, "drivers.raised"),
-        strongest(-1, _MOST_LOWERING, "drivers.lowered"),
-    )
-    said = _joined(raising, lowering)
     said[said == ""] = say(Message("drivers.none"))
     texts[assessment.assessed] = said
     return texts
@@ -148,8 +132,22 @@ def _faults(faulty: Column, say: Wording) -> Texts:
     return _by_distinct([key for key in keys if key is not None], lambda row: say(fault_words(faulty, row)))
 
 
-def _joined(first: Texts, second: Texts) -> Texts:
-    joined: Texts = first + np.where((first == "") | (second == ""), "", " ").astype(object) + second
+def _findings(model: Model, patients: Cohort, positions: Integers, say: Wording) -> Texts:
+    """For each patient, the model's input at that position with its value; nothing for -1."""
+    texts = np.full(len(patients), "", dtype=object)
+    for position, (name, variable) in enumerate(model.variables.items()):
+        rows, unit = positions == position, variable.unit(say.units.get(name))
+        shown, places = np.unique(
+            unit.from_held(patients.values(name)[rows]).round(unit.decimals), return_inverse=True
+        )
+        words = [say.inline(finding(variable, unit.to_held(value))) for value in shown.tolist()]
+        texts[rows] = np.array(words, dtype=object)[places]
+    return texts
+
+
+def _joined(first: Texts, second: Texts, gap: str = " ") -> Texts:
+    gaps = np.array([gap, ""], dtype=object)[((first == "") | (second == "")).astype(np.intp)]
+    joined: Texts = first + gaps + second
     return joined
 
 
@@ -160,6 +158,8 @@ def _pulls(model: Model, patients: Cohort) -> Floats:
     scores, profile = model.score(patients), model.manifest.card.profile
     pulls = np.zeros((len(patients), len(model.inputs)))
     for position, (name, variable) in enumerate(model.variables.items()):
+        if name not in profile:
+            continue
         usual = np.where(patients.known(name), profile[name].mean, np.nan)
         pulls[:, position] = scores - model.score(patients.with_columns([Column.of(variable, usual)]))
     return pulls

@@ -57,7 +57,7 @@ def explanation_of(model: Model, patient: Cohort) -> Explanation:
     for group, names in related_inputs(known).items():
         names.sort(key=lambda name: -abs(effect_of[name]))
         parts = tuple(
-            Reason(_finding(model.variables[each], value[each]), effect_of[each], (each,)) for each in names
+            Reason(finding(model.variables[each], value[each]), effect_of[each], (each,)) for each in names
         )
         reasons.append(parts[0] if len(parts) == 1 else _together(group, parts))
     if len(known) < len(model.inputs):
@@ -93,11 +93,7 @@ def related_inputs(names: Sequence[str]) -> dict[str, list[str]]:
     return groups
 
 
-def group_label(group: str, variables: Sequence[Variable]) -> Message:
-    return label_of(variables[0]) if len(variables) == 1 else Message(f"group.{group}")
-
-
-def _finding(variable: Variable, value: float) -> Message:
+def finding(variable: Variable, value: float) -> Message:
     key = "reason.answer" if variable.answers else "reason.number"
     return message(key, label=label_of(variable), value=value_of(variable, value))
 
@@ -110,4 +106,7 @@ def _together(group: str, parts: tuple[Reason, ...]) -> Reason:
         label = message("reason.pressure", **pressures)
     elif by_name.keys() == {"bmi", "waist"}:
         label = message("reason.bmi_and_waist", **by_name)
+    elif group == "smoking":
+        # Beside a falling bar, the bare word would read as if smoking helped.
+        label = by_name["smoking"]
     return Reason(label, sum(part.effect for part in parts), tuple(by_name), parts)

@@ -108,7 +108,8 @@ class Wording:
             return self._joined([self.inline(item) for item in value.items])
         text = self(value)
         is_ordinary_word = text[1:].split(" ")[0].islower()
-        is_ours = isinstance(value, Message) and value.key != "verbatim"
+        # A clinic's own label keeps the capitals that it was given.
+        is_ours = isinstance(value, Message) and not _begins_verbatim(value)
         return text[:1].lower() + text[1:] if is_ours and is_ordinary_word else text
 
     def tight(self, value: Value) -> str:
@@ -149,6 +150,11 @@ class _Filling:
     def __format__(self, style: str) -> str:
         styles = {"": self.wording.__call__, "inline": self.wording.inline, "tight": self.wording.tight}
         return styles[style](self.value)
+
+
+def _begins_verbatim(words: Message) -> bool:
+    label = words.values.get("label")
+    return words.key == "verbatim" or (isinstance(label, Message) and label.key == "verbatim")
 
 
 @cache

@@ -1,6 +1,8 @@
 """A cohort's columns, and their agreement with one patient's page."""
 
+import re
 from dataclasses import replace
+from datetime import date
 from string import Formatter
 
 import msgspec
@@ -9,13 +11,16 @@ import pytest
 
 from build.made_up import made_up_cohort
 from engine.assessment.answers import cohort_for
+from engine.assessment.assessment import assess
 from engine.assessment.codes import Band, Status, Step
 from engine.assessment.inputs import unused_inputs
 from engine.assessment.opinions import opinion_of
 from engine.assessment.patient import PatientAssessment
 from engine.assessment.wording import Chance, Message, Wording, phrases
-from engine.clinic import Population
+from engine.clinic import Clinic, Population
 from engine.models.model import Model
+from engine.models.shelf import ActiveModels
+from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Fault
 from engine.variables.entries import cohort_of
 from engine.variables.visit import Entry
@@ -43,6 +48,39 @@ def test_a_row_says_the_same_in_the_sheet_and_on_the_page(assessed, population):
         for answer in one.answers:
             steps = answer.explanation
             assert steps.typical + sum(each.effect for each in steps.reasons) == pytest.approx(answer.figure)
+
+
+def test_any_entries_give_a_page_that_reads_and_agrees_with_the_sheet():
+    rng, visits = np.random.default_rng(7), []
+    for _ in range(250):
+        visit = {
+            "age": Entry(str(rng.integers(15, 100))),
+            "sex": Entry("male"),
+            "bmi": Entry(str(rng.integers(12, 99))),
+        }
+        for name in rng.choice(list(CATALOGUE), rng.integers(12)):
+            variable = CATALOGUE[name]
+            low, high = variable.possible or (0, 1)
+            cells = variable.answers or (
+                f"{low}",
+                f"{high}",
+                f"{np.sqrt(high * max(low, 1)):.1f}",
+                "2025-03-01",
+            )
+            visit[name] = Entry(str(rng.choice(cells)))
+        visits.append(visit)
+    models = ActiveModels(Population.OTHER)
+    with np.errstate(divide="raise", invalid="raise"):
+        result = assess(cohort_of(visits), Clinic(population=Population.OTHER), models, date(2027, 1, 2))
+        assert set(result.statuses) == {status.code for status in Status}
+        for row in range(len(result)):
+            one = result.patient(row)
+            words = [Wording(language)(each) for language in ("en", "es") for each in messages_in(one)]
+            assert not re.search(
+                r"\b(nan|inf|None)\b", " ".join([*words, result.notes[row], result.drivers[row]])
+            )
+            assert result.suggestion[row] == (say(one.plans[0].sentence) if one.plans else "")
+            assert all(say(problem.words) in result.notes[row] for problem in one.problems)
 
 
 def test_chunks_do_not_change_any_result(assessed, monkeypatch):

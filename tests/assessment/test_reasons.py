@@ -61,14 +61,21 @@ def test_unknown_inputs_share_one_bar_and_are_never_a_finding(assessed, typed):
     unknown = [each for each in one.future.explanation.reasons if not each.inputs]
     assert [say(each.label) for each in unknown] == ["Not measured"]
     assert [say(each) for each in one.unknown] == ["Fasting glucose", "Waist", "Systolic pressure"]
-    assert result.drivers[0].startswith("Raised by age. Lowered by BMI")
+    assert result.drivers[0].endswith("Raised by age 70. Lowered by BMI 24.0.")
+
+
+def test_not_smoking_never_reads_as_if_smoking_lowered_the_risk(assessed, typed, future_model):
+    model = future_model({"smoking": (1, 0.5), "ever_smoked": (0.5, 0.2)})
+    result = assessed(typed(smoking="never", bmi=25), model)
+    assert result.drivers[0] == "Lowered by smoking: never."
+    assert say(result.patient(0).future.explanation.reasons[0].label) == "Smoking: never"
 
 
 def test_a_clinics_own_input_is_explained_under_its_own_name(assessed, typed, future_model):
     own = Variable(name="neck", label="Neck {Girth}", group="own", units=(Unit("cm", 0),))
     result = assessed(typed([own], neck=45), future_model({"neck": (36, 0.2)}, extra=(own,), local=True))
     assert say(result.patient(0).future.explanation.reasons[0].label) == "Neck {Girth} 45 cm"
-    assert result.drivers[0].startswith("Raised by Neck {Girth}.")
+    assert result.drivers[0].startswith("Raised by Neck {Girth} 45 cm.")
 
 
 def test_a_model_without_exact_reasons_gets_them_from_shap_on_request(assessed, typed, future_model):
