@@ -16,6 +16,8 @@ FEWEST_SUMMARISED = 20
 """No saved centre or forest leaf stands for fewer people."""
 
 Resampling = Callable[[Floats, Floats, int], tuple[Floats, Floats]]
+Hiding = Callable[[Floats, int], Floats]
+"""Given rows and a seed, blanks some values, so that a model learns to do without them."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,10 @@ class Learner:
     resampling: Resampling | None = None
     """Applied at every fit to the rows of that fit, so that made-up rows never reach a test fold."""
 
-    def fit(self, matrix: Floats, target: Floats, seed: int = 0) -> Fitted:
+    def fit(self, matrix: Floats, target: Floats, seed: int = 0, hide: Hiding | None = None) -> Fitted:
         if self.resampling is not None:
             matrix, target = self.resampling(matrix, target, seed)
-        return self.train(matrix, target, {**self.settings, "seed": seed})
+        return self.train(hide(matrix, seed) if hide else matrix, target, {**self.settings, "seed": seed})
 
     def using(self, **settings: Any) -> Self:
         return replace(self, settings={**self.settings, **settings})

@@ -20,11 +20,16 @@ from engine.training.steps.tuning import Settings
 _BATCH = 256
 _SCORING_BATCH = 2048
 _HEADS = 2
-_HUBER_BEND = 0.5
-"""In standard deviations. Glucose has a long tail, which a squared loss would chase."""
 
 
-class TabNet(nn.Module):  # type: ignore[misc]
+class _Scorer(nn.Module):  # type: ignore[misc]
+    """It learns a standardised amount, which `centre` and `deviation` restore, or else log-odds."""
+
+    centre = 0.0
+    deviation = 1.0
+
+
+class TabNet(_Scorer):
     """Arik and Pfister (2021). Columns with the same number in the setting `masks` share one mask."""
 
     outputs = ("score", "attention")
@@ -32,6 +37,7 @@ class TabNet(nn.Module):  # type: ignore[misc]
     def __init__(self, width: int, settings: Settings) -> None:
         super().__init__()
         masks = np.unique(settings.get("masks", np.arange(width)), return_inverse=True)[1]
+        members = torch.eye(masks.max() + 1)[:, masks]
         self.sparsity = settings["sparsity"]
         self.network = TabNetNoEmbeddings(
             width,
@@ -44,7 +50,7 @@ class TabNet(nn.Module):  # type: ignore[misc]
             n_shared=1,
             momentum=0.1,
             mask_type=settings["mask_type"],
-            group_attention_matrix=torch.eye(masks.max() + 1)[:, masks],
+            group_attention_matrix=members / members.sum(dim=1, keepdim=True),
         )
 
     def penalised(self, rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -54,10 +60,11 @@ class TabNet(nn.Module):  # type: ignore[misc]
     def forward(self, rows: Tensor) -> tuple[Tensor, ...]:
         # A row that activates no unit attends to nothing, and gets equal shares.
         attention = self.network.forward_masks(rows)[0] + 1e-6
-        return self.network(rows)[0], attention / attention.sum(dim=1, keepdim=True)
+        score = self.centre + self.deviation * self.network(rows)[0]
+        return score, attention / attention.sum(dim=1, keepdim=True)
 
 
-class Transformer(nn.Module):  # type: ignore[misc]
+class Transformer(_Scorer):
     """The FT-Transformer of Gorishniy and others (2021)."""
 
     outputs = ("score",)
@@ -81,7 +88,7 @@ class Transformer(nn.Module):  # type: ignore[misc]
         return self.network(rows, None), torch.zeros(())
 
     def forward(self, rows: Tensor) -> tuple[Tensor, ...]:
-        return (self.network(rows, None),)
+        return (self.centre + self.deviation * self.network(rows, None),)
 
 
 @dataclass(frozen=True)
@@ -118,11 +125,15 @@ class Network:
 
 
 def trained(kind: type[TabNet | Transformer], matrix: Floats, target: Floats, settings: Settings) -> Network:
-    """A target of 0 and 1 is learned as log-odds. Any other is an amount, and should be standardised."""
+    """A target of 0 and 1 is learned as log-odds. Any other is an amount, and needs a `huber_bend`."""
     torch.manual_seed(settings["seed"])
     module = kind(matrix.shape[1], settings)
-    rows, outcomes = (torch.tensor(each, dtype=torch.float32) for each in (matrix, target[:, None]))
-    loss = nn.BCEWithLogitsLoss() if np.isin(target, (0, 1)).all() else nn.HuberLoss(delta=_HUBER_BEND)
+    loss = nn.BCEWithLogitsLoss()
+    if not np.isin(target, (0, 1)).all():
+        loss = nn.HuberLoss(delta=settings["huber_bend"])
+        module.centre, module.deviation = float(np.median(target)), float(target.std()) or 1.0
+    rows = torch.tensor(matrix, dtype=torch.float32)
+    outcomes = torch.tensor((target[:, None] - module.centre) / module.deviation, dtype=torch.float32)
     optimiser = torch.optim.AdamW(module.parameters(), weight_decay=settings["weight_decay"], fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, settings["learning_rate"], total_steps=settings["rounds"], pct_start=0.15
