@@ -41,7 +41,7 @@ class Desk(QObject):
         self._find = self._action(self.tr("&Find a patient…"), self.find_patient, "Ctrl+F")
         self._enter = self._action("", self.sign_in)
         self._lock = self._action(self.tr("&Lock"), self.lock, "Ctrl+L")
-        self._password = self._action(self.tr("Change my &password…"), self._change_password)
+        self._password = self._action(self.tr("Change my &password…"), self.change_password)
         self._sign_out = self._action(self.tr("Sign &out"), self.sign_out)
         self.account_action = self._action("", lambda: self.lock() if workspace.records else self.sign_in())
         self._announce(None)
@@ -184,7 +184,7 @@ class Desk(QObject):
             self.account_action.setText(records.user.replace("&", "&&"))
             self.account_action.setToolTip(self.tr("Lock the window"))
         else:
-            self.account_action.setText(self.tr("Sign in") if exists else self.tr("Set up records"))
+            self.account_action.setText(self.tr("Sign in") if exists else self.tr("Set up"))
             self.account_action.setToolTip("")
         self._workspace.set_records(records, may_administer=records.may_administer if records else not exists)
 
@@ -197,7 +197,7 @@ class Desk(QObject):
             welcome.deleteLater()
         return self._workspace.clinic.population is not None
 
-    def _change_password(self) -> None:
+    def change_password(self) -> None:
         from desktop.records.accounts import OwnPassword
         from desktop.records.forms import FormDialog
 

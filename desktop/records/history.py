@@ -34,7 +34,8 @@ class HistoryTab(QWidget):
             self._read_for = wanted
             if self._record:
                 self._visit_history().show_record(self._record)
-        self._pages.setCurrentIndex(int(self._record is not None))
+        is_theirs = patient is not None and self._record is not None and self._record.is_of(patient)
+        self._pages.setCurrentIndex(int(is_theirs))
         if workspace.demo:
             self.empty.say(self.tr("The demo keeps no records"), self._purpose())
         elif records is None:

@@ -61,7 +61,7 @@ def write_standings(sql: Sql, terms: Terms, timeline: Timeline, recalled: Recall
         for each, number in zip(ids, timeline.numbers[rows].tolist(), strict=True)
     )
     searchable = (
-        f"{folded(person.name) or '~'} {folded(each)} {person.birth_date or ''}"
+        f" {folded(person.name) or '~'} {folded(each)} {person.birth_date or ''}"
         for each, person in zip(ids, people, strict=True)
     )
     standings = zip(
@@ -107,10 +107,17 @@ def read_standings(sql: Sql, patient_id: str | None = None) -> StoredPatients:
 
 def search(sql: Sql, text: str, today: date, most: int) -> list[Match]:
     """The patient with this id first; then, by name, those with every word, or born on this date."""
-    text, words = text.strip(), folded(text).split()[:_MOST_WORDS]
+    # Latin letters begin a word. Digits, and scripts that are written without spaces, may stand anywhere.
+    parts = folded(text).split()[:_MOST_WORDS]
+    text, words = text.strip(), [f" {each}" if each.isascii() and each.isalpha() else each for each in parts]
     if not text:
         return []
-    ids = {text, text.upper(), *(text.zfill(length) for length in range(_LONGEST_ID) if text.isdigit())}
+    ids = {
+        text,
+        text.upper(),
+        text.lower(),
+        *(text.zfill(length) for length in range(_LONGEST_ID) if text.isdigit()),
+    }
     # A plain number is an id or a year, and never a spreadsheet's count of days.
     days = [] if text.isdigit() and len(text) != len("19700131") else read_date(text, today)
     dates = sorted({str(day_of(day)) for day in days if day <= day_number(today)})

@@ -107,6 +107,12 @@ class PatientRecord:
     def latest(self) -> int:
         return int(self.timeline.numbers[-1])
 
+    def is_of(self, patient: PatientAssessment) -> bool:
+        """False for someone who merely has the same id. A name that they once had will do."""
+        given = Identity(patient.name, patient.birth_date)
+        named = [each for each in identities_of(self.versions) if each.name or each.birth_date]
+        return any(not each.contradicts(given) for each in (self.identity, *named))
+
     def day(self, number: int) -> date:
         return day_of(self.timeline.days[self._row(number)])
 

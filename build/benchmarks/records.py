@@ -1,0 +1,94 @@
+"""The patient records, with three visits for each patient."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from build.benchmarks.timing import Timing, timed
+from build.made_up import made_up_cohort
+from engine.assessment.assessment import assess
+from engine.assessment.worklist import Worklist
+from engine.clinic import Clinic, Population
+from engine.models.shelf import ActiveModels
+from engine.records.assessor import Assessor
+from engine.records.keys import Login
+from engine.records.packing import blank_column
+from engine.records.records import Records
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort, Column, day_number
+from engine.variables.entries import cohort_of
+
+_MOST_PATIENTS = 100_000
+_VISITS = 3
+_TODAY = date(2027, 1, 2)
+_LOGIN = Login("Benchmark", "a made-up password")
+_SYLLABLES = ["ba", "de", "fi", "go", "hu", "ka", "lé", "mi", "no", "pu", "ra", "se", "ti", "vo", "wu", "za"]
+
+
+def timings(rows: int) -> Iterator[Timing]:
+    if rows > _MOST_PATIENTS:
+        return
+    clinic = Clinic(population=Population.CHINA)
+    assessor = Assessor(clinic, ActiveModels(clinic.population), _TODAY)
+    with tempfile.TemporaryDirectory() as folder:
+        with closing(Records.create(Path(folder), _LOGIN)[0]) as records:
+            seconds = [_stored(records, _yearly_sheet(rows, year), assessor) for year in range(_VISITS)]
+            yield Timing("Records: store an import (the slowest of three)", rows, max(seconds), 15)
+            yield from _daily_work(records, assessor, rows)
+            yield Timing("Records: back up and verify", rows, timed(lambda: records.backups.make(clinic)))
+        yield Timing("Records: sign in", rows, timed(lambda: Records.open(Path(folder), _LOGIN).close()))
+
+
+def _stored(records: Records, sheet: Cohort, assessor: Assessor) -> float:
+    return timed(lambda: records.imports.store(sheet, assessor))
+
+
+def _daily_work(records: Records, assessor: Assessor, rows: int) -> Iterator[Timing]:
+    def search(text: str) -> float:
+        return timed(lambda: records.search(text, _TODAY), repeats=3)
+
+    def open_patient() -> None:
+        record = records.patient(f"{next(patients):07}")
+        records.audit("viewed", f"patient {record.patient_id}")
+        visit = record.visit(record.latest)
+        assessor.assess(record.recalled(cohort_of([visit]), _TODAY, record.latest)).patient(0)
+
+    def worklist() -> None:
+        stored = records.worklist()
+        Worklist(assess(stored.cohort, assessor.clinic, assessor.models, _TODAY, stored.history))
+
+    def save() -> None:
+        records.save(records.patient(f"{next(patients):07}").next_visit(_TODAY), assessor)
+
+    patients = iter(np.random.default_rng(0).integers(rows, size=100).tolist())
+    slowest = max(map(search, ("k", "zawu vo", f"{rows - 1:07}", "3/4/1970", "nobody at all")))
+    yield Timing("Records: search (the slowest kind)", rows, slowest, 0.05)
+    yield Timing("Records: open and assess a patient", rows, timed(open_patient, repeats=9), 0.1)
+    yield Timing("Records: load, assess and rank the worklist", rows, timed(worklist), 2)
+    yield Timing("Records: save a visit", rows, timed(save, repeats=9), 0.1)
+
+
+def _yearly_sheet(rows: int, year: int) -> Cohort:
+    """The same people each year, in another order, and a few in a hundred with a diabetes-range glucose."""
+    people, chance = np.random.default_rng(0), np.random.default_rng(year + 1)
+    syllables = np.array(_SYLLABLES, dtype=object)[people.integers(len(_SYLLABLES), size=(5, rows))]
+    texts = {
+        "patient_id": np.array([f"{row:07}" for row in range(rows)], dtype=object),
+        "name": syllables[0] + syllables[1] + " " + syllables[2] + syllables[3] + syllables[4],
+    }
+    cohort = made_up_cohort(rows, seed=year).without("age")
+    numbers = {
+        "birth_date": day_number(_TODAY) - people.integers(22 * 365, 85 * 365, rows),
+        "visit_date": day_number(_TODAY) - 365 * (_VISITS - 1 - year) - chance.integers(365, size=rows),
+        "fasting_glucose": np.where(chance.random(rows) < 0.03, 7.6, cohort.values("fasting_glucose")),
+    }
+    columns = [
+        *(replace(blank_column(CATALOGUE[name], rows), cells=cells) for name, cells in texts.items()),
+        *(Column.of(CATALOGUE[name], values) for name, values in numbers.items()),
+    ]
+    return cohort.with_columns(columns).take(chance.permutation(rows))
