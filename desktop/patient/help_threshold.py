@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from desktop.jobs import JobBar, Jobs, Progress
@@ -15,12 +16,17 @@ from engine.assessment.plans import plans_of
 from engine.assessment.wording import Wording, in_100
 
 
+class _Count(QSpinBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
 class ThresholdSearch(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._subject: tuple[Prospects, Future, Wording] | None = None
         self.jobs = Jobs(self)
-        self.under, self.over = QSpinBox(), QSpinBox()
+        self.under, self.over = _Count(), _Count()
         self.find_under = Button(self.tr("Find ways under"), partial(self._search, under=True), icon="down")
         self.find_over = Button(self.tr("What tips it over"), partial(self._search, under=False), icon="up")
         for field, name in (

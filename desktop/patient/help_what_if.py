@@ -2,6 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QWidget
 
 from desktop.theme import SPACE, Tone, Type
@@ -13,6 +14,12 @@ from engine.assessment.plans import plans_of
 from engine.assessment.wording import Amount, Wording, label_of
 
 _TICKS = np.array([action.tick for action in ACTIONS.values()])
+
+
+class _Slider(QSlider):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """The wheel scrolls the tab, and never moves a value on its way past."""
+        event.ignore()
 
 
 class WhatIf(QWidget):
@@ -31,7 +38,7 @@ class WhatIf(QWidget):
         grid.setColumnMinimumWidth(2, 13 * SPACE)
         for line, (name, action) in enumerate(ACTIONS.items()):
             title, value = Label(Wording()(label_of(action.variable))), Label(tone=Tone.MUTED)
-            control = QCheckBox() if action.kind == "answer" else QSlider(Qt.Orientation.Horizontal)
+            control = QCheckBox() if action.kind == "answer" else _Slider(Qt.Orientation.Horizontal)
             (control.toggled if isinstance(control, QCheckBox) else control.valueChanged).connect(self._moved)
             control.setAccessibleName(title.text())
             for place, widget in enumerate((title, control, value)):

@@ -190,7 +190,7 @@ def _quick_explanation(model: Model, patient: Cohort) -> Explanation | None:
 
 def model_used(model: Model) -> ModelUsed:
     manifest = model.manifest
-    own = verbatim(manifest.card.population)
+    own = verbatim(manifest.card.population.removesuffix("."))
     return ModelUsed(
         name=manifest.name,
         version=model.saved.version,

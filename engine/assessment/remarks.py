@@ -50,7 +50,10 @@ def _every_remark(assessment: "Assessment") -> Iterator[Remark]:
     yield Remark("finding", "symptoms", facts.symptoms)
     yield from for_each("finding", "very_high", facts.very_high, urgent)
     yield from for_each("finding", "very_low", facts.very_low, urgent)
-    yield from for_each("finding", "diabetes_range", facts.in_diabetes_range, in_range)
+    not_yet_told = {
+        name: rows & ~facts.very_high.get(name, np.False_) for name, rows in facts.in_diabetes_range.items()
+    }
+    yield from for_each("finding", "diabetes_range", not_yet_told, in_range)
     yield Remark("finding", "earlier_result", in_range & (facts.history.unresolved > 0))
     yield Remark("finding", "pregnant", in_range & facts.pregnant)
     yield Remark("finding", "under_18", in_range & facts.under_18)
