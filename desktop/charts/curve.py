@@ -10,6 +10,7 @@ from desktop.charts.marks import Area, Axis, Dots, Line, Mark, Stretch
 from desktop.charts.plot import EndLabel, Plot, PlottedChart, Spot
 from desktop.theme import Colours, Tone
 from engine.assessment.patient import Curve, Future, Plan
+from engine.assessment.plans import range_after
 from engine.assessment.wording import Chance, Wording, in_100, message
 
 _LOWEST_TOP = 10
@@ -43,16 +44,20 @@ class RiskCurve(PlottedChart):
         lines = [(own, self.curve.risk), ("plan", self.plan), ("peers", self.curve.peers)]
         return [(key, risks) for key, risks in lines if risks]
 
-    def _chance(self, risks: Sequence[float], point: int) -> Chance:
-        if self.ranged and risks is self.curve.risk:
-            return Chance(self.curve.low[point], self.curve.high[point])
-        return Chance(risks[point])
+    def _chance(self, key: str, point: int) -> Chance:
+        curve, risk = self.curve, dict(self._lines)[key][point]
+        if not self.ranged or key == "peers":
+            return Chance(risk)
+        ends = np.array([curve.low[point], curve.high[point]])
+        if key == "plan":
+            ends = range_after(ends, np.array(curve.risk[point]), np.array(risk))
+        return Chance(*ends.tolist())
 
     def _reading(self, point: int) -> str:
         year, say = self.curve.years[point], self.say
         lines = [say(message("chart.by_year", year=f"{year:.3g}"))]
-        for key, risks in self._lines:
-            lines.append(f"{self._words(key)}: {say(message('in_100', count=self._chance(risks, point)))}")
+        for key, _ in self._lines:
+            lines.append(f"{self._words(key)}: {say(message('in_100', count=self._chance(key, point)))}")
         if year < self.curve.observed_from:
             lines[0] += f" ({self._words('extrapolated').lower()})"
         return "\n".join(lines)
@@ -64,20 +69,22 @@ class RiskCurve(PlottedChart):
         for key, risks in self._lines:
             colour, width, dashes = styles.get(key, (colours.accent, 1.2 if self.ranged else 2.6, ()))
             lines.append(Line(years, 100 * np.array(risks), colour, width, dashes))
-            figure = _briefly(self._chance(risks, -1))
+            figure = _briefly(self._chance(key, -1))
             ends.append(EndLabel(100 * risks[-1], figure, self._words(key), colour))
-
-        under: list[Mark] = []
-        if curve.observed_from > 0:
-            key = "less_certain" if self.to_patient else "extrapolated"
-            under.append(Stretch(0, min(curve.observed_from, years[-1]), self._words(key)))
-        if curve.low:
-            fill = colours.tint(Tone.ACCENT, 0.3 if self.ranged else 0.18)
-            under.append(Area(years, 100 * np.array(curve.low), 100 * np.array(curve.high), fill))
 
         highest = 100 * max((*curve.risk, *curve.high, *curve.peers, *self.plan))
         step = 5 if highest < 18 else 10
         top = min(100, max(_LOWEST_TOP, step * np.ceil(highest * 1.04 / step)))
+        under: list[Mark] = []
+        if curve.observed_from > 0:
+            key = "less_certain" if self.to_patient else "extrapolated"
+            end = min(curve.observed_from, years[-1])
+            crowded = 100 * np.interp(end, years, curve.high or curve.risk) > 0.8 * top
+            under.append(Stretch(0, end, self._words(key), text_below=bool(crowded)))
+        if curve.low:
+            fill = colours.tint(Tone.ACCENT, 0.3 if self.ranged else 0.18)
+            under.append(Area(years, 100 * np.array(curve.low), 100 * np.array(curve.high), fill))
+
         whole_years = [(year, str(year)) for year in range(1, int(years[-1]) + 1)]
         return Plot(
             Axis(0, years[-1], self._words("years"), [(0, self._words("now")), *whole_years]),
@@ -94,5 +101,5 @@ class RiskCurve(PlottedChart):
 
 
 def _briefly(chance: Chance) -> str:
-    counts = dict.fromkeys(in_100(each) for each in (chance.low, chance.high) if each is not None)
-    return "–".join({0: "<1", 100: ">99"}.get(count, str(count)) for count in counts)
+    low, high = in_100(chance.low), in_100(chance.high or chance.low)
+    return {0: "<1", 100: ">99"}.get(low, str(low)) if low == high else f"{low}–{high}"

@@ -76,7 +76,8 @@ class Frame:
 
 
 def _share(values: ArrayLike, axis: Axis) -> Floats:
-    return (np.asarray(values, dtype=float) - axis.low) / (axis.high - axis.low)
+    share: Floats = (np.asarray(values, dtype=float) - axis.low) / (axis.high - axis.low)
+    return share
 
 
 Mark = Callable[[QPainter, Frame], None]
@@ -203,6 +204,7 @@ class Stretch:
     start: float
     end: float
     text: str
+    text_below: bool = False
 
     def __call__(self, painter: QPainter, frame: Frame) -> None:
         left, right = frame.x([self.start, self.end]).tolist()
@@ -210,7 +212,8 @@ class Stretch:
         painter.fillRect(shade, QColor(frame.colours.window))
         words = laid_out(self.text, SMALL, round(shade.width()) - 4, align=CENTRE)
         if words.lines <= len(self.text.split()) and words.height < shade.height() / 2:
-            words.draw(painter, shade.center().x(), shade.top() + 2, frame.colours.muted)
+            top = shade.bottom() - words.height - 6 if self.text_below else shade.top() + 2
+            words.draw(painter, shade.center().x(), top, frame.colours.muted)
 
 
 @dataclass(frozen=True)

@@ -96,6 +96,8 @@ class _Layout:
         ticks = plot.y.ticks_within((bottom - top) / 28)
         self.y_ticks = [(value, SMALL.elided(text, rect.width() * 0.42)) for value, text in ticks]
         left = rect.left() + max((SMALL.width(text) for _, text in self.y_ticks), default=0) + _GAP + 2
+        if plot.x.ticks and plot.x.ticks[0][0] == plot.x.low:
+            left = max(left, rect.left() + SMALL.width(plot.x.ticks[0][1]) / 2 + 1)
 
         self._indents = [max(STRONG.width(end.figure), STRONG.width("00")) + 4 for end in plot.ends]
         self._names = self._end_names(rect.width() * 0.38)

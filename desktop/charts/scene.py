@@ -18,6 +18,9 @@ from desktop.charts.chart import pen
 from desktop.charts.marks import Frame, Line, Ticks
 from desktop.charts.text import SMALL
 
+_OVERHANG = 200
+"""How far a tick's label may pass the end of its axis. The layout has already seen that it fits."""
+
 # pyqtgraph draws for the pixels of a screen, so on a printer its lines come out as hairs and its axes, which
 # it caches as pictures, at the wrong scale. These two draw in the page's own lengths.
 
@@ -48,7 +51,7 @@ class Scene(QGraphicsScene):
         self._across, self._up = _Axis("bottom"), _Axis("left")
         self._curves: list[_Curve] = []
         for axis in (self._across, self._up):
-            axis.setStyle(tickFont=SMALL.font, tickAlpha=255, hideOverlappingLabels=False)
+            axis.setStyle(tickFont=SMALL.font, tickAlpha=255, hideOverlappingLabels=_OVERHANG)
             axis.setStyle(tickTextOffset=2 if axis is self._across else 6, autoExpandTextSpace=False)
         for item in (self._box, self._across, self._up):
             self.addItem(item)

@@ -30,6 +30,11 @@ class Face:
     def width(self, text: str) -> float:
         return laid_out(text, self).width
 
+    def fitting(self, text: str, width: float, smallest: int) -> "Face":
+        """Reduced, though not below `smallest`, until the text takes one line."""
+        size = int(self.size * (width - 1) / max(self.width(text), 1))
+        return Face(max(smallest, min(self.size, size)), self.bold)
+
     def elided(self, text: str, width: float) -> str:
         return QFontMetricsF(self.font).elidedText(text, Qt.TextElideMode.ElideRight, width)
 
@@ -89,7 +94,7 @@ class Text:
         self.draw(painter, x, middle - self.height / 2, colour)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=1024)
 def laid_out(text: str, face: Face = LABEL, width: float = _UNBOUNDED, *, align: float = LEFT) -> Text:
     return Text(text, face, max(width, face.size), align)
 

@@ -34,6 +34,8 @@ class Waterfall(Chart):
     unit: str = ""
     """Follows the first and the last figure, such as "in 100"."""
     decimals: int = 1
+    texts: Sequence[str] | None = None
+    """What each row says in place of its figure."""
 
     @classmethod
     def of(
@@ -51,7 +53,9 @@ class Waterfall(Chart):
         return list(accumulate((step.change for step in self.steps), initial=self.start))
 
     @property
-    def figures(self) -> list[str]:
+    def figures(self) -> Sequence[str]:
+        if self.texts is not None:
+            return self.texts
         first, last = (f"{abs(end):.{self.decimals}f} {self.unit}" for end in (self.start, self.totals[-1]))
         return [first.strip(), *(signed(step.change, self.decimals) for step in self.steps), last.strip()]
 

@@ -21,7 +21,7 @@ def run(job: Job, output: Path, *, clinician_page: bool) -> None:
     if suffix in SUFFIXES or (suffix != ".pdf" and output.is_file()):
         raise GlycastError(f"Reports cannot be written to {output}. Give a name ending in .pdf, or a folder.")
     assessment = job.assessed()
-    _start_qt()
+    start_qt()
     patients = Patients(assessment, range(len(assessment)))
     batch = Batch(patients, ReportOptions(job.clinic, clinician_page), job.models)
     with closing(batch.to_one_file(output) if suffix == ".pdf" else batch.to_folder(output)) as steps:
@@ -33,7 +33,7 @@ def run(job: Job, output: Path, *, clinician_page: bool) -> None:
     tell(f"Wrote {count_subject(len(patients), 'report')} to {output}.")
 
 
-def _start_qt() -> None:
+def start_qt() -> None:
     # Windows and macOS need no display, and only their own platform finds their fonts.
     platform = [] if sys.platform in ("win32", "darwin") else ["-platform", "offscreen"]
     if QApplication.instance() is None:

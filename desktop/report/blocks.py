@@ -106,6 +106,24 @@ def beside(*blocks: Block, widths: Sequence[float] = (), gap: float = 0, centred
     return at
 
 
+def scaled(block: Block, scale: float) -> Block:
+    """Larger or smaller, within the same width."""
+
+    def at(width: float) -> Box:
+        inner = block(width / scale)
+
+        def paint(painter: QPainter, x: float, y: float) -> None:
+            painter.save()
+            painter.translate(x, y)
+            painter.scale(scale, scale)
+            inner.paint(painter, 0, 0)
+            painter.restore()
+
+        return Box(inner.height * scale, paint)
+
+    return at
+
+
 def panel(block: Block, tone: Tone, padding: float = 14, *, edge: float = 1) -> Block:
     """On a tinted ground, with an edge that survives a black and white printer."""
 

@@ -1,24 +1,26 @@
 """The second page: what was entered, every answer with its interval, and where the figures come from."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from desktop.charts.text import RIGHT, Face
-from desktop.report.blocks import Block, beside, bullet, rule, space, stack, words
+from desktop.report.blocks import Block, Box, beside, bullet, rule, space, stack, words
 from desktop.report.options import ReportOptions
 from desktop.report.pages import Page
 from desktop.report.tables import table
 from desktop.theme import Tone
 from engine.assessment.opinions import Opinion
-from engine.assessment.patient import Answer, Future, Input, PatientAssessment
-from engine.assessment.wording import Day, Listing
+from engine.assessment.patient import Future, Input, PatientAssessment
+from engine.assessment.wording import Day, Message
 from engine.models.links import Question
 
 Opinions = Mapping[Question, Sequence[Opinion]]
 
 _HEADING, _BODY, _STRONG, _NOTE = Face(13, bold=True), Face(11), Face(11, bold=True), Face(10)
-_INPUT_COLUMNS = 3
+_INPUT_COLUMNS = 4
+_YES_NO = (Message("answer.yes"), Message("answer.no"))
 
 
 def clinician_pages(patient: PatientAssessment, opinions: Opinions, options: ReportOptions) -> list[Page]:
@@ -27,7 +29,17 @@ def clinician_pages(patient: PatientAssessment, opinions: Opinions, options: Rep
 
 
 def _percent(probability: float) -> str:
-    return "<0.1" if probability < 0.0005 else f"{100 * probability:.1f}"
+    text = f"{100 * probability:.1f}"
+    return {"0.0": "<0.1", "100.0": ">99.9"}.get(text, text)
+
+
+def _entry(label: str, value: str) -> Block:
+    def at(width: float) -> Box:
+        widths = 0, min(_STRONG.width(value) + 1, width * 0.6)
+        pair = beside(words(label, _BODY), words(value, _STRONG, align=RIGHT), widths=widths, gap=6)
+        return stack(space(1), pair, space(1), rule(thickness=0.6))(width)
+
+    return at
 
 
 class _ClinicianPage:
@@ -39,10 +51,7 @@ class _ClinicianPage:
         yield from self._ruling()
         if patient.future:
             yield self._section("by_year", self._by_year(patient.future))
-        if patient.others or any(self._opinions.values()):
             yield self._section("other_answers", self._other_answers())
-        if patient.scores:
-            yield self._section("scores", self._scores())
         yield self._section("entered", self._inputs())
         if patient.answers:
             yield self._section("models", self._models())
@@ -54,8 +63,9 @@ class _ClinicianPage:
         patient, say = self._patient, self._say
         due = self._text("due", day=Day(patient.next_test_due)) if patient.next_test_due else ""
         yield self._section("ruling", words(f"{say(patient.next_step)} {due}", Face(12, bold=True)))
-        for point in (*patient.findings, *patient.prompts, *(each.words for each in patient.problems)):
-            yield stack(space(2), bullet(say(point), _BODY))
+        points = [" ".join(map(say, patient.findings)), " ".join(map(say, patient.prompts))]
+        for point in filter(None, [*points, *(say(each.words) for each in patient.problems)]):
+            yield stack(space(2), bullet(point, _BODY))
 
     def _by_year(self, future: Future) -> Block:
         curve, say, text = future.curve, self._say, self._text
@@ -66,7 +76,7 @@ class _ClinicianPage:
 
         rows = [[text("central" if future.range else "this_patient"), *cells(curve.risk)]]
         if curve.low:
-            ends = (f"{low}–{high}" for low, high in zip(cells(curve.low), cells(curve.high), strict=True))
+            ends = (f"{low} – {high}" for low, high in zip(cells(curve.low), cells(curve.high), strict=True))
             rows.append([text("range" if future.range else "interval_95"), *ends])
         if curve.peers:
             rows.append([text("peers"), *cells(curve.peers)])
@@ -88,58 +98,61 @@ class _ClinicianPage:
         return stack(figures, words(" ".join(notes), _NOTE, Tone.MUTED), gap=3)
 
     def _other_answers(self) -> Block:
-        header = [self._text(key) for key in ("question", "answer", "opinions")]
-        rows = [self._answer(each) for each in self._patient.answers]
-        columns = len(header) if any(self._opinions.values()) else -1
-        return table(header[:columns], [row[:columns] for row in rows], _BODY)
-
-    def _answer(self, answer: Answer) -> list[str]:
-        say = self._say
-        opinions = [
-            f"{each.model.manifest.name}: {say(each.words)} ({say.inline(each.verdict)})"
-            for each in self._opinions.get(answer.question, ())
-            if each.words
-        ]
-        told = answer.sentence if answer.question is Question.GLUCOSE else answer.short
-        return [say(answer.title), say(told), "\n".join(opinions)]
-
-    def _scores(self) -> Block:
-        say = self._say
-        rows = []
+        """Every other figure, each under its own question: ours, second opinions and published scores."""
+        say, rows = self._say, []
+        for answer in self._patient.answers:
+            opinions = [
+                f"{each.model.manifest.name}: {say(each.words)} ({say.inline(each.verdict)})"
+                for each in self._opinions.get(answer.question, ())
+                if each.words
+            ]
+            if answer is not self._patient.future:
+                told = answer.sentence if answer.question is Question.GLUCOSE else answer.short
+                rows.append(["Glycast", say(answer.title), say(told)])
+            if opinions:
+                rows.append([self._text("opinions"), say(answer.title), "; ".join(opinions)])
         for score in self._patient.scores:
-            caveats = " ".join(map(say, score.caveats))
-            rows.append(
-                [say(score.name), say(score.question), ". ".join(filter(None, (say(score.result), caveats)))]
-            )
-        return table([self._text(key) for key in ("score", "question", "answer")], rows, _BODY)
+            result = ". ".join(filter(None, (say(score.result), " ".join(map(say, score.caveats)))))
+            rows.append([say(score.name), say(score.question), result])
+        return table([self._text(key) for key in ("source", "question", "answer")], rows, _BODY)
 
     def _inputs(self) -> Block:
-        patient = self._patient
-        remarks = list(dict.fromkeys(self._say(each.remark) for each in patient.inputs if each.remark))
+        patient, say = self._patient, self._say
+        remarks = dict.fromkeys(say(each.remark) for each in patient.inputs if each.remark)
+        marks = {remark: f"({chr(ord('a') + number)})" for number, remark in enumerate(remarks)}
 
-        def entry(shown: Input) -> Block:
-            mark = f" ({chr(ord('a') + remarks.index(self._say(shown.remark)))})" if shown.remark else ""
-            value, face = self._say(shown.entered), _STRONG if shown.used else _BODY
+        def label(shown: Input) -> str:
+            return f"{say(shown.label)} {marks[say(shown.remark)]}" if shown.remark else say(shown.label)
 
-            def at(width: float) -> Block:
-                own = min(face.width(value) + 1, width / 2)
-                label = words(self._say(shown.label) + mark, _BODY)
-                return beside(label, words(value, face, align=RIGHT), widths=(0, own), gap=6)
-
-            return stack(space(1), lambda width: at(width)(width), space(1), rule(thickness=0.6))
-
-        entries = [entry(each) for each in patient.inputs]
-        tall = -(-len(entries) // _INPUT_COLUMNS)
+        answers = [
+            (answer, [each for each in patient.inputs if each.entered == answer]) for answer in _YES_NO
+        ]
+        entries = [
+            _entry(label(each), say(each.entered)) for each in patient.inputs if each.entered not in _YES_NO
+        ]
+        tall = math.ceil(len(entries) / _INPUT_COLUMNS)
         columns = (stack(*entries[n * tall : (n + 1) * tall]) for n in range(_INPUT_COLUMNS))
-        key = "  ".join(f"({chr(ord('a') + n)}) {remark}" for n, remark in enumerate(remarks))
-        unknown = self._text("unknown", inputs=Listing(patient.unknown)) if patient.unknown else ""
-        return stack(beside(*columns, gap=18), words(key, _NOTE, Tone.MUTED), words(unknown, _BODY), gap=4)
+        lists = [
+            (say(answer).capitalize(), "; ".join(map(label, given))) for answer, given in answers if given
+        ]
+        if patient.unknown:
+            lists.append((self._text("unknown"), "; ".join(map(say, patient.unknown))))
+        indent = max((_STRONG.width(name) for name, _ in lists), default=0) + 1
+        listed = (
+            beside(words(name, _STRONG), words(text, _BODY), widths=(indent, 0), gap=8)
+            for name, text in lists
+        )
+        key = "   ".join(f"{mark} {remark}" for remark, mark in marks.items())
+        return stack(beside(*columns, gap=16), *listed, words(key, _NOTE, Tone.MUTED), gap=3)
 
     def _models(self) -> Block:
         lines = []
         for answer in self._patient.answers:
             model = answer.model
             named = self._text("model", question=answer.title, name=model.name, version=model.version)
-            about = [self._text("population", population=model.population), *map(self._say, model.limits)]
+            about = [
+                self._text("population", population=self._say(model.population).rstrip(".")),
+                *map(self._say, model.limits),
+            ]
             lines.append(stack(words(named, Face(10, bold=True)), words(" ".join(about), _NOTE, Tone.MUTED)))
         return stack(*lines, gap=3)

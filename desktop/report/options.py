@@ -1,11 +1,12 @@
 """How a report is to be printed, and the parts that both of its pages share."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from desktop.charts.text import Face
-from desktop.report.blocks import Block, rule, stack, words
+from desktop.report.blocks import Block, Box, rule, scaled, space, stack, words
 from desktop.report.letterhead import Letterhead
 from desktop.report.pages import Page, Sheet, dealt, height_of
 from desktop.theme import Tone
@@ -13,8 +14,8 @@ from engine.assessment.patient import PatientAssessment
 from engine.assessment.wording import Day, Value, Wording, message
 from engine.clinic import Clinic
 
-_REDUCTIONS = (1.0, 0.95, 0.9, 0.85, 0.8, 0.75)
-"""A full record is set smaller, as far as is legible, before it may run onto another page."""
+_LARGEST, _SMALLEST, _REDUCTION = 1.08, 0.78, 0.04
+"""A page is set as large as fits. The smallest keeps its small print legible."""
 _FOOTNOTE = Face(10)
 
 
@@ -42,18 +43,13 @@ class ReportOptions:
 
     def pages(self, patient: PatientAssessment, title: str, body: Sequence[Block]) -> list[Page]:
         """The body under the letterhead and the patient's name, on one page if at all possible."""
-        head = stack(
-            self.letterhead.block(title, self.say(Day(patient.visit_date))), self._identity(patient), gap=12
-        )
         sheet, footer = self.sheet, self._footer(patient)
-        room = sheet.room_above(footer)
-        for scale in _REDUCTIONS:
-            boxes = [block(sheet.width / scale) for block in (head, *body)]
-            if height_of(boxes) * scale <= room:
-                return [Page(sheet, boxes, footer, scale)]
-        # Each page names the patient, in case it strays from the others.
-        parts = dealt(boxes[1:], room / scale - boxes[0].height)
-        return [Page(sheet, [boxes[0], *part], footer, scale) for part in parts]
+        letterhead = self.letterhead.block(title, self.say(Day(patient.visit_date)))
+        head = stack(letterhead, self._identity(patient), gap=12)(sheet.width)
+        room = sheet.room_above(footer) - head.height
+        boxes = _fitted(body, sheet.width, room)
+        # Every page names the patient, in case it strays from the others.
+        return [Page(sheet, [head, *part], footer) for part in dealt(boxes, room)]
 
     def _identity(self, patient: PatientAssessment) -> Block:
         facts = (
@@ -63,11 +59,27 @@ class ReportOptions:
             patient.sex and self.say(patient.sex).capitalize(),
         )
         details = "  ·  ".join(fact for fact in facts if fact)
-        return stack(words(patient.name, Face(21, bold=True)), words(details, Face(13), Tone.MUTED))
+        name = words(patient.name, Face(21, bold=True).fitting(patient.name, self.sheet.width, 15))
+        if not patient.name and not patient.patient_id:
+            name = stack(space(8), words(self.text("no_name"), Face(13), Tone.MUTED), space(4))
+        return stack(name, words(details, Face(13), Tone.MUTED))
 
     def _footer(self, patient: PatientAssessment) -> Block:
-        population = self.text("population", population=patient.population)
+        population = self.text("population", population=self.say(patient.population).rstrip("."))
         lines = (
             f"{population} {self.text('guideline', guideline=patient.guideline)}\n{self.text('disclaimer')}"
         )
         return stack(rule(), words(lines, _FOOTNOTE, Tone.MUTED), gap=6)
+
+
+def _fitted(body: Sequence[Block], width: float, room: float) -> list[Box]:
+    """Scaled to fill no more than the room or, where that would be too small to read, at full size."""
+    scale = _LARGEST
+    while True:
+        boxes = [scaled(block, scale)(width) for block in body]
+        if height_of(boxes) <= room:
+            return boxes
+        if scale == _SMALLEST:
+            return [block(width) for block in body]
+        # Smaller text is both shorter and narrower, so at best its height falls with the square.
+        scale = max(_SMALLEST, min(scale - _REDUCTION, scale * math.sqrt(max(room, 0) / height_of(boxes))))

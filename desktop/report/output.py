@@ -5,15 +5,14 @@ takes it a step at a time and stays alive, a command runs it to its end, and clo
 """
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QFile, QRectF
+from PySide6.QtCore import QBuffer, QRectF
 from PySide6.QtGui import QPagedPaintDevice, QPainter, QPdfWriter
 
 from desktop.report.pages import Page, Sheet
-from desktop.report.searchable import mend_characters
+from desktop.report.searchable import with_true_characters
 from engine.errors import GlycastError
 from engine.files import replacing
 
@@ -35,19 +34,26 @@ def feed_of(pages: Sequence[Page]) -> Iterator[Page | float]:
 
 def to_pdf(feed: Feed, sheet: Sheet, path: Path, title: str) -> Steps:
     """`path` appears only once it is whole."""
-    with replacing(path) as partial, closing(QFile(partial)) as file:
-        if not file.open(QFile.OpenModeFlag.WriteOnly):
-            raise OSError(file.errorString())
-        writer = QPdfWriter(file)
-        writer.setTitle(title)
-        writer.setCreator("Glycast")
-        writer.setPageLayout(sheet.layout)
+    # Qt says nothing when a write fails, so it writes to memory and we empty that into the file.
+    buffer = QBuffer()
+
+    def drained() -> bytes:
+        written = bytes(buffer.data().data())
+        buffer.close()
+        buffer.open(QBuffer.OpenModeFlag.WriteOnly | QBuffer.OpenModeFlag.Truncate)
+        return written
+
+    drained()
+    writer = QPdfWriter(buffer)
+    writer.setTitle(title)
+    writer.setCreator("Glycast")
+    writer.setPageLayout(sheet.layout)
+    with replacing(path) as partial, partial.open("wb") as file:
         with QPainter(writer) as painter:
-            yield from _painted(feed, writer, painter)
-        if file.error() != QFile.FileError.NoError or not file.flush():
-            raise OSError(file.errorString())
-        file.close()
-        mend_characters(partial)
+            for share in _painted(feed, writer, painter):
+                file.write(drained())
+                yield share
+        file.write(with_true_characters(drained()))
 
 
 def to_printer(feed: Feed, printer: "QPrinter") -> Steps:

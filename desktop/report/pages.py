@@ -42,8 +42,6 @@ class Page:
     sheet: Sheet
     boxes: Sequence[Box]
     footer: Block
-    scale: float = 1.0
-    """How far the boxes are reduced. They were measured at a width that allows for it."""
 
     def paint(self, painter: QPainter, paper: QRectF) -> None:
         """Onto a rectangle of any device, reduced if that is another size of paper."""
@@ -56,8 +54,8 @@ class Page:
 
         painter.save()
         painter.translate(MARGIN, 0.85 * MARGIN)
-        # Only a single box that is taller than a page can need more than the planned reduction.
-        scale = min(self.scale, self.sheet.room_above(self.footer) / (height_of(self.boxes) or 1))
+        # A box cannot be split, so one that is taller than a page is reduced.
+        scale = min(1, self.sheet.room_above(self.footer) / (height_of(self.boxes) or 1))
         painter.scale(scale, scale)
         top = 0.0
         for box in self.boxes:

@@ -1,6 +1,7 @@
 """The page that the patient takes home: one next step, one figure, the reasons and the plan."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
@@ -13,6 +14,7 @@ from desktop.icons import paint_icon
 from desktop.report.blocks import (
     PAPER,
     Block,
+    Box,
     beside,
     bullet,
     chart,
@@ -27,6 +29,7 @@ from desktop.report.options import ReportOptions
 from desktop.report.pages import Page
 from desktop.theme import BAND_TONES, STATUS_TONES, Tone
 from engine.assessment.codes import Status, Step
+from engine.assessment.explanation import Explanation
 from engine.assessment.patient import Future, PatientAssessment
 from engine.assessment.wording import Chance, Day, in_100
 from engine.models.links import Question
@@ -34,7 +37,7 @@ from engine.models.links import Question
 _FIGURE, _LEAD, _HEADING = Face(36, bold=True), Face(20, bold=True), Face(15, bold=True)
 _BODY, _STRONG, _NOTE = Face(13), Face(13, bold=True), Face(11)
 _SECTION_GAP, _GUTTER = 18, 28
-_PICTURE = 170
+_PICTURE = 160
 _MOST_REASONS = 6
 _ICONS = {Status.URGENT: "urgent", Status.DIABETES_RANGE: "drop", Status.NEEDS_REVIEW: "edit"}
 _GUIDANCE = {
@@ -104,22 +107,26 @@ class _PatientPage:
 
     def _figure(self, future: Future) -> Block:
         say, tone = self._say, BAND_TONES[future.band]
-        short, band = say(future.short), self._text("risk_band", band=future.band.words)
+        short, band = say(future.short).capitalize(), self._text("risk_band", band=future.band.words)
         pill = panel(words(band, _STRONG, tone, CENTRE), tone, 4)
         pill_width = _STRONG.width(band) + 26
 
-        def headline(width: float) -> Block:
-            room = min(_FIGURE.width(short) + 1, width - pill_width - 14)
-            return beside(words(short, _FIGURE), pill, widths=(room, pill_width), gap=14, centred=True)
+        def headline(width: float) -> Box:
+            room = width - pill_width - 14
+            face = _FIGURE.fitting(short, room, 20)
+            widths = min(face.width(short) + 1, room), pill_width
+            return beside(words(short, face), pill, widths=widths, gap=14, centred=True)(width)
 
         sentences = [f"{say(future.sentence)} {say(future.will_not)}"]
+        if self._patient.test_first:
+            sentences.append(self._text("if_clear"))
         if future.comparison:
             sentences.append(say(future.comparison))
         text = stack(
             words(self._text("chance", within=future.within), _HEADING),
-            lambda width: headline(width)(width),
+            headline,
             *(words(sentence, _BODY) for sentence in sentences),
-            *(words(say(caveat), _STRONG) for caveat in future.caveats),
+            words(" ".join(map(say, future.caveats)), _STRONG),
             words(self._uncertainty(future), Face(12), Tone.MUTED),
             gap=5,
         )
@@ -127,7 +134,7 @@ class _PatientPage:
         picture = beside(
             chart(people, _PICTURE), self._key(people), widths=(_PICTURE, 0), gap=10, centred=True
         )
-        return beside(text, picture, widths=(0, _PICTURE + 110), gap=_GUTTER)
+        return beside(text, picture, widths=(0, _PICTURE + 104), gap=_GUTTER / 2)
 
     def _uncertainty(self, future: Future) -> str:
         told = self._text("estimate")
@@ -152,21 +159,34 @@ class _PatientPage:
     def _charts(self, future: Future) -> Block:
         plan = next(iter(self._patient.plans), None)
         curve = RiskCurve.of(future, plan, self._say, to_patient=True)
-        over_time = stack(self._heading("over_time"), chart(curve, 184), gap=4)
+        over_time = stack(self._heading("over_time"), chart(curve, 200), gap=4)
         if future.explanation is None:
             return over_time
-        own = self._text("you_in_range" if future.range else "you")
-        reasons = Waterfall.of(
-            future.explanation.waterfall(_MOST_REASONS), self._say, self._text("typical"), own
+        reasons = self._reasons(future, future.explanation)
+        return beside(over_time, stack(self._heading("reasons"), reasons, gap=4), gap=_GUTTER)
+
+    def _reasons(self, future: Future, explanation: Explanation) -> Block:
+        steps = explanation.waterfall(_MOST_REASONS)
+        reasons, note = (
+            Waterfall.of(steps, self._say, self._text("typical"), self._text("you")),
+            "reasons_note",
         )
-        note = words(self._text("reasons_note"), _NOTE, Tone.MUTED)
-        return beside(over_time, stack(self._heading("reasons"), note, chart(reasons), gap=4), gap=_GUTTER)
+        # Figures would claim too much beside a range, and mean nothing in hundredths of a person.
+        if future.range or steps.decimals > 1:
+            ways = [
+                ""
+                if each.unknown or not each.change
+                else self._text("raises" if each.change > 0 else "lowers")
+                for each in reasons.steps
+            ]
+            reasons, note = replace(reasons, texts=["", *ways, ""]), "reasons_in_words"
+        return stack(words(self._text(note), _NOTE, Tone.MUTED), chart(reasons), gap=4)
 
     def _plan(self) -> Block:
         patient, say = self._patient, self._say
         plans = []
         for number, plan in enumerate(patient.plans):
-            title = self._text("first_plan", plan=plan.title) if number == 0 else say(plan.title)
+            title = self._text("other_plan" if number else "first_plan", plan=plan.title)
             face = _BODY if number else _STRONG
             effect = words(say(plan.effect), face, Tone.GOOD, RIGHT)
             width = face.width(say(plan.effect)) + 1
@@ -183,6 +203,8 @@ class _PatientPage:
         sections = {"correct": [self._say(problem.words) for problem in patient.problems]}
         for heading, points in _GUIDANCE.get(patient.step, _OTHERWISE).items():
             sections[heading] = [self._text(f"{heading}_{point}") for point in points]
+        if any(finding.key == "finding.very_low" for finding in patient.findings):
+            sections["now"].insert(0, self._text("now_sugar"))
         # Entries to put right come first only where they are what stands in the way.
         if patient.status is not Status.NEEDS_REVIEW:
             sections["correct"] = sections.pop("correct")

@@ -165,4 +165,5 @@ class PrintDialog(QDialog):
         failures.report(error, self, self.tr("The pages were not saved or printed"))
 
     def _report_unprepared(self, error: Exception) -> None:
+        self.view.show_pages(())
         failures.report(error, self, self.tr("The pages could not be prepared"))

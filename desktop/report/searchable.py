@@ -4,11 +4,9 @@ Where several characters share a glyph, Qt tells readers that it stands for the 
 becomes a tab, and 马 becomes the dictionary radical that looks the same, so a search for that name fails.
 """
 
-import mmap
 import re
 import unicodedata
 from functools import cache
-from pathlib import Path
 
 from PySide6.QtGui import QRawFont
 
@@ -20,11 +18,9 @@ _CHARACTER = re.compile(rb"<([0-9A-F]{4})>(?=[ <>0-9A-F]*\]|\n)")
 _RADICALS, _IDEOGRAPHS, _ARABIC_FORMS = range(0x2E80, 0x2FE0), range(0x4E00, 0xA000), range(0xFB50, 0xFF00)
 
 
-def mend_characters(pdf: Path) -> None:
-    """In place. Each code keeps its length, so the file's offsets stay true."""
-    with pdf.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
-        for start, end in [table.span() for table in _TABLE.finditer(content)]:
-            content[start:end] = _CHARACTER.sub(_mended, content[start:end])
+def with_true_characters(fonts: bytes) -> bytes:
+    """`fonts` is the end of a PDF. Each code keeps its length, so the file's offsets stay true."""
+    return _TABLE.sub(lambda table: _CHARACTER.sub(_mended, table[0]), fonts)
 
 
 def _mended(code: re.Match[bytes]) -> bytes:

@@ -27,7 +27,7 @@ def table_rows(
 
     def line(cells: Sequence[str], face: Face, tone: Tone, edge: str) -> Box:
         texts = (words(cell, face, tone, align) for cell, align in zip(cells, aligns, strict=True))
-        padding = space(face.size / 4)
+        padding = space(face.size / 5)
         return stack(padding, beside(*texts, widths=widths, gap=_GAP), padding, rule(edge))(width)
 
     def unmade(cells: Sequence[str]) -> Box:
