@@ -1,6 +1,8 @@
 """Put right a row that needs review, without leaving the worklist."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -70,14 +72,14 @@ class Correction(Card):
             self.fields[name] = field = field_for(variables[name])
             field.load(visit.get(name), units.get(name, ""))
             field.mark(" ".join(cause for at_fault, cause in problems if at_fault == name))
-            field.edited.connect(self._edited)
-            if isinstance(field, TextField):
-                field.box.returnPressed.connect(self.apply.click)
             self._list.addWidget(field)
-        stops: list[QWidget] = [*self.fields.values(), self.apply]
-        for earlier, later in zip(stops[-2::-1], stops[:0:-1], strict=True):
-            QWidget.setTabOrder(later.previousInFocusChain(), earlier)
-        self.apply.setEnabled(False)
+        fields = list(self.fields.values())
+        for earlier, later in pairwise([*fields, self.apply]):
+            QWidget.setTabOrder(earlier, later)
+        # Enter steps through the faulty entries first, so that none is accepted unseen.
+        for field in {*[each for each in fields if each.problem][-1:], *fields[-1:]}:
+            if isinstance(field, TextField):
+                field.box.returnPressed.connect(partial(self._entered, field))
 
     def dismiss(self) -> None:
         self.hide()
@@ -96,10 +98,10 @@ class Correction(Card):
         self.fields = {}
         clear(self._list)
 
-    def _edited(self) -> None:
-        self.apply.setEnabled(True)
+    def _entered(self, field: Field) -> None:
+        if field.entry or field is list(self.fields.values())[-1]:
+            self._apply()
 
     def _apply(self) -> None:
         entries = {**self._visit, **{name: field.entry for name, field in self.fields.items()}}
         self.applied.emit({name: entry for name, entry in entries.items() if entry})
-        self.apply.setEnabled(False)

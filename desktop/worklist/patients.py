@@ -5,30 +5,27 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from desktop.choices import Choice
-from desktop.icons import icon
 from desktop.messages import confirm
 from desktop.records.words import follow_up_labels
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Button, ElidedLabel, EmptyState, Label, column, row
+from desktop.theme import Tone, Type
+from desktop.widgets import Button, ElidedLabel, EmptyState, Label, column, row
 from desktop.worklist import words
 from desktop.worklist.cells import Lines, Part, parts_of, titles
 from desktop.worklist.correction import Correction
-from desktop.worklist.planning import Planning
+from desktop.worklist.filters import Filters
 from desktop.worklist.source import Source
 from desktop.worklist.table import PatientTable
-from desktop.worklist.tiles import Tiles
 from engine.arrays import Integers
 from engine.assessment.wording import Wording
-from engine.assessment.worklist import Filter, Group, Worklist
+from engine.assessment.worklist import Group, Worklist
 from engine.assessment.worklist_outlook import Aim
 from engine.records.follow_up import FollowUp
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.visit import Visit
 
-_ANY = "any"
+_FIRST_BY = {None: Part.GROUP, Aim.TEST: Part.UNDIAGNOSED, Aim.PREVENT: Part.RISK}
 _NO_ROWS = np.zeros(0, dtype=int)
 
 
@@ -41,75 +38,41 @@ class PatientList(QWidget):
         self._source = source
         self._worklist: Worklist | None = None
         self._parts: list[Part] = []
-        self.tiles, self.planning, self.table = Tiles(), Planning(), PatientTable()
-        self.correction = Correction()
-        self.search = QLineEdit(clearButtonEnabled=True, placeholderText=self.tr("Name, id or birth date"))
-        self.search.setAccessibleName(self.tr("Search the worklist"))
-        self.search.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
-        self.search.setMaximumWidth(36 * SPACE)
-        self.test_due = QCheckBox(self.tr("Test due"))
-        states = {_ANY: self.tr("Any follow-up"), "": self.tr("Not followed up")}
-        self.follow_up = Choice(
-            states | {str(state): text for state, text in follow_up_labels().items()}, _ANY
-        )
-        self.follow_up.setAccessibleName(self.tr("Show by follow-up"))
-        self.plan = Button(self.tr("Who to test first"), self._toggle_plan, icon="drop")
-        self.plan.setCheckable(True)
+        self.table, self.correction = PatientTable(), Correction()
         self.caution = Label(kind=Type.CAPTION, tone=Tone.CAUTION, wrap=True)
         self.why = ElidedLabel(tone=Tone.MUTED)
         self.count = Label(tone=Tone.MUTED)
         self.open = Button(self.tr("Open"), self._open, icon="patient")
         self.mark = Button(self.tr("Mark as"), icon="phone")
         self.mark.setMenu(self._follow_up_menu())
-        self.nobody = EmptyState(
-            "search", self.tr("Nobody matches"), "", Button(self.tr("Show everyone"), self.show_everyone)
-        )
+        self.filters = Filters(self.count, self.mark, self.open)
+        everyone = Button(self.tr("Show everyone"), self.filters.clear)
+        self.nobody = EmptyState("search", self.tr("Nobody matches"), "", everyone)
         self._body = QStackedWidget()
         self._body.addWidget(self.table)
         self._body.addWidget(self.nobody)
-        self.planning.hide()
-        tools = row(
-            self.search, self.test_due, self.follow_up, self.plan, STRETCH, self.count, self.mark, self.open
-        )
-        tools.setStretch(0, 100)
-        layout = column(
-            self.tiles, tools, self.planning, row(self._body, self.correction), self.why, self.caution
-        )
-        layout.setStretch(3, 1)
+        layout = column(self.filters, row(self._body, self.correction), self.why, self.caution)
+        layout.setStretch(1, 1)
         self.setLayout(layout)
         self._connect()
 
     def _connect(self) -> None:
-        narrowing = (self.search.textChanged, self.test_due.clicked, self.follow_up.activated)
-        for signal in (*narrowing, self.tiles.changed, self.table.sorted):
-            signal.connect(self._narrow)
-        self.planning.changed.connect(self._follow_plan)
-        self.search.returnPressed.connect(self.table.setFocus)
+        self.filters.changed.connect(self._narrow)
+        self.filters.plan_changed.connect(self._follow_plan)
+        self.filters.search.returnPressed.connect(self.table.setFocus)
+        self.table.sorted.connect(self._narrow)
         self.table.opened.connect(self._open)
         self.table.moved.connect(self._follow_selection)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.customContextMenuRequested.connect(self._show_menu)
         self.correction.applied.connect(self._correct)
         QShortcut(QKeySequence("F2"), self, self.correction.start_typing)
-        QShortcut(QKeySequence("F3"), self, self.search.setFocus)
+        QShortcut(QKeySequence("F3"), self, self.filters.search.setFocus)
 
     @property
     def rows(self) -> Integers:
         """The patients on show, in their order."""
         return self.table.patients.rows
-
-    @property
-    def description(self) -> str:
-        """What narrows the list, for the head of a printout."""
-        labels = words.group_labels()
-        chosen = [
-            ", ".join(labels[group] for group in sorted(self.tiles.groups)),
-            self.test_due.text() if self.test_due.isChecked() else "",
-            self.follow_up.currentText() if self.follow_up.value() != _ANY else "",
-            self.planning.description if self.plan.isChecked() else "",
-            self.tr("Matching “{}”").format(self.search.text()) if self.search.text() else "",
-        ]
-        return "; ".join(filter(None, chosen)) or self.tr("Everyone")
 
     def show_worklist(self, worklist: Worklist | None) -> None:
         """After a change to the same patients, the user keeps their place."""
@@ -125,8 +88,7 @@ class PatientList(QWidget):
             each for each in parts_of(worklist, stored=self._source.is_stored) if each is not Part.PHONE
         ]
         self.caution.say(words.cautions(worklist.assessment.cohort))
-        self.tiles.show_counts(worklist.counts())
-        self.follow_up.setVisible(self._source.is_stored)
+        self.filters.fit(worklist, stored=self._source.is_stored)
         self.mark.setVisible(self._source.is_stored)
         self._fill()
         if before and len(before) == len(worklist) and current is not None and place is not None:
@@ -138,19 +100,9 @@ class PatientList(QWidget):
             self.table.verticalScrollBar().setValue(scrolled)
         self._select(place or 0)
 
-    def show_everyone(self) -> None:
-        self.tiles.clear()
-        self.test_due.setChecked(False)
-        self.follow_up.set_value(_ANY)
-        self.plan.setChecked(False)
-        self.planning.hide()
-        self.table.set_order(Part.GROUP)
-        self.search.clear()
-        self._narrow()
-
     def start_over(self) -> None:
         self.show_worklist(None)
-        self.show_everyone()
+        self.filters.clear()
 
     def _announce(self, worklist: Worklist, corrected: int) -> None:
         """A corrected patient moves out of sight, perhaps with a high result that the fault had hidden."""
@@ -167,23 +119,16 @@ class PatientList(QWidget):
             self._select(0)
 
     def _fill(self) -> None:
-        worklist, table, state = self._worklist, self.table, self.follow_up.value()
+        worklist, table = self._worklist, self.table
         assert worklist is not None
-        rows = worklist.filtered(
-            Filter(self.tiles.groups, self.test_due.isChecked(), None if state == _ANY else state)
-        )
-        if self.plan.isChecked():
-            rows = self.planning.choose(worklist, rows)
-        rows = worklist.ordered(
-            worklist.found(rows, self.search.text()), table.order, descending=table.descending
-        )
+        rows = worklist.ordered(self.filters.rows_of(worklist), table.order, descending=table.descending)
         table.show_rows(worklist, rows, self._parts)
         self._body.setCurrentWidget(table if len(rows) else self.nobody)
-        self.nobody.text.setText(self.description)
+        self.nobody.text.setText(self.filters.description)
 
     def _select(self, place: int) -> None:
         if len(self.rows):
-            self.table.selectRow(min(place, len(self.rows) - 1))
+            self.table.select(min(place, len(self.rows) - 1))
         else:
             self._follow_selection()
 
@@ -234,15 +179,8 @@ class PatientList(QWidget):
         self.table.setFocus()
         self._source.correct(int(self.table.selected_rows()[0]), visit)
 
-    def _toggle_plan(self) -> None:
-        self.planning.setVisible(self.plan.isChecked())
-        if self._worklist and self.plan.isChecked():
-            self.planning.start(self._worklist)
-        self._follow_plan()
-
     def _follow_plan(self) -> None:
-        chosen_by = Part.UNDIAGNOSED if self.planning.aim.value() is Aim.TEST else Part.RISK
-        self.table.set_order(chosen_by if self.plan.isChecked() else Part.GROUP)
+        self.table.set_order(_FIRST_BY[self.filters.aim])
         self._narrow()
 
     def _follow_up_menu(self) -> QMenu:

@@ -37,12 +37,10 @@ class Planning(Card):
     def description(self) -> str:
         return self.tr("{} {:,} people").format(self.aim.currentText(), self.places.value())
 
-    def start(self, worklist: Worklist) -> None:
+    def suggest_aim(self, worklist: Worklist) -> None:
         """Offer testing, unless everyone has been tested."""
         untested = candidates(worklist, worklist.ranked, Aim.TEST)
         self.aim.set_value(Aim.TEST if len(untested) else Aim.PREVENT)
-        self.places.setFocus()
-        self.places.selectAll()
 
     def choose(self, worklist: Worklist, rows: Integers) -> Integers:
         aim = self.aim.value() or Aim.TEST
@@ -65,16 +63,16 @@ class Planning(Card):
         )
         if not expected.ranged and expected.most > expected.fewest:
             text += self.tr(" (likely {})").format(words.likely(expected))
-        if expected.people == chosen.everyone.people:
-            only = self.tr("That is everyone here without a recent test.")
-            return (
-                f"{text}. {only if aim is Aim.TEST else self.tr('That is everyone here with a risk figure.')}"
+        everyone = chosen.everyone
+        if expected.people < everyone.people:
+            share = self.tr(
+                "That is {:.0%} of the cases among {:,} people; a random choice would hold {:.0%}."
             )
-        return self.tr(
-            "{}. That is {:.0%} of the cases among {:,} people; a random choice would hold {:.0%}."
-        ).format(
-            text,
-            expected.cases / chosen.everyone.cases,
-            chosen.everyone.people,
-            expected.people / chosen.everyone.people,
-        )
+            against = share.format(
+                expected.cases / everyone.cases, everyone.people, expected.people / everyone.people
+            )
+        elif aim is Aim.TEST:
+            against = self.tr("That is everyone here without a recent test.")
+        else:
+            against = self.tr("That is everyone here with a risk figure.")
+        return f"{text}. {against}"

@@ -48,8 +48,8 @@ class WorklistScreen(QWidget):
         self.empty = EmptyState("worklist", "", "", self.start)
         self._pages.addWidget(self.empty)
 
-        title = Label(self.tr("Worklist"), Type.TITLE)
-        top = row(title, self.tabs, self.called, self.origin, self.export, self.print)
+        heading = Label(self.tr("Worklist"), Type.TITLE)
+        top = row(heading, self.tabs, self.called, self.origin, self.export, self.print)
         top.insertSpacing(1, SPACE)
         top.setStretch(3, 1)
         layout = column(top, gap=SPACE * 3 // 2, margin=2 * SPACE)
@@ -81,7 +81,7 @@ class WorklistScreen(QWidget):
         self.call_list = prints.addAction(self.tr("This list as a call list…"))
         self.call_list.setShortcut(QKeySequence.StandardKey.Print)
         self.call_list.triggered.connect(
-            lambda: self.outputs.print_call_list(self.patients.rows, self.patients.description)
+            lambda: self.outputs.print_call_list(self.patients.rows, self.patients.filters.description)
         )
         self.reports = prints.addAction("")
         self.reports.setShortcut(QKeySequence("Ctrl+Shift+P"))
@@ -93,7 +93,7 @@ class WorklistScreen(QWidget):
             self.addActions(menu.actions())
 
     def _export(self, suffix: str) -> None:
-        self.outputs.export(self.patients.rows, self.patients.description, suffix)
+        self.outputs.export(self.patients.rows, self.patients.filters.description, suffix)
 
     def _start_over(self) -> None:
         self._shown = None

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRectF, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRectF,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
@@ -135,7 +143,8 @@ class PatientTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        header.setHighlightSections(False)
+        # Sharing the table's selection, the header would ask every row whether its column is selected.
+        header.setSelectionModel(QItemSelectionModel(self.patients, header))
         header.setStretchLastSection(True)
         header.sectionPressed.disconnect()
         header.sectionEntered.disconnect()
@@ -155,6 +164,13 @@ class PatientTable(QTableView):
     def place(self) -> int | None:
         """Where the current patient is in the table."""
         return self.currentIndex().row() if self.currentIndex().isValid() else None
+
+    def select(self, place: int) -> None:
+        """Unlike `selectRow`, whatever keys are held, such as Shift for a capital in the search."""
+        only_this_row = (
+            QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
+        )
+        self.selectionModel().setCurrentIndex(self.patients.index(place, 0), only_this_row)
 
     def selected_rows(self) -> Integers:
         """From the selection's ranges, since a list of 100,000 indexes takes seconds to build."""
@@ -186,7 +202,7 @@ class PatientTable(QTableView):
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.opened.emit()
         elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End) and not event.modifiers():
-            self.selectRow(0 if event.key() == Qt.Key.Key_Home else len(self.patients.rows) - 1)
+            self.select(0 if event.key() == Qt.Key.Key_Home else len(self.patients.rows) - 1)
         else:
             super().keyPressEvent(event)
 

@@ -13,7 +13,7 @@ from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 from engine.variables.words import folded
 
-_ID_DIGITS = 20
+_SORTED_LETTERS = 24
 _CONTACT = CATALOGUE["contact_status"].choices
 
 
@@ -106,7 +106,7 @@ class Worklist:
         return rows[np.argsort(-keys if descending else keys, kind="stable")]
 
     def to_call(self, rows: Integers) -> Integers:
-        return rows[self.aside[rows] == Aside.NO]
+        return rows.compress(self.aside[rows] == Aside.NO)
 
     def _ranked(self) -> Integers:
         assessment = self.assessment
@@ -140,7 +140,7 @@ class Worklist:
     @cached_property
     def _places_by_id(self) -> Floats:
         # Padded, so that 9 comes before 10.
-        return _places([each and each.rjust(_ID_DIGITS) for each in self._ids])
+        return _places([each and each.rjust(_SORTED_LETTERS) for each in self._ids])
 
     @cached_property
     def _places_by_name(self) -> Floats:
@@ -190,5 +190,5 @@ def _folded(text: str) -> str:
 
 def _places(texts: list[str]) -> Floats:
     """Each text's place in the alphabet of them all; NaN for a blank."""
-    places = np.unique(np.array(texts), return_inverse=True)[1]
-    return np.where(np.fromiter(map(bool, texts), dtype=bool, count=len(texts)), places, np.nan)
+    starts = np.array(texts, dtype=f"U{_SORTED_LETTERS}")
+    return np.where(starts == "", np.nan, np.unique(starts, return_inverse=True)[1])

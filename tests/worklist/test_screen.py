@@ -30,7 +30,7 @@ def test_with_no_patients_it_offers_an_import(qtbot, workspace, screen):
 
 def test_closing_the_sheet_leaves_no_patient_on_screen(workspace, screen, show):
     patients = show("edge_cases.csv")
-    patients.tiles.of[Group.NEEDS_REVIEW].click()
+    patients.filters.tiles.of[Group.NEEDS_REVIEW].click()
     workspace.open_cohort(None)
     assert screen.empty.isVisible()
     assert not len(patients.rows)
@@ -38,7 +38,7 @@ def test_closing_the_sheet_leaves_no_patient_on_screen(workspace, screen, show):
 
 
 def test_the_urgent_come_first_and_the_counts_cover_everyone(show, cells):
-    tiles = show("edge_cases.csv").tiles
+    tiles = show("edge_cases.csv").filters.tiles
     assert cells(Part.PATIENT_ID)[:8] == ["06", "17", "18", "19", "20", "01", "03", "05"]
     assert cells(Part.GROUP)[-3:] == 3 * ["Not eligible"]
     assert (tiles.everyone.count, tiles.of[Group.URGENT].count, tiles.of[Group.NEEDS_REVIEW].count) == (
@@ -57,18 +57,18 @@ def test_each_figure_reads_as_on_the_patients_own_screen(workspace, show, cells,
 
 def test_groups_and_search_narrow_the_list_together(qtbot, show, cells):
     patients = show("edge_cases.csv")
-    patients.tiles.of[Group.URGENT].click()
-    patients.tiles.of[Group.NOT_ELIGIBLE].click()
-    qtbot.keyClicks(patients.search, "child")
+    patients.filters.tiles.of[Group.URGENT].click()
+    patients.filters.tiles.of[Group.NOT_ELIGIBLE].click()
+    qtbot.keyClicks(patients.filters.search, "child")
     assert (cells(Part.PATIENT_ID), patients.count.text()) == (["20", "07"], "2 of 20")
-    qtbot.keyClicks(patients.search, "x")
+    qtbot.keyClicks(patients.filters.search, "x")
     assert patients.nobody.isVisible()
     patients.nobody.findChild(QAbstractButton).click()
     assert len(patients.rows) == 20
 
 
 def test_a_new_sheet_starts_with_no_filters(show):
-    show("edge_cases.csv").search.setText("child")
+    show("edge_cases.csv").filters.search.setText("child")
     assert len(show("clean.csv").rows) == 10
 
 
@@ -87,29 +87,29 @@ def test_a_header_sorts_and_enter_opens_the_patient_on_that_line(qtbot, workspac
 
 def test_markup_in_a_name_stays_text_in_its_tooltip(show):
     patients = show("edge_cases.csv")
-    patients.search.setText("bold")
+    patients.filters.search.setText("bold")
     assert "&lt;b&gt;Bold" in patients.table.patients.index(0, 1).data(Qt.ItemDataRole.ToolTipRole)
 
 
 def test_room_to_test_one_person_picks_the_likeliest_of_the_untested(show, cells):
     patients = show("clean.csv")
-    patients.plan.click()
+    patients.filters.plan.click()
     assert sorted(cells(Part.NAME)) == ["François Léger", "Tom Baker"]
-    patients.planning.places.setValue(1)
+    patients.filters.planning.places.setValue(1)
     assert cells(Part.NAME) == ["Tom Baker"]
-    assert "should find fewer than 1" in patients.planning.answer.text()
+    assert "should find fewer than 1" in patients.filters.planning.answer.text()
 
 
 def test_where_everyone_is_tested_the_plan_is_for_prevention(show):
     patients = show("age,sex,bmi,hba1c (%)\n50,male,30,6.2\n30,female,21,5.0\n")
-    patients.plan.click()
-    assert "would develop diabetes within 5 years" in patients.planning.answer.text()
+    patients.filters.plan.click()
+    assert "would develop diabetes within 5 years" in patients.filters.planning.answer.text()
 
 
 def test_a_row_is_corrected_by_keyboard_and_the_next_one_comes_up(qtbot, workspace, show, settle, cells):
     patients = show("edge_cases.csv")
     before = workspace.cohort.path.read_bytes()
-    patients.tiles.of[Group.NEEDS_REVIEW].click()
+    patients.filters.tiles.of[Group.NEEDS_REVIEW].click()
     assert "284" in patients.correction.fields["bmi"].problem
     qtbot.keyClick(patients.table, Qt.Key.Key_F2)
     qtbot.keyClicks(QApplication.focusWidget(), "28.4\r")
@@ -120,9 +120,20 @@ def test_a_row_is_corrected_by_keyboard_and_the_next_one_comes_up(qtbot, workspa
     assert workspace.cohort.path.read_bytes() == before
 
 
+def test_enter_passes_every_faulty_entry_before_it_applies(qtbot, workspace, show, settle):
+    patients = show("age,sex,bmi,hba1c (%)\n450,male,25,55\n")
+    patients.correction.start_typing()
+    for typed in ("45\r", "\r"):
+        qtbot.keyClicks(QApplication.focusWidget(), typed)
+    assert not workspace.has_corrections
+    qtbot.keyClicks(QApplication.focusWidget(), "5.5\r")
+    settle()
+    assert workspace.assessment.assessed.all()
+
+
 def test_a_correction_that_reveals_a_high_result_says_so(qtbot, workspace, show, settle):
     patients = show("edge_cases.csv")
-    patients.search.setText("typed into")
+    patients.filters.search.setText("typed into")
     box = patients.correction.fields["fasting_glucose"].box
     qtbot.keyClick(box, Qt.Key.Key_Up)
     with qtbot.waitSignal(workspace.noticed) as noticed:
@@ -132,7 +143,7 @@ def test_a_correction_that_reveals_a_high_result_says_so(qtbot, workspace, show,
 
 def test_an_export_holds_the_current_view_in_its_order(screen, show, settle, dialogs, cells, tmp_path):
     patients = show("edge_cases.csv")
-    patients.tiles.of[Group.URGENT].click()
+    patients.filters.tiles.of[Group.URGENT].click()
     patients.table.sort_by(Part.NAME)
     dialogs.paths = [tmp_path / "view.xlsx", tmp_path / "view.csv"]
     for action in (screen.to_workbook, screen.to_csv):
@@ -177,7 +188,7 @@ def test_a_call_list_that_is_empty_or_too_long_is_explained(screen, show, dialog
     monkeypatch.setattr(outputs, "MOST_CALLS", 0)
     patients = show(CONTACTS)
     screen.call_list.trigger()
-    patients.tiles.of[Group.SET_ASIDE].click()
+    patients.filters.tiles.of[Group.SET_ASIDE].click()
     screen.call_list.trigger()
     assert [each.splitlines()[0] for each in dialogs.shown] == [
         "That is too many for a call list",
@@ -216,23 +227,24 @@ def test_the_drivers_are_charted_in_the_clinics_units(workspace, screen, show, s
 
 def test_every_view_copes_when_nobody_has_a_figure(screen, show, settle):
     patients = show("age,sex,bmi\n12,male,18\n")
-    patients.plan.click()
+    patients.filters.plan.click()
     for tab in range(screen.tabs.count()):
         screen.tabs.setCurrentIndex(tab)
         settle()
         screen.grab()
     assert screen.drivers.empty.isVisible()
-    assert "Nobody" in patients.planning.answer.text()
+    assert "Nobody" in patients.filters.planning.answer.text()
 
 
 def test_it_fits_a_small_screen_and_every_control_has_a_name(screen, show):
     patients = show("edge_cases.csv")
-    patients.tiles.of[Group.NEEDS_REVIEW].click()
+    patients.filters.tiles.of[Group.NEEDS_REVIEW].click()
     smallest = screen.minimumSizeHint()
     assert smallest.width() <= 840
     assert smallest.height() <= 420
     kinds = (QComboBox, QSpinBox, QTableView)
     controls = [each for kind in kinds for each in screen.findChildren(kind)]
     assert all(
-        each.accessibleName() for each in (*controls, patients.search, patients.correction.fields["bmi"].box)
+        each.accessibleName()
+        for each in (*controls, patients.filters.search, patients.correction.fields["bmi"].box)
     )

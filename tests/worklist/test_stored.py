@@ -44,25 +44,25 @@ def mark(screen, settle):
 
 def test_those_due_a_test_are_worked_through_by_marking_them(records, screen, cells, mark):
     patients = screen.patients
-    patients.follow_up.set_value("")
-    patients.test_due.click()
+    patients.filters.follow_up.set_value("")
+    patients.filters.test_due.click()
     assert cells(Part.NAME) == ["Ana Ruiz", "Tom Baker"]
     mark(FollowUp.BOOKED)
     assert cells(Part.NAME) == ["Tom Baker"]
-    patients.show_everyone()
+    patients.filters.clear()
     assert (cells(Part.GROUP)[0], cells(Part.FOLLOW_UP)[0]) == ("Diabetes range", "Booked")
 
 
 def test_settling_a_result_asks_first(records, screen, dialogs, mark):
     mark(FollowUp.CONFIRMED)
-    assert screen.patients.tiles.of[Group.DIABETES_RANGE].count == 1
+    assert screen.patients.filters.tiles.of[Group.DIABETES_RANGE].count == 1
     dialogs.answers = ["Mark"]
     mark(FollowUp.CONFIRMED)
-    assert screen.patients.tiles.of[Group.NOT_ELIGIBLE].count == 1
+    assert screen.patients.filters.tiles.of[Group.NOT_ELIGIBLE].count == 1
 
 
 def test_a_stored_patients_correction_is_saved_in_their_record(qtbot, records, screen, settle):
-    screen.patients.search.setText("priya")
+    screen.patients.filters.search.setText("priya")
     screen.patients.correction.start_typing()
     qtbot.keyClicks(screen.patients.correction.fields["bmi"].box, "28.4\r")
     settle()
@@ -83,7 +83,11 @@ def test_an_imported_sheet_and_the_stored_patients_are_a_switch_apart(
 
 
 def test_signing_out_takes_the_stored_patients_away(workspace, records, screen):
-    screen.patients.search.setText("ruiz")
+    screen.patients.filters.search.setText("ruiz")
     workspace.set_records(None, may_administer=False)
     assert screen.empty.isVisible()
-    assert (screen.source.worklist, len(screen.patients.rows), screen.patients.search.text()) == (None, 0, "")
+    assert (screen.source.worklist, len(screen.patients.rows), screen.patients.filters.search.text()) == (
+        None,
+        0,
+        "",
+    )
