@@ -93,7 +93,7 @@ class ColumnsTable(CellTable):
                 shown = ", ".join(" = ".join(pair) for pair in meaning.codes)
             if reading and reading.inferred:
                 shown = self.tr("{}, from the values").format(shown)
-            unit = Cell(shown, opens=len(self._ways(header)) > 1)
+            unit = Cell(shown, opens=bool(shown) and len(self._ways(header)) > 1)
         else:
             read_as, unit = (
                 Cell(self.tr("Left out"), Tone.MUTED, reading.note if reading else "", True),

@@ -87,7 +87,7 @@ def _doubt_about_codes(
     if not strays or one_slip or strays < _STRAY_CODES * sum(counts.values()) or meaning.loose:
         return None
     codes = sorted(counts, key=int)
-    if len(codes) > 9 and variable.group not in ("person", "safety"):
+    if sum(int(code) > 9 for code in codes) > 3 and variable.group not in ("person", "safety"):
         return None  # Amounts, such as minutes of exercise, which are no answer at all.
     held = f"{', '.join(codes[:-1])} and {codes[-1]}" if len(codes) > 1 else codes[0]
     said = ", which is not what its header says" if legend else ""
@@ -104,7 +104,7 @@ def legends_for(variable: Variable, cells: Cells) -> list[str]:
         return []
     first = 0 if "0" in codes else 1
     orders = [variable.answers[::-1], variable.answers, *_ALSO_CODED.get(variable.name, [])]
-    if variable.name == "smoking" and len(codes) < 3:
+    if variable.name == "smoking" and max(map(int, codes)) <= first + 1:
         orders += [("yes", "no"), ("no", "yes")]
     if variable.kind == "yes_no" and first == 0:
         orders = [("no", "no", "yes"), ("no", "yes", "yes")] if "2" in codes else orders[::-1]

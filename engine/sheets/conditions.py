@@ -33,7 +33,9 @@ def _holds(item: str, kind: str) -> bool:
 def _findings(text: str) -> set[str]:
     """The variables that a list of diagnoses answers with yes."""
     found = set()
-    for item in map(str.strip, re.split(r"[,;|\n、。]", folded(text))):
+    # A Chinese denial runs on over the list that follows it.
+    said = re.sub("(否认|无)[^,;。]*", lambda denial: denial[0].replace("、", " "), folded(text))
+    for item in map(str.strip, re.split(r"[,;|\n、。]", said)):
         if not (_holds(item, "diabetes") or _holds(item, "implied")):
             continue
         if _holds(item, "family"):

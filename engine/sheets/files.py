@@ -23,7 +23,7 @@ MAX_BYTES = 1_500_000_000
 """For a text file, and for a workbook once unpacked."""
 
 _SEPARATORS = "\t,;|"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "gb18030", "cp932", "cp949"]
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "gb18030", "cp932", "cp949"]
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -94,7 +94,8 @@ def _file_grids(path: Path) -> Iterator[Grid]:
 
     content = path.read_bytes()
     check_size(path.name, content.count(b"\n") - 1, 0)
-    match = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    # A table is mostly digits and separators, which the default threshold takes for a wrong decoding.
+    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
     if match is None:
         raise GlycastError(
             f"{path.name} is not a workbook, nor text in an encoding that Glycast reads. "

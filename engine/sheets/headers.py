@@ -228,22 +228,24 @@ def meaning_of(header: str) -> Meaning | None:
     text, confirmed = re.subn(rf"(?<=[(,])\s*{CONFIRMED}(?=\))", "", text, flags=re.IGNORECASE)
     text, codes = _without_codes(_MONTH_FIRST.sub(" ", _DAY_FIRST.sub(" ", text)))
     text = re.sub(r"[(\[][\s,;]*[)\]]|[\s,;]+(?=[)\]])", "", _ASIDE.sub(" ", text)).strip()
+    found = _matches(text)
+    meaning = next(found, None)
+    if meaning is None:
+        return None
+    # A header with a LOINC code matches even before its unit is taken out.
+    unit = meaning.unit or next((each.unit for each in found if each.unit and each.name == meaning.name), "")
+    return replace(
+        meaning, unit=unit, codes=codes, day_first=day_first, confirmed=bool(confirmed), age_bands=bool(bands)
+    )
+
+
+def _matches(text: str) -> Iterator[Meaning]:
     for rest, unit in _without_units(text):
-        meaning = None if "%" in rest else _named(tokens_of(rest))
-        if meaning is None:
-            continue
-        variable = meaning.variable
-        if unit is not None and meaning.name != "test_value" and not (variable and variable.kind == "number"):
-            continue  # "Smoking (years)" is not smoking.
-        return replace(
-            meaning,
-            unit=unit or "",
-            codes=codes,
-            day_first=day_first,
-            confirmed=bool(confirmed),
-            age_bands=bool(bands),
-        )
-    return None
+        if "%" not in rest and (meaning := _named(tokens_of(rest))):
+            measured = meaning.variable is not None and meaning.variable.kind == "number"
+            # "Smoking (years)" is not smoking.
+            if unit is None or measured or meaning.name == "test_value":
+                yield replace(meaning, unit=unit or "")
 
 
 @cache

@@ -28,7 +28,7 @@ class Layout:
 
 def find_layout(rows: Sequence[Row], mapping: ColumnMapping) -> Layout | None:
     """The header is the row that names most variables or, if none does, the first of the widest."""
-    if not any(map(any, rows)):
+    if not any(key(text) for row in rows for text in row):
         return None
     scores = [_recognised(row, mapping) for row in rows]
     widths = [sum(map(bool, row)) for row in rows]

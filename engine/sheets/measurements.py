@@ -154,6 +154,8 @@ def _fractions(numbers: Numbers, stated: Unit | None) -> Flags:
     if variable.unit().symbol != "%" or stated not in (None, variable.unit()) or low < 4:
         return np.zeros_like(numbers.bare)
     fractions = numbers.bare & (numbers.numbers >= low / 200) & (numbers.numbers <= min(high / 70, 1))
+    if stated is None and unit_named(variable, "L/L"):
+        return np.zeros_like(fractions)  # For a haematocrit, the fraction is a unit in its own right.
     counts = numbers.cells.counts
     return fractions & (counts[fractions].sum() > BULK * counts[numbers.bare].sum())
 
@@ -171,8 +173,8 @@ def _why_not_this_variable(
     wordy = numbers.cells.counts[numbers.faults != Fault.NONE].sum()
     if not known.any():
         return "it holds words, not numbers" if wordy >= ENOUGH and variable.group != "glucose" else ""
-    grades = set(numbers.numbers[known][:10].tolist())
-    coded = len(grades) > 1 and grades <= {0, 1, 2, 3} and evidence.count >= 2 * ENOUGH
+    grades = set(numbers.cells.sample())
+    coded = len(grades) > 1 and grades <= set("0123") and len(numbers.cells) >= 2 * ENOUGH
     if coded and not stated and variable.usual and variable.group != "differential":
         return "it holds codes, not measurements"
     if stated or not evidence.count or evidence.usual(variable.unit()) >= BULK:

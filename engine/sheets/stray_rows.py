@@ -77,7 +77,7 @@ def _is_total(text: str, name: str) -> bool:
 
 def _is_remark(text: str, name: str, alone: bool) -> bool:
     """Whether the first cell of a nearly empty row is a sentence or a rule, not a patient's id or name."""
-    if ":" in text or re.fullmatch(r"[-=_*+| \x1a]+", text):
+    if ":" in text or re.fullmatch(r"[\W_]+", text):
         return True
     words = re.findall(r"[^\W\d]{2,}", text)
     if name.endswith("name"):

@@ -75,7 +75,11 @@ def read_table(source: Path | str, mapping: ColumnMapping, progress: Progress = 
     name = name_of(source)
     with grids_of(source) as grids:
         found = [(grid, layout) for grid in grids if (layout := _layout(name, grid, mapping))]
-        lists = [grid.sheet for grid, layout in found if grid.sheet and layout.recognised >= 3]
+        lists = [
+            grid.sheet
+            for grid, layout in found
+            if grid.sheet and layout.recognised >= 3 and _has_rows(grid, layout)
+        ]
         if mapping.sheet and any(grid.sheet for grid, _ in found):
             found = [(grid, layout) for grid, layout in found if grid.sheet == mapping.sheet]
             if not found:
@@ -101,9 +105,12 @@ def _layout(name: str, grid: Grid, mapping: ColumnMapping) -> Layout | None:
     return find_layout([[" ".join(text_of(cell).split()) for cell in row] for row in rows], mapping)
 
 
+def _has_rows(grid: Grid, layout: Layout) -> bool:
+    return any(any(row) for row in islice(grid.rows(), layout.first_row, ROWS_SEARCHED * 2))
+
+
 def _merit(grid: Grid, layout: Layout) -> tuple[bool, bool, int, int]:
-    has_rows = any(any(row) for row in islice(grid.rows(), layout.first_row, ROWS_SEARCHED * 2))
-    likely = layout.recognised >= 2 and (has_rows or not grid.sheet)
+    likely = layout.recognised >= 2 and (not grid.sheet or _has_rows(grid, layout))
     return likely, not grid.hidden, layout.recognised, len(layout.headers) if grid.separator else 0
 
 
@@ -131,7 +138,11 @@ class _Collector:
         self.add([""] * blanks)
 
     def add(self, cells: Sequence[object]) -> None:
-        self._codes.append(np.fromiter(map(self._seen.__getitem__, cells), np.int32, len(cells)))
+        try:
+            codes = np.fromiter(map(self._seen.__getitem__, cells), np.int32, len(cells))
+        except TypeError:  # An error cell cannot be looked up, but its text can.
+            codes = np.array([self._seen[text_of(cell)] for cell in cells], dtype=np.int32)
+        self._codes.append(codes)
         if len(self._seen) > _TEXTS_REMEMBERED:
             self._pack()
 
@@ -145,6 +156,7 @@ class _Collector:
         self._pack()
         cells = Cells(np.concatenate(self._texts), np.concatenate(self._codes))
         self._texts, self._codes = [], []
+        cells = cells.take(slice(None))
         guarded = np.strings.startswith(cells.distinct, "'") | np.strings.startswith(cells.distinct, '="')
         return cells.rewritten(_unguarded) if guarded.any() and not self._from_workbook else cells
 

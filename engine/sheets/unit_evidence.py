@@ -82,9 +82,12 @@ class UnitEvidence:
         odd = ~_within(unit.to_held(self._typed), (low / margin, high * margin))
         if self._variable.name == "weight":
             odd = ~self._usual[unit]
-        # A glucose that could be in either unit is urgent in both, which matters more than its unit.
-        others = [] if self._variable.group == "glucose" else [each for each in self._units if not each.rare]
-        elsewhere = np.any([self._usual[other] for other in others if other != unit], axis=0)
+        # A glucose that could be in either unit is urgent in both, and a very low cell count is often true.
+        if self._variable.group in ("glucose", "blood_count"):
+            return np.zeros_like(odd)
+        elsewhere = np.any(
+            [self._usual[each] for each in self._units if each != unit and not each.rare], axis=0
+        )
         strays: Flags = odd & self._possible[unit] & elsewhere
         return strays
 
