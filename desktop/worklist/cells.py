@@ -25,11 +25,11 @@ class Part(Enum):
     AGE = auto()
     PHONE = auto()
     GROUP = auto()
+    FOLLOW_UP = auto()
     RISK = auto()
     UNDIAGNOSED = auto()
     STEP = auto()
     TEST_DUE = auto()
-    FOLLOW_UP = auto()
     WHY = auto()
 
 

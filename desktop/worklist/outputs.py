@@ -20,7 +20,7 @@ from engine.sheets.results import AddedColumn, results_table
 from engine.sheets.results_legend import population
 
 MOST_CALLS = 2_000
-"""About 100 pages."""
+"""Over 100 pages already."""
 
 
 class Outputs(QObject):
@@ -103,16 +103,16 @@ class Outputs(QObject):
     def _call_table(self, worklist: Worklist, rows: Integers, left_off: int, *, stored: bool) -> Table:
         parts = [part for part in parts_of(worklist, stored=stored) if part is not Part.WHY]
         lines, named = Lines(worklist, rows), titles(worklist.assessment.horizon)
+        columns = {named[part]: [lines.text(place, part) for place in range(len(rows))] for part in parts}
+        columns = {title: cells for title, cells in columns.items() if any(cells)}
+        columns[self.tr("Notes from the call")] = [""] * len(rows)
         notes = (
             self._left_off(left_off) if left_off else "",
             words.cautions(worklist.assessment.cohort),
             self.tr("Population: {}").format(population(worklist.assessment)),
         )
         return Table(
-            "",
-            (*(named[part] for part in parts), self.tr("Notes from the call")),
-            tuple((*(lines.text(place, part) for part in parts), "") for place in range(len(rows))),
-            " ".join(filter(None, notes)),
+            "", tuple(columns), tuple(zip(*columns.values(), strict=True)), " ".join(filter(None, notes))
         )
 
     def _preview(self, table: Table, description: str) -> None:

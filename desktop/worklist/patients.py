@@ -26,6 +26,7 @@ from engine.variables.catalogue import CATALOGUE
 from engine.variables.visit import Visit
 
 _FIRST_BY = {None: Part.GROUP, Aim.TEST: Part.UNDIAGNOSED, Aim.PREVENT: Part.RISK}
+_UNDER_THE_LIST = (Part.PHONE, Part.WHY)
 _NO_ROWS = np.zeros(0, dtype=int)
 
 
@@ -45,13 +46,15 @@ class PatientList(QWidget):
         self.open = Button(self.tr("Open"), self._open, icon="patient")
         self.mark = Button(self.tr("Mark as"), icon="phone")
         self.mark.setMenu(self._follow_up_menu())
-        self.filters = Filters(self.count, self.mark, self.open)
+        self.filters = Filters(self.mark, self.open)
         everyone = Button(self.tr("Show everyone"), self.filters.clear)
         self.nobody = EmptyState("search", self.tr("Nobody matches"), "", everyone)
         self._body = QStackedWidget()
         self._body.addWidget(self.table)
         self._body.addWidget(self.nobody)
-        layout = column(self.filters, row(self._body, self.correction), self.why, self.caution)
+        under = row(self.why, self.count)
+        under.setStretch(0, 1)
+        layout = column(self.filters, row(self._body, self.correction), under, self.caution)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self._connect()
@@ -82,7 +85,7 @@ class PatientList(QWidget):
             self.table.show_rows(None, _NO_ROWS, ())
             self._follow_selection()
             return
-        current = None if place is None else self.rows[place]
+        current = None if place is None else int(self.rows[place])
         scrolled = self.table.verticalScrollBar().value()
         self._parts = [
             each for each in parts_of(worklist, stored=self._source.is_stored) if each is not Part.PHONE
@@ -91,13 +94,13 @@ class PatientList(QWidget):
         self.filters.fit(worklist, stored=self._source.is_stored)
         self.mark.setVisible(self._source.is_stored)
         self._fill()
-        if before and len(before) == len(worklist) and current is not None and place is not None:
+        if before and current is not None and (same := worklist.row_of(before, current)) is not None:
             # A patient who changed group has been dealt with, so the next one takes their place.
-            if before.groups[current] == worklist.groups[current] and current in self.rows:
-                place = int(np.argmax(self.rows == current))
+            if before.groups[current] == worklist.groups[same] and same in self.rows:
+                place = int(np.argmax(self.rows == same))
             elif before.groups[current] == Group.NEEDS_REVIEW:
-                self._announce(worklist, current)
-            self.table.verticalScrollBar().setValue(scrolled)
+                self._announce(worklist, same)
+        self.table.verticalScrollBar().setValue(scrolled)
         self._select(place or 0)
 
     def start_over(self) -> None:
@@ -148,7 +151,7 @@ class PatientList(QWidget):
             self.correction.dismiss()
             return
         lines, within = self.table.patients.line(place)
-        self.why.setText(lines.text(within, Part.WHY))
+        self.why.setText("  ·  ".join(filter(None, (lines.text(within, each) for each in _UNDER_THE_LIST))))
         if not lines.needs_review(within):
             self.correction.dismiss()
             return

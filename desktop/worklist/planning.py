@@ -1,5 +1,6 @@
 """We can test so many people: who, and how many cases should that find?"""
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox
 
@@ -8,6 +9,7 @@ from desktop.theme import SPACE
 from desktop.widgets import Card, Label, row
 from desktop.worklist import words
 from engine.arrays import Integers
+from engine.assessment.codes import Step
 from engine.assessment.worklist import Worklist
 from engine.assessment.worklist_outlook import Aim, Shortlist, candidates, shortlist
 
@@ -45,7 +47,11 @@ class Planning(Card):
     def choose(self, worklist: Worklist, rows: Integers) -> Integers:
         aim = self.aim.value() or Aim.TEST
         chosen = shortlist(worklist, rows, aim, self.places.value())
-        self.answer.setText(self._describe(chosen, aim, worklist.assessment.horizon))
+        answer = self._describe(chosen, aim, worklist.assessment.horizon)
+        to_confirm = np.sum(worklist.assessment.steps[worklist.to_call(rows)] == Step.CONFIRM.code)
+        if aim is Aim.TEST and to_confirm:
+            answer += self.tr(" First retest the {:,} in the diabetes range.").format(to_confirm)
+        self.answer.setText(answer)
         return chosen.rows
 
     def _describe(self, chosen: Shortlist, aim: Aim, horizon: int) -> str:

@@ -107,7 +107,10 @@ class WorklistScreen(QWidget):
         self.origin.set_value(source.origin)
         self.origin.setVisible(len(source.origins) > 1)
         sheet = self._workspace.cohort
-        self.called.setText(self.tr("Stored patients") if source.is_stored else sheet.source if sheet else "")
+        if source.is_stored:
+            self.called.setText(self.origin.currentText() if sheet is None else "")
+        else:
+            self.called.setText("" if sheet is None else sheet.source)
         if worklist is not self._shown:
             is_first, self._shown = self._shown is None, worklist
             self.patients.show_worklist(worklist)

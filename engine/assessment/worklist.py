@@ -108,6 +108,14 @@ class Worklist:
     def to_call(self, rows: Integers) -> Integers:
         return rows.compress(self.aside[rows] == Aside.NO)
 
+    def row_of(self, earlier: "Worklist", row: int) -> int | None:
+        """Where a patient of an earlier list is now. A sheet's rows stay put; stored patients come and go."""
+        if self._ids == earlier._ids:
+            return row
+        wanted = earlier.assessment.cohort.text("patient_id")[row]
+        rows = np.flatnonzero(self.assessment.cohort.text("patient_id") == wanted)
+        return int(rows[0]) if len(rows) else None
+
     def _ranked(self) -> Integers:
         assessment = self.assessment
         # A high random glucose may be diabetes already, whatever the years ahead look like.

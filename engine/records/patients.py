@@ -91,7 +91,7 @@ def read_standings(sql: Sql, patient_id: str | None = None) -> StoredPatients:
     """Everyone, or one patient."""
     rows = sql.execute(
         "SELECT readings, texts, unresolved, dismissed, confirmed, follow_up FROM patients"
-        + ("" if patient_id is None else " WHERE patient_id = ?"),
+        + (" ORDER BY patient_id" if patient_id is None else " WHERE patient_id = ?"),
         () if patient_id is None else (patient_id,),
     ).fetchall()
     readings, texts, unresolved, dismissed, confirmed, outcomes = (

@@ -12,6 +12,7 @@ from desktop.worklist import outputs
 from desktop.worklist.cells import Part
 from engine.assessment.wording import Wording
 from engine.assessment.worklist import Group
+from engine.assessment.worklist_outlook import Aim
 from engine.clinic import Population
 
 CONTACTS = """name,phone,age,sex,bmi,contact_status
@@ -98,6 +99,14 @@ def test_room_to_test_one_person_picks_the_likeliest_of_the_untested(show, cells
     patients.filters.planning.places.setValue(1)
     assert cells(Part.NAME) == ["Tom Baker"]
     assert "should find fewer than 1" in patients.filters.planning.answer.text()
+
+
+def test_a_plan_to_test_does_not_forget_results_that_need_confirming(show):
+    filters = show("edge_cases.csv").filters
+    filters.plan.click()
+    filters.planning.aim.set_value(Aim.TEST)
+    filters.planning.places.setValue(2)
+    assert "retest the 3 in the diabetes range" in filters.planning.answer.text()
 
 
 def test_where_everyone_is_tested_the_plan_is_for_prevention(show):

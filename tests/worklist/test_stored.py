@@ -53,6 +53,14 @@ def test_those_due_a_test_are_worked_through_by_marking_them(records, screen, ce
     assert (cells(Part.GROUP)[0], cells(Part.FOLLOW_UP)[0]) == ("Diabetes range", "Booked")
 
 
+def test_a_marked_patient_stays_selected_and_in_place(records, screen, cells, mark):
+    screen.patients.table.select(1)
+    before = cells(Part.NAME)
+    mark(FollowUp.CONTACTED)
+    assert cells(Part.NAME) == before
+    assert cells(Part.FOLLOW_UP)[screen.patients.table.place] == "Contacted"
+
+
 def test_settling_a_result_asks_first(records, screen, dialogs, mark):
     mark(FollowUp.CONFIRMED)
     assert screen.patients.filters.tiles.of[Group.DIABETES_RANGE].count == 1

@@ -132,6 +132,12 @@ def test_sorting_is_as_a_person_would_do_it_with_blanks_last():
     assert worklist.ordered(rows, Order.RISK, descending=True).tolist() == [2, 0, 1]
 
 
+def test_a_patient_is_found_again_after_others_have_come_and_gone():
+    before = worklist_of({"patient_id": "b"}, {"patient_id": "c"})
+    after = worklist_of({"patient_id": "a"}, {"patient_id": "b"})
+    assert [after.row_of(before, row) for row in (0, 1)] == [1, None]
+
+
 def test_no_other_choice_of_people_to_test_would_find_more(many):
     rows = np.flatnonzero(~np.isnan(many.assessment.undiagnosed_risk))[:10]
     best = max(many.assessment.undiagnosed_risk[list(each)].sum() for each in itertools.combinations(rows, 3))
