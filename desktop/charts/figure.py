@@ -15,6 +15,8 @@ from engine.models.card import Figure, Series
 
 _JOINED = ("line", "dashed", "steps")
 _LONGEST_KEY = 24
+_BAR_DEPTHS = (1.0, 0.45, 0.75, 0.3)
+"""Neighbouring bars differ in grey as well as in hue."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class CardFigure(PlottedChart):
                     under.append(Area(place, low, high, paler(colour, 0.14, colours)))
             else:
                 dots = Dots(*self._turned(place, y), colour, 3, number)
-                mark = self._bars(series, place, colour) if series.style == "bars" else dots
+                fill = paler(colour, _BAR_DEPTHS[number % len(_BAR_DEPTHS)], colours)
+                mark = self._bars(series, place, fill) if series.style == "bars" else dots
                 over.append(mark)
                 if has_interval:
                     ink = colour if mark is dots else colours.text

@@ -44,7 +44,7 @@ class Axis:
         """About this many ticks at most, unless the axis has its own."""
         if self.ticks is not None:
             return self.ticks
-        rough = max((self.high - self.low) / max(count, 2.5), float(self.whole))
+        rough = max((self.high - self.low) / min(max(count, 2.5), 11), float(self.whole))
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough * 0.999)
         decimals = max(0, -math.floor(math.log10(step) + 1e-9))

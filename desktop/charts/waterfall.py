@@ -71,18 +71,25 @@ class Waterfall(Chart):
 
     def paint(self, painter: QPainter, rect: QRectF, colours: Colours) -> None:
         rows, totals = self._rows(rect), self.totals
-        span = min(0, *totals), max(0, *totals)
-        zero, places = rows.x(0, *span), [rows.x(total, *span) for total in totals]
+        # Steps that are small beside the totals, as in a glucose estimate, need the whole width. A bar
+        # must start at zero, so the totals are then marked by a stroke.
+        close_up = min(totals) > 2 * (max(totals) - min(totals)) > 0
+        span = (min(totals), max(totals)) if close_up else (min(0, *totals), max(0, *totals))
+        places = [rows.x(total, *span) for total in totals]
+
+        def paint_total(row: int, place: float, colour: str) -> None:
+            ends = (place - 2, place + 2) if close_up else (rows.x(0, *span), place)
+            rows.paint_bar(painter, row, *ends, colour)
 
         painter.setPen(pen(colours.outline))
         for row, place in enumerate(places):
             painter.drawLine(QLineF(place, rows.levels[row], place, rows.levels[row + 1]))
-        rows.paint_bar(painter, 0, zero, places[0], paler(colours.muted, 0.55, colours))
+        paint_total(0, places[0], paler(colours.muted, 0.55, colours))
         rows.paint_text(painter, 0, colours.muted)
         for row, step in enumerate(self.steps, start=1):
             _paint_step(painter, step, places[row - 1], places[row], rows.levels[row], colours)
             rows.paint_text(painter, row, colours.muted if step.unknown else colours.text)
-        rows.paint_bar(painter, len(places), zero, places[-1], colours.accent)
+        paint_total(len(places), places[-1], colours.accent)
         rows.paint_text(painter, len(places), colours.text)
 
 

@@ -1,24 +1,27 @@
 """Reports for one patient or many, as one file, one file each, or on a printer."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import overload
+from typing import TypeVar, overload
 
 from desktop.charts.text import laid_out
-from desktop.report.clinician_page import clinician_pages
+from desktop.report.clinician_page import Opinions, clinician_pages
 from desktop.report.file_names import file_stem, unused_path
 from desktop.report.options import ReportOptions
 from desktop.report.output import Steps, to_pdf
 from desktop.report.pages import Page
 from desktop.report.patient_page import patient_pages
 from engine.arrays import Integers
-from engine.assessment.answers import with_explanations
+from engine.assessment.answers import model_used, with_explanations
 from engine.assessment.assessment import Assessment
 from engine.assessment.opinions import opinions_on
 from engine.assessment.patient import PatientAssessment
+from engine.models.links import Question
 from engine.models.shelf import ActiveModels
+
+Outcome = TypeVar("Outcome")
 
 _WAIT_SECONDS = 0.02
 
@@ -60,25 +63,14 @@ class Batch:
 
     def pages(self, patient: PatientAssessment) -> Generator[None, None, list[Page]]:
         if patient.future and patient.future.explanation is None:
-            patient = yield from self._explained(patient)
+            patient = yield from _off_the_ui_thread(with_explanations, patient, self.models)
         names = f"{self.options.clinic.name} {patient.patient_id} {patient.name}"
-        self.lacks_font |= not laid_out(names).is_drawable
+        self.lacks_font |= not laid_out(" ".join(names.split())).is_drawable
         pages = patient_pages(patient, self.options)
         if self.options.clinician_page:
-            opinions = {}
-            for answer in patient.answers:
-                yield
-                opinions[answer.question] = opinions_on(patient, answer, self.models)
+            opinions = yield from _off_the_ui_thread(_opinions, patient, self.models)
             pages += clinician_pages(patient, opinions, self.options)
         return pages
-
-    def _explained(self, patient: PatientAssessment) -> Generator[None, None, PatientAssessment]:
-        pool = ThreadPoolExecutor(1)
-        explaining = pool.submit(with_explanations, patient, self.models)
-        pool.shutdown(wait=False)
-        while not wait([explaining], _WAIT_SECONDS).done:
-            yield
-        return explaining.result()
 
     def feed(self) -> Generator[Page | float | None, None, None]:
         for number, patient in enumerate(self.patients, start=1):
@@ -95,3 +87,24 @@ class Batch:
             yield from to_pdf(pages, self.options.sheet, path, self.title)
             self.saved.append(path)
             yield number / len(self.patients)
+
+
+def _opinions(patient: PatientAssessment, models: ActiveModels) -> Opinions:
+    # Set to another population than a stored assessment was, they would only seem to disagree with it.
+    if not patient.future or model_used(models[Question.FUTURE]).population != patient.population:
+        return {}
+    return {answer.question: opinions_on(patient, answer, models) for answer in patient.answers}
+
+
+def _off_the_ui_thread(
+    work: Callable[[PatientAssessment, ActiveModels], Outcome],
+    patient: PatientAssessment,
+    models: ActiveModels,
+) -> Generator[None, None, Outcome]:
+    """For what loads a model or shap, and so may take a second."""
+    pool = ThreadPoolExecutor(1)
+    running = pool.submit(work, patient, models)
+    pool.shutdown(wait=False)
+    while not wait([running], _WAIT_SECONDS).done:
+        yield
+    return running.result()

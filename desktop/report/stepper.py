@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QObject, QTimer, Signal
 
 from desktop.report.output import Steps
 
@@ -21,6 +21,8 @@ class Stepper(QObject):
         self._steps: Steps | None = None
         self._timer = QTimer(self, interval=0)
         self._timer.timeout.connect(self._step)
+        if application := QCoreApplication.instance():
+            application.aboutToQuit.connect(self.cancel)
 
     @property
     def busy(self) -> bool:

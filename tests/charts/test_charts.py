@@ -57,6 +57,7 @@ CHARTS = {
     "bare curve": RiskCurve(Curve(years=(0, 1), risk=(0, 0))),
     "people": HundredPeople(18, 25),
     "waterfall": Waterfall("Typical", 3, [Step("BMI", 5), Step("HDL", -1), Step("Unknown", 1, True)], "You"),
+    "close waterfall": Waterfall("Typical", 5.4, [Step("BMI", 0.3), Step("HDL", -0.1)], "You"),
     "flat waterfall": Waterfall("Typical", 0, [], "You"),
     "bars": Bars(["A long label " * 9, "B"], [0.5, -0.2], highlighted=0),
     "beeswarm": Beeswarm(["A", "B"], NOISE, np.where(NOISE > 1, nan, NOISE), "Effect"),
