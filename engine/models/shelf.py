@@ -10,6 +10,7 @@ from engine.clinic import Population
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.models.saved import MANIFEST, SavedModel, read_model
+from engine.variables.catalogue import Variable
 
 BUNDLED = Path(str(files("trained_models")))
 """A question's default is the folder of that name; its second opinions are `question-recipe`."""
@@ -37,6 +38,12 @@ class ActiveModels:
             saved = self.replacements.get(question) or bundled(question)
             self._loaded[question] = Model(saved, self.population)
         return self._loaded[question]
+
+    @property
+    def extra_variables(self) -> tuple[Variable, ...]:
+        """The clinic's own inputs that these models read."""
+        own = (variable for each in self.replacements.values() for variable in each.manifest.extra_variables)
+        return tuple({variable.name: variable for variable in own}.values())
 
     def replaced_by(self, models: Iterable[SavedModel]) -> "ActiveModels":
         chosen = {model.manifest.question: model for model in models}

@@ -1,0 +1,124 @@
+"""The workstation's local models, and which model answers each question."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from engine.clinic import Clinic
+from engine.errors import GlycastError
+from engine.files import home, replacing
+from engine.models.links import Question
+from engine.models.saved import SUFFIX, SavedModel, read_model
+from engine.models.shelf import ActiveModels
+
+DEFAULT = "default"
+"""Stands for a question's bundled default, where a local model is known by its version."""
+
+
+class Choice(msgspec.Struct, frozen=True):
+    """Which model answers a question, and which one did before it."""
+
+    active: str = DEFAULT
+    previous: str | None = None
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A local model whose file has been damaged since it was added."""
+
+    version: str
+    cause: str
+
+
+def active_models(clinic: Clinic) -> ActiveModels:
+    chosen = {question: choice.active for question, choice in choices().items() if choice.active != DEFAULT}
+    try:
+        return ActiveModels(clinic.population, {question: local(each) for question, each in chosen.items()})
+    except GlycastError as error:
+        # Answering from the bundled model instead would change every figure with nobody knowing.
+        raise GlycastError(
+            f"A local model that is in use cannot be read. {error} Or choose another on the Models screen."
+        ) from error
+
+
+def choices() -> dict[Question, Choice]:
+    path = _choices_file()
+    try:
+        kept = msgspec.json.decode(path.read_bytes(), type=dict[Question, Choice]) if path.exists() else {}
+    except (OSError, msgspec.DecodeError) as error:
+        raise GlycastError(
+            f"{path} cannot be read ({error}). Delete it, then choose again on the Models screen."
+        ) from error
+    return {question: kept.get(question, Choice()) for question in Question}
+
+
+def local(version: str) -> SavedModel:
+    return read_model(_file_of(version))
+
+
+def local_models() -> list[SavedModel | Unreadable]:
+    models: list[SavedModel | Unreadable] = []
+    for path in sorted(_folder().glob(f"[!.]*{SUFFIX}")):
+        try:
+            models.append(read_model(path))
+        except GlycastError as error:
+            models.append(Unreadable(path.stem, str(error)))
+    return models
+
+
+def add(model: SavedModel) -> None:
+    """Keep a model without using it yet. Its file is named by its fingerprint, never by what it says."""
+    model.write_file(_file_of(model.version))
+
+
+def activate(question: Question, version: str) -> None:
+    """Let a local model, or `DEFAULT`, answer the question from now on."""
+    if version != DEFAULT:
+        manifest = local(version).manifest
+        if manifest.question is not question:
+            raise GlycastError(f"“{manifest.name}” answers another question.")
+        if manifest.prediabetes_only:
+            raise GlycastError(
+                f"“{manifest.name}” learned only from people with prediabetes, so it cannot answer for "
+                "everyone. Train a model by another method to use it here."
+            )
+    chosen = choices()
+    if chosen[question].active != version:
+        _record(chosen | {question: Choice(version, chosen[question].active)})
+
+
+def roll_back(question: Question) -> None:
+    """Go back to the model that answered before. Doing so twice undoes it."""
+    previous = choices()[question].previous
+    if previous is None:
+        raise GlycastError("No other model has answered this question here.")
+    activate(question, previous)
+
+
+def delete(version: str) -> None:
+    chosen = choices()
+    if any(choice.active == version for choice in chosen.values()):
+        raise GlycastError("This model is in use. Choose another for its question first.")
+    _record({q: Choice(each.active) if each.previous == version else each for q, each in chosen.items()})
+    try:
+        _file_of(version).unlink(missing_ok=True)
+    except OSError as error:
+        raise GlycastError(f"The model could not be deleted ({error.strerror}).") from error
+
+
+def _record(chosen: dict[Question, Choice]) -> None:
+    with replacing(_choices_file()) as path:
+        path.write_bytes(msgspec.json.format(msgspec.json.encode(chosen)))
+
+
+def _folder() -> Path:
+    return home() / "models"
+
+
+def _choices_file() -> Path:
+    return _folder() / "active.json"
+
+
+def _file_of(version: str) -> Path:
+    return _folder() / f"{version}{SUFFIX}"
