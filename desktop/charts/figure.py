@@ -7,14 +7,16 @@ import numpy as np
 from PySide6.QtCore import QSize
 
 from desktop.charts.chart import DASHED, DASHES, paler
-from desktop.charts.marks import Area, Axis, Boxes, Dots, Line, Mark, Whiskers
+from desktop.charts.marks import Area, Axis, Boxes, Dots, Guide, Line, Mark, Whiskers
 from desktop.charts.plot import Plot, PlottedChart, Spot
 from desktop.theme import Colours
 from engine.arrays import Floats
 from engine.models.card import Figure, Series
 
 _JOINED = ("line", "dashed", "steps")
-_LONGEST_KEY = 24
+_SHORT_KEY, _LONGEST_KEY = 6, 24
+_BAND_ALPHA = 36
+"""Intervals of several lines overlap, and each must show through."""
 _BAR_DEPTHS = (1.0, 0.45, 0.75, 0.3)
 """Neighbouring bars differ in grey as well as in hue."""
 
@@ -34,10 +36,11 @@ class CardFigure(PlottedChart):
 
     def height_for(self, width: float) -> float | None:
         figure = self.figure
+        around = 70 + 16 * math.ceil(min(len(figure.series), _LONGEST_KEY) / 2)
         if not figure.categories:
-            return None
+            return 200 + around if len(figure.series) > _SHORT_KEY else None
         row = max(20, 9 * len(self._abreast) + 4)
-        return row * len(figure.categories) + 70 + 16 * math.ceil(len(figure.series) / 2)
+        return row * len(figure.categories) + around
 
     @property
     def _abreast(self) -> list[Series]:
@@ -65,7 +68,7 @@ class CardFigure(PlottedChart):
                 mark = Line(*self._turned(place, y), colour, 1.8, self._dashes(number))
                 lines.append(mark)
                 if has_interval and not figure.categories:
-                    under.append(Area(place, low, high, paler(colour, 0.14, colours)))
+                    under.append(Area(place, low, high, colour.replace("#", f"#{_BAND_ALPHA:02x}")))
             else:
                 dots = Dots(*self._turned(place, y), colour, 3, number)
                 fill = paler(colour, _BAR_DEPTHS[number % len(_BAR_DEPTHS)], colours)
@@ -77,6 +80,8 @@ class CardFigure(PlottedChart):
             if series.label:
                 key.append((series.label, mark))
         across, up = self._axes()
+        if figure.categories and across.low < 0 < across.high:
+            over.insert(0, Guide(0, upright=True))
         key = key if 1 < len(figure.series) <= _LONGEST_KEY else []
         return Plot(across, up, under, lines, over, key=key)
 

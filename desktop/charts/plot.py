@@ -100,7 +100,7 @@ class _Layout:
             left = max(left, rect.left() + SMALL.width(plot.x.ticks[0][1]) / 2 + 1)
 
         self._indents = [max(STRONG.width(end.figure), STRONG.width("00")) + 4 for end in plot.ends]
-        self._names = self._end_names(rect.width() * 0.38)
+        self._names = self._end_names(rect.width() * 0.31)
         beyond = max(map(add, self._indents, (name.width for name in self._names)), default=0)
         right = rect.right() - (beyond + _GAP + 2 if plot.ends else 3 * _GAP)
 
@@ -112,7 +112,7 @@ class _Layout:
         rooms = [
             (end.name, round(width - at)) for end, at in zip(self._plot.ends, self._indents, strict=True)
         ]
-        names = [laid_out(name, SMALL, max(room, 56)) for name, room in rooms]
+        names = [laid_out(name, SMALL, max(room, 76)) for name, room in rooms]
         if sum(name.height for name in names) < self._rect.height() - 2 * SMALL.line:
             return names
         return [laid_out(SMALL.elided(name, room), SMALL) for name, room in rooms]

@@ -140,7 +140,9 @@ class _PatientPage:
         told = self._text("estimate")
         if future.range or not future.interval or len({*map(in_100, future.interval)}) == 1:
             return told
-        return f"{told} {self._text('interval', count=Chance(*future.interval))}"
+        low, high = future.interval
+        key, count = ("interval", Chance(low, high)) if in_100(low) else ("at_most", Chance(high))
+        return f"{told} {self._text(key, count=count)}"
 
     def _key(self, people: HundredPeople) -> Block:
         def entry(key: str, *, marked: bool, sure: bool) -> Block:
