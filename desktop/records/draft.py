@@ -153,7 +153,8 @@ class Draft(QObject):
     def _named(self, earlier: Cohort, name: str) -> str:
         column = earlier.columns[name]
         unit = column.variable.units[column.units[0]].symbol
-        words = f"{column.variable.label} {column.said(0)} {unit}".strip()
+        value = column.variable.show(column.values[0], unit) if earlier.known(name)[0] else column.said(0)
+        words = f"{column.variable.label} {column.plain(0) if column.variable.kind == 'date' else value}"
         dated = earlier.columns.get(f"{name}_date")
         return f"{words} ({dated.plain(0)})" if dated else words
 

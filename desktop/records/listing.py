@@ -49,8 +49,9 @@ class Listing(QTableView):
     picked = Signal()
     """Another row is the current one, or the rows are new."""
 
-    def __init__(self, name: str, *headings: str, ticks: bool = False) -> None:
+    def __init__(self, name: str, *headings: str, ticks: bool = False, spare: int = 4 * SPACE) -> None:
         super().__init__()
+        self._spare = spare
         self._lines = _Lines(headings, self, ticks)
         self.setModel(self._lines)
         self.setAccessibleName(name)
@@ -89,7 +90,7 @@ class Listing(QTableView):
         header = self.horizontalHeader()
         for position in range(len(self._lines.headings) - 1):
             needed = max(self.sizeHintForColumn(position), header.sectionSizeHint(position))
-            self.setColumnWidth(position, min(needed + SPACE, _WIDEST_COLUMN))
+            self.setColumnWidth(position, min(needed + self._spare, _WIDEST_COLUMN))
         self.selectRow(0)
         self.picked.emit()
 

@@ -104,10 +104,8 @@ class PatientDataPage(RecordsPage):
         if not confirm(self, title, text, self.tr("Erase"), danger=True):
             return
         self._safekeeping.jobs.cancel()
-        failure = self.tr("The patient was not erased")
-        if wait_for(
-            self, self.tr("Erasing"), lambda _progress: records.erase(match.patient_id), failure=failure
-        ):
+        doing, failure = self.tr("Erasing"), self.tr("The patient was not erased")
+        if wait_for(self, doing, lambda progress: records.erase(match.patient_id, progress), failure=failure):
             self.search.field.clear()
             self._safekeeping.back_up(records, self)
             if id_in(self.workspace.visit) == match.patient_id:

@@ -1,6 +1,5 @@
 """One stored patient's past: a chart for each measure, the saved assessments, and the follow-ups."""
 
-import math
 from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
@@ -49,6 +48,7 @@ class VisitHistory(QWidget):
             self.tr("Result"),
             self.tr("Saved"),
             self.tr("Model"),
+            spare=SPACE,
         )
         self.list.picked.connect(self._allow)
         self.open = Button(self.tr("Open"), self._open)
@@ -109,7 +109,7 @@ class VisitHistory(QWidget):
     def _draw(self, record: PatientRecord) -> None:
         charts = {self._risk_title(record): self._risk(record)}
         charts |= {CATALOGUE[name].label: self._measure(record, name) for name in _MEASURES}
-        self.charts = {title: each for title, each in charts.items() if not all(map(math.isnan, each.values))}
+        self.charts = {title: each for title, each in charts.items() if each.values}
         clear(self._grid)
         for position, (title, chart) in enumerate(self.charts.items()):
             view = ChartView(chart)
@@ -141,14 +141,15 @@ class VisitHistory(QWidget):
     def _measure(self, record: PatientRecord, name: str) -> History:
         timeline, variable, clinic = record.timeline, CATALOGUE[name], self._workspace.clinic
         unit = variable.unit(clinic.units.get(name))
-        days = timeline.taken(name) if variable.is_lab else timeline.days
+        measured = timeline.entries.known(name)
+        days = (timeline.taken(name) if variable.is_lab else timeline.days)[measured]
         limits = {
             self.tr("prediabetes"): GUIDANCE.guidelines[clinic.guideline].prediabetes.get(name, {}),
             self.tr("diabetes range"): GUIDANCE.diabetes.get(name, {}),
         }
         return History(
             [day_of(day) for day in days],
-            unit.from_held(timeline.entries.values(name)).tolist(),
+            unit.from_held(timeline.entries.values(name)[measured]).tolist(),
             unit.symbol,
             unit.decimals,
             [(limit[unit.symbol], label) for label, limit in limits.items() if unit.symbol in limit],

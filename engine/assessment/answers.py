@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.assessment.actions import Prospects, cohort_from
 from engine.assessment.codes import Band, Status, Step
+from engine.assessment.dates import ResultDates
 from engine.assessment.explanation import Explanation
 from engine.assessment.guidelines import GUIDANCE
 from engine.assessment.inputs import as_entered, inputs_of
@@ -19,7 +20,17 @@ from engine.assessment.remarks import MEDICINE_WORDS, Kind, fault_words, missing
 from engine.assessment.rules import Facts, any_of, few_studied
 from engine.assessment.scores import published_scores
 from engine.assessment.suggestions import best_plans
-from engine.assessment.wording import Amount, Chance, Message, in_100, label_of, message, value_of, verbatim
+from engine.assessment.wording import (
+    Amount,
+    Chance,
+    Day,
+    Message,
+    in_100,
+    label_of,
+    message,
+    value_of,
+    verbatim,
+)
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.models.shelf import ActiveModels
@@ -39,7 +50,7 @@ def patient_assessment(one: "Assessment") -> PatientAssessment:
     remarks = remarks_on(one)
 
     def said(*kinds: Kind) -> tuple[Message, ...]:
-        return tuple(each.words(_result(cohort, each.variable)) for each in remarks if each.kind in kinds)
+        return tuple(each.words(_result(facts, each.variable)) for each in remarks if each.kind in kinds)
 
     entered = _known_values(cohort)
     patient = PatientAssessment(
@@ -217,10 +228,16 @@ def _problems(facts: Facts, status: Status) -> tuple[Problem, ...]:
     return tuple(problems)
 
 
-def _result(patient: Cohort, name: str) -> Message | None:
+def _result(facts: Facts, name: str) -> Message | None:
+    """With its date, if it is older than the visit."""
     if not name:
         return None
-    return message("reason.number", label=label_of(name), value=as_entered(patient.columns[name]))
+    column = facts.entered.columns[name]
+    result = message("reason.number", label=label_of(name), value=as_entered(column))
+    taken = ResultDates(facts.entered, facts.visit_day).taken(name)[0]
+    if column.variable.is_lab and taken < facts.visit_day[0]:
+        return message("dated", result=result, day=Day(day_of(taken)))
+    return result
 
 
 def _known_values(patient: Cohort) -> dict[str, float]:

@@ -61,6 +61,7 @@ def _input(facts: Facts, column: Column, read: Collection[str]) -> Input:
         "unusable": column.faults[0],
         "stale": stale,
         "unreliable": name == "hba1c" and facts.unreliable_hba1c[0],
+        "recalled": name in read and name in facts.history.recalled and facts.history.recalled[name][0],
         "unused": name not in read,
         "derived": _is_derived(column),
     }

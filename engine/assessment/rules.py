@@ -1,7 +1,7 @@
 """The rules that come before any model: the facts about each patient, and the step that they lead to."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from typing import Self
@@ -31,13 +31,16 @@ class History:
     dismissed: Flags
     """This visit's diabetes-range results were followed up, and diabetes was not confirmed."""
     confirmed: Flags
+    recalled: Mapping[str, Flags] = field(default_factory=dict)
+    """By variable, the entries that were not made at this visit, but taken over from an earlier one."""
 
     @classmethod
     def none(cls, size: int) -> Self:
         return cls(np.zeros(size, dtype=np.int8), np.zeros(size, dtype=bool), np.zeros(size, dtype=bool))
 
     def take(self, rows: Rows) -> Self:
-        return type(self)(self.unresolved[rows], self.dismissed[rows], self.confirmed[rows])
+        recalled = {name: flags[rows] for name, flags in self.recalled.items()}
+        return type(self)(self.unresolved[rows], self.dismissed[rows], self.confirmed[rows], recalled)
 
 
 @dataclass(frozen=True)

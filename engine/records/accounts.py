@@ -1,6 +1,5 @@
 """Staff accounts and the recovery code. They live in the key file alone, so a change is one write."""
 
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,9 +7,9 @@ from msgspec.structs import replace
 
 from engine.errors import GlycastError
 from engine.records.backups import spoil_backups
-from engine.records.database import Database, Progress, unwatched
+from engine.records.database import Progress, Sql, unwatched
 from engine.records.folder import read_keys
-from engine.records.keys import RECOVERY, Keyring, Login, Role, Secret, Slot, new_recovery_code
+from engine.records.keys import RECOVERY, Keyring, Login, Role, Slot, new_recovery_code
 from engine.records.store import Store
 
 SHORTEST_PASSWORD = 10
@@ -132,16 +131,11 @@ class Accounts:
         self._store.ring = ring
 
     def _rekey(self, ring: Keyring, action: str, subject: str, progress: Progress) -> None:
-        """Encrypt everything afresh, so that an old copy of the key file opens nothing."""
-        store, secret = self._store, Secret.new()
+        def note(sql: Sql) -> None:
+            self._store.note(sql, action, subject)
+            spoil_backups(sql)
 
-        def write(staged: Path) -> None:
-            store.database.copy_to(staged, secret.database, progress)
-            with closing(Database(staged, secret.database)) as copy, copy.writing() as sql:
-                store.note(sql, action, subject)
-                spoil_backups(sql)
-
-        store.replace(ring.succeeded(secret), secret, write)
+        self._store.rewrite(ring, note, progress)
 
 
 def _role(administrator: bool) -> Role:

@@ -10,8 +10,8 @@ import numpy as np
 from engine.arrays import Integers
 from engine.assessment.codes import Status
 from engine.records.assessor import Assessor
-from engine.records.database import Progress, Sql, unwatched
-from engine.records.packing import Packed, Terms
+from engine.records.database import Progress, Sql, insert, unwatched
+from engine.records.packing import Terms
 from engine.records.patients import write_standings
 from engine.records.recall import Recalled
 from engine.records.store import now
@@ -31,7 +31,6 @@ def add_visits(
     sql: Sql,
     terms: Terms,
     entries: Cohort,
-    packed: Packed,
     assessor: Assessor,
     origin: Origin,
     progress: Progress = unwatched,
@@ -52,8 +51,7 @@ def add_visits(
         reports = (msgspec.json.encode(assessment.patient(row)) for row in range(len(ids)))
     else:
         assessor.keep_models(sql)
-    history = added.history
-    columns = {
+    columns: dict[str, Iterable[object]] = {
         "number": numbers.tolist(),
         "patient_id": ids,
         "day": days.tolist(),
@@ -61,12 +59,7 @@ def add_visits(
         "import": repeat(origin.import_number),
         "at": repeat(now()),
         "who": repeat(origin.who),
-        "readings": packed.readings,
-        "texts": packed.texts,
-        **dict(zip(("recalled_readings", "recalled_texts"), terms.pack(added.earlier), strict=True)),
-        "unresolved": history.unresolved.tolist(),
-        "dismissed": history.dismissed.tolist(),
-        "confirmed": history.confirmed.tolist(),
+        **added.stored(terms),
         "basis": repeat(assessor.keep(sql)),
         "status": np.array([status.value for status in Status], dtype=object)[assessment.statuses].tolist(),
         # SQLite keeps NaN as NULL.
@@ -75,10 +68,7 @@ def add_visits(
         "risk_high": assessment.risk_high.tolist(),
         "report": reports,
     }
-    sql.executemany(
-        f"INSERT INTO visits ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
-        zip(*columns.values(), strict=False),
-    )
+    insert(sql, "INSERT INTO visits", columns)
     progress(0.8)
     write_standings(sql, terms, timeline, everything)
     progress(1)

@@ -114,6 +114,8 @@ class Backups:
                 sql.execute("UPDATE state SET backed_up = ?", (changes,))
             if second := self.second_folder:
                 self._copy(path, second)
+            with store.database.writing() as sql:
+                sql.execute("UPDATE state SET spoiled_until = ''")
         return path
 
     def export(self, path: Path, clinic: Clinic, progress: Progress = unwatched) -> None:

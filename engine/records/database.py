@@ -1,8 +1,9 @@
 """One SQLCipher file, shared by threads. Every failure of the disk or the file becomes a clear message."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -18,12 +19,13 @@ Progress = Callable[[float | None], object]
 _WAIT_SECONDS = 120
 _STEPS_BETWEEN_CALLS = 200_000
 _CIPHER = "cipher_compatibility = 4"
+_CACHE_KB, _WRITING_CACHE_KB = 16_000, 256_000
+"""The first holds the search index. The second spares a large import decrypting each page many times."""
 _SETTINGS = """
     PRAGMA temp_store = MEMORY;
     PRAGMA secure_delete = ON;
     PRAGMA foreign_keys = ON;
     PRAGMA synchronous = FULL;
-    PRAGMA cache_size = -32000;
     PRAGMA journal_size_limit = 4000000;
 """
 # SQLite's own words, since the driver gives no error codes.
@@ -51,6 +53,16 @@ class Sql(Protocol):
 
     def execute(self, statement: str, values: Sequence[object] = ..., /) -> Rows: ...
     def executemany(self, statement: str, rows: Iterable[Sequence[object]], /) -> Rows: ...
+
+
+def insert(sql: Sql, into: str, columns: Mapping[str, Iterable[object]]) -> None:
+    """Many rows, given column by column. A column may be endless, such as a `repeat`."""
+    statement = f"{into} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+    sql.executemany(statement, zip(*columns.values(), strict=False))
+
+
+def transposed(rows: Sequence[Sequence[Any]], width: int) -> list[list[Any]]:
+    return [list(map(itemgetter(position), rows)) for position in range(width)]
 
 
 def unwatched(share: float | None) -> None:
@@ -98,6 +110,7 @@ class Database:
     def writing(self) -> Iterator[Sql]:
         """All of the block is on the disk when it ends, or none of it."""
         with self._connection() as connection:
+            connection.execute(f"PRAGMA cache_size = -{_WRITING_CACHE_KB}")
             connection.execute("BEGIN IMMEDIATE")
             yield connection
             connection.execute("COMMIT")
@@ -118,11 +131,6 @@ class Database:
             copy.check(progress)
         finally:
             copy.close()
-
-    def flush(self) -> None:
-        """Empty the write-ahead log, which may still hold pages as they were before a deletion."""
-        with self._connection() as connection:
-            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -183,6 +191,7 @@ class Database:
             self._pool.notify_all()
             if connection is not None and reuse:
                 connection.rollback()
+                connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
                 self._idle.append(connection)
             elif connection is not None:
                 connection.close()

@@ -2,7 +2,7 @@
 
 from engine.errors import GlycastError
 from engine.records.backups import spoil_backups
-from engine.records.database import Sql
+from engine.records.database import Progress, Sql
 from engine.records.identity import folded
 from engine.records.store import Store
 from engine.records.subjects import patient_subject
@@ -11,20 +11,22 @@ from engine.records.visits import PatientRecord
 ERASED = "(erased)"
 
 
-def erase(store: Store, patient_id: str) -> None:
+def erase(store: Store, patient_id: str, progress: Progress) -> None:
     """The log keeps who did what and when, but no longer to whom. The next backup replaces all others."""
     store.require_administrator()
+
+    def delete(sql: Sql) -> None:
+        record = PatientRecord.read(sql, patient_id)
+        if record is None:
+            raise GlycastError("That patient is no longer stored.")
+        for table in ("visits", "follow_ups", "patients"):
+            sql.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
+        _scrub(sql, patient_id, {folded(name) for name in record.versions.text("name")} - {""})
+        store.note(sql, "deleted", patient_subject(ERASED))
+        spoil_backups(sql)
+
     with store.whole:
-        with store.changing() as sql:
-            record = PatientRecord.read(sql, patient_id)
-            if record is None:
-                raise GlycastError("That patient is no longer stored.")
-            for table in ("visits", "follow_ups", "patients"):
-                sql.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
-            _scrub(sql, patient_id, {folded(name) for name in record.versions.text("name")} - {""})
-            store.note(sql, "deleted", patient_subject(ERASED))
-            spoil_backups(sql)
-        store.database.flush()
+        store.rewrite(store.ring, delete, progress)
 
 
 def _scrub(sql: Sql, patient_id: str, names: set[str]) -> None:

@@ -41,7 +41,7 @@ class Identity:
         return Identity(self.name or other.name, self.birth_date or other.birth_date)
 
     def __str__(self) -> str:
-        return ", ".join(filter(None, (self.name, self.birth_date and f"born {self.birth_date}")))
+        return ", ".join(filter(None, (self.name, f"born {self.birth_date}" if self.birth_date else "")))
 
 
 class AnotherPatient(GlycastError):

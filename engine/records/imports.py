@@ -13,7 +13,7 @@ from engine.records.adding import Origin, add_visits, last_number
 from engine.records.assessor import Assessor
 from engine.records.database import Progress, Sql, unwatched
 from engine.records.identity import Identity, identities_of, made_id, stored_identities
-from engine.records.packing import Packed, Terms, blank_column, filled
+from engine.records.packing import Packed, Terms, blank_column
 from engine.records.patients import refresh
 from engine.records.recall import Recalled
 from engine.records.store import Store, local_time, now
@@ -85,9 +85,10 @@ class Imports:
                     "INSERT OR IGNORE INTO repeats VALUES (?, ?)",
                     ((visit, number) for visit in sheet.repeats),
                 )
-                packed = Packed(*([part[row] for row in review.new] for part in sheet.packed))
-                entries = sheet.terms.unpack(packed)
-                add_visits(sql, sheet.terms, entries, packed, assessor, Origin(store.who, number), progress)
+                # In order of id, the indexes are written, and later read, from end to end.
+                rows = sorted(review.new, key=sheet.ids.__getitem__)
+                entries = sheet.terms.unpack(Packed(*([part[row] for row in rows] for part in sheet.packed)))
+                add_visits(sql, sheet.terms, entries, assessor, Origin(store.who, number), progress)
             store.note(sql, "imported", f"{count_subject(len(review.new), 'visit')} stored from {source}")
         return review
 
@@ -140,13 +141,15 @@ def recalled_for(sql: Sql, sheet: Cohort, today: date) -> tuple[Cohort, History]
         entries, visit_days(entries, today), numbers
     )
     found = Recalled.of(timeline).take(rows[np.cumsum(stored) - 1])
-    earlier = found.earlier.without("visit_date")
-    merged = sheet.with_columns(
-        sheet.column(column.variable).overlaid(stored & filled(column), column)
-        for column in earlier.columns.values()
+    earlier = Cohort(len(sheet)).with_columns(
+        blank_column(column.variable, len(sheet)).overlaid(stored, column)
+        for column in found.earlier.without("visit_date").columns.values()
     )
-    past = found.history
-    return merged, History(past.unresolved * stored, past.dismissed & stored, past.confirmed & stored)
+    past = History(
+        found.past.unresolved * stored, found.past.dismissed & stored, found.past.confirmed & stored
+    )
+    recalled = Recalled(sheet, earlier, past)
+    return recalled.cohort, recalled.history
 
 
 class _Sheet:
@@ -161,9 +164,9 @@ class _Sheet:
         self.terms = Terms(sql)
         self._lacks_id = (cohort.text("patient_id") == "").tolist()
         self._cohort = cohort = self._with_ids(cohort)
-        self._ids: list[str] = cohort.text("patient_id").tolist()
+        self.ids: list[str] = cohort.text("patient_id").tolist()
         self.packed = self.terms.pack(cohort)
-        self._known = stored_identities(sql, set(self._ids))
+        self._known = stored_identities(sql, set(self.ids))
         stored = sql.execute(
             f"SELECT readings, texts, number FROM visits WHERE patient_id {AMONG}", (listed(self._known),)
         )
@@ -176,7 +179,7 @@ class _Sheet:
     def review(self, same_person: Collection[int]) -> Review:
         known, seen = dict(self._known), set(self._stored)
         new, conflicts = [], []
-        rows = zip(self._ids, identities_of(self._cohort), zip(*self.packed, strict=True), strict=True)
+        rows = zip(self.ids, identities_of(self._cohort), zip(*self.packed, strict=True), strict=True)
         for row, (patient_id, person, content) in enumerate(rows):
             if content in seen:
                 continue
@@ -191,7 +194,7 @@ class _Sheet:
         return Review(
             new,
             conflicts,
-            repeated=len(self._ids) - len(new) - len(conflicts),
+            repeated=len(self.ids) - len(new) - len(conflicts),
             new_patients=len(known) - len(self._known),
             without_id=sum(self._lacks_id[row] for row in new),
         )

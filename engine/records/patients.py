@@ -11,11 +11,11 @@ import numpy as np
 
 from engine.arrays import Integers
 from engine.assessment.rules import History
-from engine.records.database import Sql
+from engine.records.database import Sql, insert, transposed
 from engine.records.follow_up import NO_FOLLOW_UP, FollowUp
 from engine.records.identity import folded, identities_of
-from engine.records.packing import Packed, Terms
-from engine.records.recall import Recalled
+from engine.records.packing import Terms
+from engine.records.recall import STORED, Recalled
 from engine.records.results import confirmation
 from engine.records.timeline import AMONG, Closing, Timeline, listed
 from engine.variables.cohort import Cohort, day_number, day_of
@@ -54,7 +54,7 @@ def refresh(sql: Sql, terms: Terms, patient_ids: Collection[str]) -> None:
 def write_standings(sql: Sql, terms: Terms, timeline: Timeline, recalled: Recalled) -> None:
     rows = np.flatnonzero(timeline.is_latest)
     latest, ids = recalled.take(rows), timeline.patient_ids[rows].tolist()
-    cohort, history = latest.cohort, latest.history
+    cohort = latest.cohort
     people = identities_of(cohort)
     follow_ups = (
         _follow_up(timeline.closings[each], number) if each in timeline.closings else None
@@ -64,20 +64,15 @@ def write_standings(sql: Sql, terms: Terms, timeline: Timeline, recalled: Recall
         f" {folded(person.name) or '~'} {folded(each)} {person.birth_date or ''}"
         for each, person in zip(ids, people, strict=True)
     )
-    standings = zip(
-        ids,
-        searchable,
-        cohort.text("name").tolist(),
-        cohort.values("birth_date").tolist(),
-        timeline.days[rows].tolist(),
-        follow_ups,
-        history.unresolved.tolist(),
-        history.dismissed.tolist(),
-        history.confirmed.tolist(),
-        *terms.pack(cohort),
-        strict=True,
-    )
-    sql.executemany("INSERT OR REPLACE INTO patients VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", standings)
+    standings = {
+        "patient_id": ids,
+        "searchable": searchable,
+        "name": cohort.text("name").tolist(),
+        "birth_date": cohort.values("birth_date").tolist(),
+        "last_seen": timeline.days[rows].tolist(),
+        "follow_up": follow_ups,
+    }
+    insert(sql, "INSERT OR REPLACE INTO patients", {**standings, **latest.stored(terms)})
     terms.save(sql)
 
 
@@ -90,19 +85,15 @@ def _follow_up(closings: Sequence[Closing], latest_visit: int) -> str | None:
 def read_standings(sql: Sql, patient_id: str | None = None) -> StoredPatients:
     """Everyone, or one patient."""
     rows = sql.execute(
-        "SELECT readings, texts, unresolved, dismissed, confirmed, follow_up FROM patients"
+        f"SELECT follow_up, {', '.join(STORED)} FROM patients"
         + (" ORDER BY patient_id" if patient_id is None else " WHERE patient_id = ?"),
         () if patient_id is None else (patient_id,),
     ).fetchall()
-    readings, texts, unresolved, dismissed, confirmed, outcomes = (
-        zip(*rows, strict=True) if rows else ((),) * 6
-    )
+    outcomes, *columns = transposed(rows, 1 + len(STORED))
+    latest = Recalled.of_stored(Terms(sql), columns)
     codes = {None: NO_FOLLOW_UP} | {outcome.value: code for code, outcome in enumerate(FollowUp)}
-    return StoredPatients(
-        Terms(sql).unpack(Packed(readings, texts)),
-        History(np.array(unresolved, np.int64), np.array(dismissed, bool), np.array(confirmed, bool)),
-        np.fromiter(map(codes.__getitem__, outcomes), np.int8, len(rows)),
-    )
+    follow_ups = np.fromiter(map(codes.__getitem__, outcomes), np.int8, len(rows))
+    return StoredPatients(latest.cohort, latest.history, follow_ups)
 
 
 def search(sql: Sql, text: str, today: date, most: int) -> list[Match]:

@@ -1,16 +1,16 @@
 """What a visit takes over from earlier ones. Only blanks are filled, and only with what can still be true."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
 from engine.assessment.guidelines import GUIDANCE
 from engine.assessment.rules import SCREENING_TESTS, Facts, History, any_of
-from engine.records.packing import filled
+from engine.records.packing import Packed, Terms, filled
 from engine.records.results import TESTS, Results
 from engine.records.timeline import Timeline
 from engine.variables.catalogue import CATALOGUE, in_group
@@ -26,6 +26,8 @@ _DANGEROUS_GLUCOSE_MONTHS = 1
 
 _TOGETHER = (("weight", "bmi"), ("systolic_bp", "diastolic_bp"), ("smoking", "ever_smoked"))
 """Half of one visit's pair must not meet half of another's."""
+STORED = ("readings", "texts", "recalled_readings", "recalled_texts", "unresolved", "dismissed", "confirmed")
+"""The columns that hold a `Recalled`, in the tables of visits and of patients."""
 DATES = ("visit_date", *in_group("test_dates"))
 
 
@@ -36,7 +38,7 @@ class Recalled:
     own: Cohort
     earlier: Cohort
     """Blank wherever nothing is taken over."""
-    history: History
+    past: History
 
     @classmethod
     def of(cls, timeline: Timeline) -> Self:
@@ -54,8 +56,29 @@ class Recalled:
             for column in self.earlier.columns.values()
         )
 
+    @property
+    def history(self) -> History:
+        return replace(
+            self.past, recalled={name: filled(each) for name, each in self.earlier.columns.items()}
+        )
+
     def take(self, rows: Rows) -> Self:
-        return type(self)(self.own.take(rows), self.earlier.take(rows), self.history.take(rows))
+        return type(self)(self.own.take(rows), self.earlier.take(rows), self.past.take(rows))
+
+    def stored(self, terms: Terms) -> dict[str, Sequence[object]]:
+        """The values for each of `STORED`."""
+        past = (self.past.unresolved, self.past.dismissed, self.past.confirmed)
+        values = (*terms.pack(self.own), *terms.pack(self.earlier), *(each.tolist() for each in past))
+        return dict(zip(STORED, values, strict=True))
+
+    @classmethod
+    def of_stored(cls, terms: Terms, columns: Sequence[Sequence[Any]]) -> Self:
+        readings, texts, recalled_readings, recalled_texts, unresolved, dismissed, confirmed = columns
+        return cls(
+            terms.unpack(Packed(readings, texts)),
+            terms.unpack(Packed(recalled_readings, recalled_texts)),
+            History(np.array(unresolved, np.int64), np.array(dismissed, bool), np.array(confirmed, bool)),
+        )
 
 
 def _answers(timeline: Timeline) -> Iterator[Column]:
@@ -105,7 +128,7 @@ def _tests(timeline: Timeline, results: Results) -> tuple[list[Column], History]
     """Each test's last result, with its date, and the diabetes-range results that these leave out."""
     entries, here = timeline.entries, np.arange(len(timeline))
     tests = [test for test in TESTS if test in entries.columns]
-    taken = {test: np.where(entries.known(test), timeline.taken(test), np.nan) for test in tests}
+    taken = {test: timeline.taken(test) for test in tests}
     sources = {test: timeline.last_row(entries.known(test)) for test in tests}
     days = {test: np.where(sources[test] >= 0, taken[test][sources[test]], np.nan) for test in tests}
     screened = [days[test] for test in tests if test in SCREENING_TESTS]
@@ -126,7 +149,8 @@ def _tests(timeline: Timeline, results: Results) -> tuple[list[Column], History]
 
     def count(flags: dict[str, Flags]) -> Integers:
         shown = (flags[test] | (wanted[test] & flags[test][sources[test]]) for test in tests)
-        return sum(shown, np.zeros(len(here), dtype=np.int64))
+        total: Integers = np.sum([np.zeros(len(here), dtype=bool), *shown], axis=0)
+        return total
 
     # The rules set aside all of a visit's diabetes-range results or none, so the two kinds are never mixed.
     mixed = (count(results.standing) > 0) & (count(results.dismissed) > 0)

@@ -192,8 +192,8 @@ class Records:
             patients.refresh(sql, Terms(sql), {patient_id})
             self.store.note(sql, "deleted", f"{patient_subject(patient_id)}: one visit")
 
-    def erase(self, patient_id: str) -> None:
-        erasure.erase(self.store, patient_id)
+    def erase(self, patient_id: str, progress: Progress = unwatched) -> None:
+        erasure.erase(self.store, patient_id, progress)
 
     # Many patients
 

@@ -90,11 +90,13 @@ STEPS = (
         birth_date INTEGER,
         last_seen INTEGER NOT NULL,
         follow_up TEXT,
+        readings BLOB NOT NULL,
+        texts BLOB NOT NULL,
+        recalled_readings BLOB NOT NULL,
+        recalled_texts BLOB NOT NULL,
         unresolved INTEGER NOT NULL,
         dismissed INTEGER NOT NULL,
-        confirmed INTEGER NOT NULL,
-        readings BLOB NOT NULL,
-        texts BLOB NOT NULL
+        confirmed INTEGER NOT NULL
     );
     CREATE INDEX patients_by_name ON patients (searchable);
     """,

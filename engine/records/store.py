@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
@@ -52,7 +52,6 @@ class Store:
             store.folder.settle(store.ring)
             store.database.check(progress)
             store.database.upgrade()
-            store.database.flush()
             store.folder.sweep()
             on_failure.pop_all()
         return store
@@ -89,6 +88,22 @@ class Store:
             yield sql
             sql.execute("UPDATE state SET changes = changes + 1")
         self.revision += 1
+
+    def rewrite(self, ring: Keyring, amend: Callable[[Sql], object], progress: Progress = unwatched) -> None:
+        """Make a change, and copy only what is left of the database, under a new key that only `ring` gets.
+
+        So an old key file opens nothing, and what was deleted lingers in no page.
+        """
+        secret = Secret.new()
+
+        def write(staged: Path) -> None:
+            with self.folder.scratch() as path, closing(Database(path, self.secret.database)) as copy:
+                self.database.copy_to(path, self.secret.database, progress)
+                with copy.writing() as sql:
+                    amend(sql)
+                copy.copy_to(staged, secret.database, progress)
+
+        self.replace(ring.succeeded(secret), secret, write)
 
     def replace(self, ring: Keyring, secret: Secret, write: Callable[[Path], object]) -> None:
         """Swap the database for the one that `write` makes. A crash leaves the old one or the new one."""

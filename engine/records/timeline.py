@@ -10,8 +10,8 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers, Texts
-from engine.assessment.rules import months_after
-from engine.records.database import Sql
+from engine.assessment.dates import ResultDates, months_after
+from engine.records.database import Sql, transposed
 from engine.records.follow_up import FollowUp
 from engine.records.packing import Packed, Terms, blank_column
 from engine.variables.cohort import Cohort, Column, Rows, day_number
@@ -65,7 +65,7 @@ class Timeline:
             values,
         ).fetchall()
         rows.sort()
-        ids, days, numbers, readings, texts = zip(*rows, strict=True) if rows else ((),) * 5
+        ids, days, numbers, readings, texts = transposed(rows, 5)
         closings: dict[str, list[Closing]] = {}
         for patient_id, outcome, at, who, last_visit, results in sql.execute(
             f"SELECT patient_id, outcome, at, who, last_visit, results FROM follow_ups WHERE {whose} "
@@ -105,18 +105,15 @@ class Timeline:
         last = np.maximum.accumulate(np.where(rows, np.arange(len(self)), -1))
         return np.where(last >= self.first_rows, last, -1)
 
-    def so_far(self, counts: Integers | Flags) -> Integers:
+    def so_far(self, counts: Integers) -> Integers:
         """Each patient's running total."""
         totals = np.cumsum(counts)
         running: Integers = totals - (totals - counts)[self.first_rows]
         return running
 
     def taken(self, name: str) -> Floats:
-        """The day of each row's result for this test."""
-        days = self.days
-        for date_of_test in ("test_date", f"{name}_date"):
-            days = np.where(self.entries.known(date_of_test), self.entries.values(date_of_test), days)
-        return days
+        """The day of each row's result for this test, NaN where it has none."""
+        return ResultDates(self.entries, self.days).taken(name)
 
     def months_before(self, months: int) -> Floats:
         days, positions = self._distinct_days

@@ -13,7 +13,6 @@ import numpy as np
 from engine.assessment.answers import with_explanations
 from engine.assessment.codes import Status
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.rules import History
 from engine.errors import GlycastError
 from engine.models.links import Question
 from engine.records.adding import Origin, add_visits
@@ -21,7 +20,7 @@ from engine.records.assessor import Assessor, Basis
 from engine.records.database import Sql
 from engine.records.identity import AnotherPatient, Identity, identities_of, made_id, stored_identities
 from engine.records.packing import Packed, Terms
-from engine.records.recall import LASTING, Recalled
+from engine.records.recall import LASTING, STORED, Recalled
 from engine.records.store import local_time
 from engine.records.timeline import Closing, Timeline, visit_days
 from engine.variables.cohort import Cohort, day_of
@@ -138,7 +137,7 @@ class PatientRecord:
         number = np.array([_AFTER_ALL if corrects is None else corrects])
         timeline, rows = others.joined(entries, visit_days(entries, today), number)
         found = Recalled.of(timeline).take(rows)
-        return Recalled(entries, found.earlier, found.history)
+        return Recalled(entries, found.earlier, found.past)
 
     def _visit_at(self, row: int) -> Visit:
         earlier = visit_of(self.as_assessed.earlier, row)
@@ -185,28 +184,22 @@ def save_visit(
         )
         if not replaced.rowcount:
             raise GlycastError("The visit to be corrected is no longer stored. Save this as a new visit.")
-    (number,) = add_visits(sql, terms, entries, terms.pack(entries), assessor, origin)
+    (number,) = add_visits(sql, terms, entries, assessor, origin)
     return Saved(int(number), visit)
 
 
 def saved_report(sql: Sql, number: int) -> PatientAssessment:
     """The figures of the day that it was saved, whatever the models and settings are now."""
     row = sql.execute(
-        "SELECT report, bases.basis, readings, texts, recalled_readings, recalled_texts, unresolved, "
-        "dismissed, confirmed FROM visits JOIN bases ON bases.number = visits.basis "
-        "WHERE visits.number = ?",
+        f"SELECT report, bases.basis, {', '.join(STORED)} "
+        "FROM visits JOIN bases ON bases.number = visits.basis WHERE visits.number = ?",
         (number,),
     ).fetchone()
     if row is None:
         raise GlycastError("That visit is no longer stored.")
-    report, basis, readings, texts, recalled_readings, recalled_texts, unresolved, dismissed, confirmed = row
+    report, basis, *stored = row
     if report is not None:
         return msgspec.json.decode(report, type=PatientAssessment)
-    terms = Terms(sql)
-    visit = Recalled(
-        terms.unpack(Packed([readings], [texts])),
-        terms.unpack(Packed([recalled_readings], [recalled_texts])),
-        History(np.array([unresolved]), np.array([dismissed], bool), np.array([confirmed], bool)),
-    )
+    visit = Recalled.of_stored(Terms(sql), [[value] for value in stored])
     assessor = Assessor.as_it_was(sql, msgspec.json.decode(basis, type=Basis))
     return with_explanations(assessor.assess(visit).patient(0), assessor.models)

@@ -1,7 +1,7 @@
 """Works on some records until it is killed. `test_crashes.py` runs it, and checks what is left.
 
-It imports Glycast once and forks for each order on its input, which keeps fifty deaths quick. The child prints
-the number of each piece of work when, and only when, the records have acknowledged it.
+It imports Glycast once and forks for each order on its input, which keeps fifty deaths quick. The child
+prints the number of each piece of work when, and only when, the records have acknowledged it.
 """
 
 import itertools
@@ -43,6 +43,7 @@ WORK = {
     "backup": lambda records, _: records.backups.make(ASSESSOR.clinic),
     "password": lambda records, _: records.accounts.reset_password(NEW_PASSWORD),
     "removal": lambda records, _: records.accounts.remove(NURSE.name),
+    "erasure": lambda records, _: records.erase("early"),
     "restore": lambda records, _: restoring.restore_over(
         records.store, Archive(records.backups.all()[-1].path), ADMINISTRATOR
     ),

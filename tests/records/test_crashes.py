@@ -79,7 +79,7 @@ def opens(folder, login):
     return True
 
 
-@pytest.mark.parametrize("work", ["password", "removal", "restore", "backup"])
+@pytest.mark.parametrize("work", ["password", "removal", "erasure", "restore", "backup"])
 def test_a_kill_between_any_two_files_leaves_the_old_records_or_the_new(
     doomed, records, folder, assessor, tmp_path, work
 ):
@@ -92,6 +92,7 @@ def test_a_kill_between_any_two_files_leaves_the_old_records_or_the_new(
     after = {
         "password": (["early", "late"], False, True),
         "removal": (["early", "late"], False, False),
+        "erasure": (["late"], True, False),
         "restore": (["early"], True, False),
         "backup": before,
     }[work]

@@ -152,8 +152,10 @@ def test_erasure_reaches_the_tables_the_log_and_the_backups(records, assessor, f
     old = records.backups.make(assessor.clinic)
     restoring.restore_over(records.store, Archive(old), ADMINISTRATOR)
 
+    old_key = records.store.secret.database
     records.erase("ZQ-4471")
-    assert (folder / "records.db-wal").stat().st_size == 0
+    assert records.store.secret.database != old_key
+    assert {path.name for path in folder.glob("*.db*")} == {"records.db"}
     held = decrypted(records).replace("ZQ-44710", "").replace("zq 44710", "").lower()
     assert [each for each in ("zebedia", "quillfeather", "4471", "555-0199") if each in held] == []
     assert [each.subject for each in records.log.search(action="printed")] == ["patient (erased)"]

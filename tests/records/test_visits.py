@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from engine.assessment.codes import Status, Step
+from engine.assessment.wording import Wording
 from engine.clinic import Clinic, Population
 from engine.errors import GlycastError
 from engine.models.links import Question
@@ -134,6 +135,15 @@ class TestEarlierVisits:
         records.save(visit("2026-06-01", fasting_glucose=6.2), assessor)
         records.save(later("2027-01-02", weight=80), assessor)
         assert (now().next_test_due, now().values["fasting_glucose"]) == (date(2027, 6, 1), 6.2)
+
+    def test_the_report_says_what_is_not_from_this_visit(self, records, assessor, now):
+        records.save(visit("2026-06-01", fasting_glucose=6.2), assessor)
+        saved = records.save(later("2027-01-02", waist=90), assessor)
+        say = Wording()
+        assert records.report(saved.number) == now()
+        assert "6.2 mmol/L (1 June 2026) is in the prediabetes range" in say(now().findings[0])
+        remarks = {each.name: each.remark and say(each.remark) for each in now().inputs}
+        assert (remarks["weight"], remarks["waist"]) == ("from an earlier visit", None)
 
     def test_an_old_test_is_overdue_and_feeds_no_risk(self, records, assessor, now):
         records.save(visit("2025-06-01", fasting_glucose=6.2, hdl=1.0), assessor)

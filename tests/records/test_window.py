@@ -286,6 +286,7 @@ def test_the_idle_lock_hides_patients_and_dialogs_and_keeps_the_work(
     assert not [each for each in labels if NAME in each.text()]
     assert preview.findChild(Blind).isVisible()
     form = window.desk.lock_page.form
+    assert form.window().focusWidget() is form.password
     giving(Login(ADMINISTRATOR.name, "a guess"))(form)
     qtbot.waitUntil(form.problem.isVisible)
     giving(ADMINISTRATOR)(form)
