@@ -24,10 +24,11 @@ def table_rows(
     strong = replace(face, bold=True)
     widths = _widths(header, rows, strong, width - _GAP * (len(header) - 1))
     aligns = [RIGHT if is_right else LEFT for is_right in right or [False] * len(header)]
+    to_write_in = not all(map(any, zip(*rows, strict=True)))
+    padding = space(face.size * (0.6 if to_write_in else 0.2))
 
     def line(cells: Sequence[str], face: Face, tone: Tone, edge: str) -> Box:
         texts = (words(cell, face, tone, align) for cell, align in zip(cells, aligns, strict=True))
-        padding = space(face.size / 5)
         return stack(padding, beside(*texts, widths=widths, gap=_GAP), padding, rule(edge))(width)
 
     def unmade(cells: Sequence[str]) -> Box:
