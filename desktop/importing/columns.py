@@ -10,7 +10,7 @@ from desktop.importing.tables import Cell, CellTable
 from desktop.theme import Tone
 from engine.sheets.answers import legends_for
 from engine.sheets.date_order import ORDERS
-from engine.sheets.headers import CONFIRMED, IGNORE, Meaning
+from engine.sheets.headers import IGNORE, Meaning
 from engine.sheets.importing import Imported
 from engine.sheets.measurements import units_for
 from engine.variables.catalogue import CATALOGUE, in_group
@@ -110,12 +110,12 @@ class ColumnsTable(CellTable):
         if meaning is None or variable is None:
             return {}
         if variable.kind == "date":
-            return {label: f"{meaning.name} ({pattern}, {CONFIRMED})" for label, pattern in ORDERS.values()}
+            return {label: f"{meaning.name} ({pattern})" for label, pattern in ORDERS.values()}
         if variable.answers:
             legends = legends_for(variable, self._imported.table.columns[header])
             return {legend: f"{variable.name} ({legend})" for legend in legends}
         symbols = (unit.symbol for unit in units_for(meaning, variable) if unit.symbol)
-        return {symbol: f"{meaning.name} ({symbol}, {CONFIRMED})" for symbol in symbols}
+        return {symbol: f"{meaning.name} ({symbol})" for symbol in symbols}
 
     def menu_for(self, header: str, column: int) -> QMenu:
         menu = QMenu(self)

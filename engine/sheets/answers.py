@@ -106,6 +106,8 @@ def legends_for(variable: Variable, cells: Cells) -> list[str]:
     orders = [variable.answers[::-1], variable.answers, *_ALSO_CODED.get(variable.name, [])]
     if variable.name == "smoking" and max(map(int, codes)) <= first + 1:
         orders += [("yes", "no"), ("no", "yes")]
+    if variable.name == "known_diabetes":
+        orders.append(("yes", "yes"))  # Its type.
     if variable.kind == "yes_no" and first == 0:
         orders = [("no", "no", "yes"), ("no", "yes", "yes")] if "2" in codes else orders[::-1]
     return [

@@ -15,7 +15,9 @@ from engine.variables.cells import Cells, column_from
 from engine.variables.dates import read_date
 from engine.variables.words import answer_in, folded, is_blank
 
-_UNCERTAIN = "uncertain"
+_UNCERTAIN, _DENIED = "uncertain", "denied"
+
+_YES_OR_NO = Variable(name="answer", label="Answer", group="history", kind="yes_no")
 
 
 @cache
@@ -31,22 +33,37 @@ def _holds(item: str, kind: str) -> bool:
 
 
 def _findings(text: str) -> set[str]:
-    """The variables that a list of diagnoses answers with yes."""
-    found = set()
-    # A Chinese denial runs on over the list that follows it.
+    """The variables that a list of diagnoses answers with yes, and whether it denies or suspects diabetes."""
+    # A Chinese denial runs on over the list that follows it, and an index puts the kind after a comma.
     said = re.sub("(否认|无)[^,;。]*", lambda denial: denial[0].replace("、", " "), folded(text))
-    for item in map(str.strip, re.split(r"[,;|\n、。]", said)):
-        if not (_holds(item, "diabetes") or _holds(item, "implied")):
-            continue
-        if _holds(item, "family"):
-            found |= set() if _holds(item, "not_diabetes") else {"family_history"}
-        elif _holds(item, "not_diabetes"):
-            found.add("denied")
-        elif _holds(item, "gestational"):
-            found.add("gestational_diabetes")
-        else:
-            found.add(_UNCERTAIN if _holds(item, "uncertain") else "known_diabetes")
+    said = re.sub(
+        r"(diabetes|mellitus),\s*(gestational|borderline|family history)(?! diab| of)", r"\1 \2", said
+    )
+    found = set()
+    for clause in re.split(r"[;|\n。]|[\s,/]+(?=[a-z]\d\d)", said):
+        runs_on = False
+        for item in map(str.strip, re.split("[,、]", clause)):
+            if _holds(item, "diabetes") or _holds(item, "implied"):
+                found.add(_finding(item, runs_on))
+                runs_on = False
+            else:
+                runs_on = runs_on or _holds(item, "runs_on")
     return found
+
+
+def _finding(item: str, runs_on: bool) -> str:
+    if _holds(item, "distant") or (_holds(item, "not_diabetes") and not _holds(item, "implied")):
+        return _DENIED
+    if _holds(item, "family"):
+        return "family_history"
+    if _holds(item, "gestational"):
+        return "gestational_diabetes"
+    return _UNCERTAIN if runs_on or _holds(item, "uncertain") else "known_diabetes"
+
+
+def _only_yes_or_no(cells: Cells) -> bool:
+    """Such a column does not say which diagnosis or medicine it means."""
+    return all(answer_in(text, _YES_OR_NO) or (text.isdecimal() and len(text) < 3) for text in cells.sample())
 
 
 def _lowers_glucose(text: str) -> bool:
@@ -54,6 +71,8 @@ def _lowers_glucose(text: str) -> bool:
 
 
 def read_diagnoses(header: str, cells: Cells) -> Reading:
+    if _only_yes_or_no(cells):
+        return Reading(header)
     texts = cells.distinct.tolist()
     findings = [_findings(text) for text in texts]
     known = [
@@ -75,6 +94,8 @@ def read_diagnoses(header: str, cells: Cells) -> Reading:
 
 
 def read_medicines(header: str, cells: Cells) -> Reading:
+    if _only_yes_or_no(cells):
+        return Reading(header)
     variable = CATALOGUE["glucose_lowering_medication"]
     texts = cells.distinct.tolist()
     # A bare "yes" does not say which medicine.
@@ -99,6 +120,8 @@ def condition_in(text: str, variable: Variable) -> str:
         "known_diabetes",
     }:
         return "yes"
+    if variable.name in ("family_history", "gestational_diabetes") and found == {_DENIED}:
+        return "no"
     diagnosed = variable.name == "known_diabetes" or variable.group == "history"
     dated = re.fullmatch(r"(19|20)\d\d", text) or (
         not text.isdecimal() and not np.isnan(read_date(text, date.max)).all()

@@ -1,6 +1,8 @@
 """Columns of dates, and whether their days or their months come first."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -8,10 +10,13 @@ import numpy as np
 from engine.sheets.doubts import Choice, Doubt, Reading, quoted
 from engine.sheets.headers import CONFIRMED
 from engine.sheets.table import Table
+from engine.sheets.unit_evidence import ENOUGH
 from engine.variables.cells import Dates
 from engine.variables.cohort import Column
+from engine.variables.dates import read_date
 
 ORDERS = {True: ("Day first", "DD/MM/YYYY"), False: ("Month first", "MM/DD/YYYY")}
+_ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _SLIPS = 0.1
 """The share of telling dates that may point the other way before a column's order is in doubt."""
 
@@ -26,6 +31,9 @@ class Calendar:
             if meaning.variable and meaning.variable.kind == "date"
         }
         shown = {header: _orders_shown(dates) for header, dates in self._dates.items()}
+        for header, dates in self._dates.items():
+            if len(shown[header]) == 1 and (restored := _half_converted(dates, True in shown[header], today)):
+                self._dates[header], shown[header] = restored, {True, False}
         for header, meaning in table.meanings.items():
             if header in shown and meaning.day_first is not None:
                 contradicted = shown[header] == {not meaning.day_first} and not meaning.confirmed
@@ -93,6 +101,22 @@ def _orders_shown(dates: Dates) -> set[bool]:
         for order, proof in ((True, day_first), (False, month_first))
         if proof > _SLIPS * (day_first + month_first)
     }
+
+
+def _half_converted(dates: Dates, day_first: bool, today: date) -> Dates | None:
+    """A spreadsheet set to the other order turns 03/04 into the wrong date, and leaves 25/04 as text."""
+    texts = dates.cells.distinct.tolist()
+    converted = {place: parts for place, text in enumerate(texts) if (parts := _ISO.match(text))}
+    if (
+        len(converted) < ENOUGH
+        or dates.ambiguous.any()
+        or any(int(each[3]) > 12 for each in converted.values())
+    ):
+        return None
+    swapped = (dates.day_first if day_first else dates.month_first).copy()
+    for place, parts in converted.items():
+        swapped[place] = read_date(f"{parts[1]}-{parts[3]}-{parts[2]}", today)[0]
+    return replace(dates, day_first=swapped) if day_first else replace(dates, month_first=swapped)
 
 
 def _customary(dates: Dates) -> set[bool]:

@@ -1,12 +1,15 @@
 """Opening a workbook, a text file or pasted rows, within limits."""
 
 import csv
+import fnmatch
 import io
+import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
@@ -19,7 +22,7 @@ PASTED = "the pasted rows"
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 100_000_000
-MAX_BYTES = 1_500_000_000
+MAX_BYTES = 1_200_000_000
 """For a text file, and for a workbook once unpacked."""
 
 _SEPARATORS = "\t,;|"
@@ -113,6 +116,21 @@ def _text_grids(opened: Callable[[], TextIO]) -> Iterator[Grid]:
     return (Grid(partial(rows, separator), separator=separator) for separator in _SEPARATORS)
 
 
+def _check_archive(path: Path) -> None:
+    """Look at a workbook's sizes before it is unpacked, since a sheet is loaded whole, blanks and all."""
+    with zipfile.ZipFile(path) as archive:
+        _check_bytes(path.name, sum(part.file_size for part in archive.infolist()))
+        for part in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            with archive.open(part) as sheet:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
+            columns = reduce(lambda sum_, letter: sum_ * 26 + letter - 64, corner[1], 0) if corner else 0
+            if corner and columns * int(corner[2]) > MAX_CELLS:
+                raise GlycastError(
+                    f"A sheet of {path.name} reaches cell {corner[1].decode()}{corner[2].decode()}, past the "
+                    f"limit of {MAX_CELLS:,} cells. Copy the patients to a new workbook, or save them as CSV."
+                )
+
+
 def _workbook_grids(path: Path, start: bytes) -> Iterator[Grid]:
     from python_calamine import (
         CalamineError,
@@ -129,8 +147,7 @@ def _workbook_grids(path: Path, start: bytes) -> Iterator[Grid]:
 
     try:
         if start == _ZIP:
-            with zipfile.ZipFile(path) as archive:
-                _check_bytes(path.name, sum(part.file_size for part in archive.infolist()))
+            _check_archive(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             for about in workbook.sheets_metadata:
                 if about.typ == SheetTypeEnum.WorkSheet:
@@ -140,7 +157,7 @@ def _workbook_grids(path: Path, start: bytes) -> Iterator[Grid]:
                     )
     except PasswordError as error:
         raise GlycastError(f"{path.name} is protected by a password. Save a copy without one.") from error
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise GlycastError(
             f"{path.name} is damaged, protected by a password, or not a spreadsheet. "
             "Export it again, or open it in a spreadsheet program and save a copy."

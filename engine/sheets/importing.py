@@ -90,7 +90,7 @@ def import_file(
         raise GlycastError(
             f"No column of {path.name} holds anything that Glycast can assess. The first row should name the "
             "columns, such as age, sex and bmi. Add or rename the headers, or explain them with --mapping. "
-            'If the headers are not in English, saving the file as xlsx or "CSV UTF-8" may be enough.'
+            'If they are there, open the file in a spreadsheet program and save it as xlsx or "CSV UTF-8".'
         )
     return imported
 

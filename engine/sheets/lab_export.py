@@ -20,20 +20,27 @@ _UNKNOWN_TESTS_KEPT = 100
 _URINE = re.compile("urin|orina|尿|소변")
 
 
-def is_lab_export(table: Table) -> bool:
-    return bool(table.headed("test_name", "test_code") and table.headed("test_value"))
+def is_lab_export(table: Table, recognise: Callable[[str], Meaning | None]) -> bool:
+    names = (
+        table.columns[header].distinct[:2000].tolist() for header in table.headed("test_name", "test_code")
+    )
+    return bool(table.headed("test_value")) and any(recognise(test) for tests in names for test in tests)
 
 
 def by_visit(table: Table, recognise: Callable[[str], Meaning | None]) -> Table:
     """Each test becomes a column, headed with its name and unit, and is then read like any other."""
-    patient = table.headed("patient_id") or table.headed("name", "first_name", "last_name", "birth_date")
+    ids = table.headed("patient_id")
+    names = table.headed("name", "first_name", "last_name")
+    # A loose id, such as "No.", may just count the rows.
+    by_name = names and (not ids or table.meanings[ids[0]].loose)
+    patient = [*names, *table.headed("birth_date")] if by_name else ids
     if not patient:
         raise GlycastError(
             f"{table.name} has a row for each test, but no column that says whose it is. "
             "Add one headed patient_id."
         )
     dated = (table.headed("visit_date") or table.headed("test_date"))[:1]
-    keys = [table.columns[header] for header in (patient[:1] if table.headed("patient_id") else patient)]
+    keys = [table.columns[header] for header in patient]
     # A result with no patient stays a row of its own.
     nameless = ~np.any([cells.filled for cells in keys], axis=0)
     visits, first_rows = _groups(
@@ -86,7 +93,12 @@ def _groups(keys: list[Integers]) -> tuple[Integers, Integers]:
 def _tests(table: Table, recognise: Callable[[str], Meaning | None]) -> Cells:
     """The header that each row's result belongs under."""
     named = partial(_named, recognise)
-    joins = {"test_name": named, "test_code": named, "specimen": _of_specimen, "unit": _in_unit}
+    joins: dict[str, Callable[[str, str], str]] = {
+        "test_name": named,
+        "test_code": named,
+        "specimen": _of_specimen,
+        "unit": _in_unit,
+    }
     first, *others = [header for kind in joins for header in table.headed(kind)]
     tests = table.columns[first].rewritten(lambda name: " ".join(name.split()))
     for header in others:

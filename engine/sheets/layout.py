@@ -12,6 +12,8 @@ from engine.variables.words import is_blank, key
 Row = Sequence[str]
 
 ROWS_SEARCHED = 100
+_PATIENCE = 15
+"""The search ends this many rows after a header that none of them betters."""
 _PARTS_OF_A_TEST = ("test_value", "unit", "visit_date", "test_name")
 """Headers that say nothing until the label above them names the test."""
 
@@ -30,12 +32,16 @@ def find_layout(rows: Sequence[Row], mapping: ColumnMapping) -> Layout | None:
     """The header is the row that names most variables or, if none does, the first of the widest."""
     if not any(key(text) for row in rows for text in row):
         return None
-    scores = [_recognised(row, mapping) for row in rows]
+    scores: list[int] = []
+    for row in rows:
+        scores.append(_recognised(row, mapping))
+        if max(scores[:-_PATIENCE], default=0) >= max(3, *scores):
+            break
     widths = [sum(map(bool, row)) for row in rows]
     best = scores.index(max(scores))
     if (scores[best] < 2 and widths[best] * 2 < max(widths)) or not scores[best]:
         best = widths.index(max(widths))
-    if scores[best] < 2 and any(map(_is_value, rows[best])):
+    if max(scores) < 2 and any(map(_is_value, rows[best])):
         # The widest row is a patient's: there is no header, and none is made of anyone's data.
         first = next(place for place, width in enumerate(widths) if width > 1 or place == best)
         return Layout(("",) * max(map(len, rows)), (), first, 0)

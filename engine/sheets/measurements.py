@@ -38,7 +38,8 @@ class Habits:
             if (variable := meaning.variable) and variable.kind == "number"
         ]
         zeros = (_zeros(cells) for variable, cells in measured if _never_zero(variable))
-        mark = decimal_mark((cells for _, cells in measured), table.separator)
+        # A workbook's own numbers arrive with a point, whatever its text cells use.
+        mark = decimal_mark((cells for _, cells in measured), table.separator) if table.separator else "."
         return cls(mark, any(count >= ZEROS_MEAN_BLANK for count in zeros))
 
 
@@ -117,7 +118,7 @@ def _unconverted(column: Column) -> Column:
     for position, unit in enumerate(column.variable.units):
         typed = unit.from_held(column.values)
         original = typed.round(unit.decimals)
-        rows = converted & (np.abs(typed / original - 1) < 2e-6)
+        rows = converted & (np.abs(typed - original) < 2e-6 * original)
         if rows.any() and not unit.rare:
             column = column.overlaid(rows, Column.of(column.variable, original, position))
     return column
@@ -157,7 +158,7 @@ def _fractions(numbers: Numbers, stated: Unit | None) -> Flags:
     if stated is None and unit_named(variable, "L/L"):
         return np.zeros_like(fractions)  # For a haematocrit, the fraction is a unit in its own right.
     counts = numbers.cells.counts
-    return fractions & (counts[fractions].sum() > BULK * counts[numbers.bare].sum())
+    return fractions & bool(counts[fractions].sum() > BULK * counts[numbers.bare].sum())
 
 
 def _why_not_this_variable(

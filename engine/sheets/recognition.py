@@ -10,6 +10,7 @@ from engine.sheets.lab_export import by_visit, is_lab_export
 from engine.sheets.mapping import ColumnMapping
 from engine.sheets.table import Table, without_count
 from engine.variables.catalogue import CATALOGUE
+from engine.variables.cells import Cells, Numbers
 from engine.variables.words import folded, key
 
 DIABETES_OR_OUTCOME = "diabetes"
@@ -34,7 +35,7 @@ def recognised(table: Table, mapping: ColumnMapping, reserved: Collection[str]) 
 
     table = replace(table, meanings={each: meaning for each in table.columns if (meaning := recognise(each))})
     table = _without_loose_matches(_with_result_dates(table))
-    if is_lab_export(table):
+    if is_lab_export(table, recognise):
         table = _without_loose_matches(by_visit(table, recognise))
     whole = table.columns
     table = with_companions(table)
@@ -90,13 +91,24 @@ def _with_birth_years(table: Table) -> Table:
 
 def _with_bare_diabetes(table: Table, reserved: Collection[str]) -> Table:
     """In a clinic's list, "diabetes" says who has it. In a study's table, it says who went on to get it."""
-    others = [" ".join(re.split(r"[\W_]+", folded(each))) for each in table.columns if each not in reserved]
+    others = {
+        each: " ".join(re.split(r"[\W_]+", folded(each))) for each in table.columns if each not in reserved
+    }
     for header in table.headed(DIABETES_OR_OUTCOME):
-        if any(re.search(vocabulary().follow_up, each) for each in others):
+        lengths = (
+            table.columns[each] for each, words in others.items() if re.search(vocabulary().follow_up, words)
+        )
+        if any(map(_measured_in_everyone, lengths)):
             table = table.meaning({header: None}).noting(
                 f'"{header}" is taken for an outcome of follow-up. '
                 "If it says who already has diabetes, rename it known_diabetes."
             )
-        elif not any(re.search(vocabulary().follow_up_hint, each) for each in others):
+        elif not any(re.search(vocabulary().follow_up_hint, each) for each in others.values()):
             table = table.meaning({header: replace(table.meanings[header], name="known_diabetes")})
     return table
+
+
+def _measured_in_everyone(cells: Cells) -> bool:
+    """Follow-up is, unlike the time of an appointment or the years since a diagnosis."""
+    positive = Numbers.read(CATALOGUE["age"], cells).numbers > 0
+    return bool(cells.counts[positive].sum() > 0.9 * len(cells))

@@ -61,7 +61,7 @@ def rows_that_are_no_patients(columns: Mapping[str, Cells], repeated: Flags) -> 
 def _marks_a_patient(text: str, name: str) -> bool:
     if name == "test_name":
         return meaning_of(text) is not None
-    return answer_in(text, CATALOGUE["sex"]) in CATALOGUE["sex"].choices
+    return text in ("0", "1", "2") or answer_in(text, CATALOGUE["sex"]) in CATALOGUE["sex"].choices
 
 
 def _is_total(text: str, name: str) -> bool:
@@ -72,7 +72,9 @@ def _is_total(text: str, name: str) -> bool:
     rest = folded(text)[total.end() :]
     if re.fullmatch(r"[-_/]\w+", rest):
         return False
-    return not name.endswith("name") or total[0].startswith("total") or not re.search(r"[^\W\d]", rest)
+    if not name.endswith("name") or total[0].startswith("total"):
+        return True
+    return total[0] not in ("max", "min") and not re.search(r"[^\W\d]", rest)
 
 
 def _is_remark(text: str, name: str, alone: bool) -> bool:

@@ -45,7 +45,7 @@ def _rank(column: Column) -> tuple[int, int]:
 def _agree(one: Column, other: Column) -> Flags:
     gap = np.abs(one.values - other.values)
     if one.variable.kind != "number":
-        return gap == 0
+        return np.isclose(gap, 0)
     steps = np.array([unit.scale * 10.0**-unit.decimals for unit in one.variable.units])
     # Two readings in one unit agree only if they are the same, to the digits that it is written in.
     converted = (one.units != other.units) * _TOLERANCE * np.abs(one.values)

@@ -29,7 +29,7 @@ class UnitEvidence:
         self._possible = {unit: _within(self._typed, self._variable.possible_in(unit)) for unit in units}
         self._usual = {unit: self._usual_rows(unit) for unit in units}
         # A slip that suits no unit says nothing about which is meant.
-        self._telling = max(np.count_nonzero(np.any(list(self._possible.values()), axis=0)), 1)
+        self._telling = int(np.count_nonzero(np.any(list(self._possible.values()), axis=0))) or 1
 
     def _usual_rows(self, unit: Unit) -> Flags:
         held = unit.to_held(self._typed)

@@ -8,15 +8,17 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.arrays import Flags, Floats, Integers, Texts
 from engine.variables.catalogue import Unit, Variable
 from engine.variables.cohort import Column, Fault, Rows, day_number
-from engine.variables.dates import read_date
+from engine.variables.dates import read_date, without_time
 from engine.variables.numbers import read_quantity
 from engine.variables.words import answer_in, is_blank, key
 
-Strings = np.ndarray[Any, np.dtypes.StringDType]
+Strings = NDArray[Any]
+"""Of numpy's own string type, which takes a quarter of the memory of Python's."""
 NO_UNIT = -1
 _EARLIEST = day_number(date(1900, 1, 2))
 """Databases write 1 January 1900, or earlier, for a date that they do not have."""
@@ -174,8 +176,10 @@ class Dates:
 
     @classmethod
     def read(cls, variable: Variable, cells: Cells, today: date) -> Self:
-        days = np.array([read_date(text, today) for text in cells.distinct.tolist()]).reshape(-1, 2)
-        return cls(variable, cells, days[:, 0], days[:, 1])
+        # Time stamps are nearly all different, but their days are few.
+        dates = Cells.of(map(without_time, cells.distinct.tolist()))
+        days = np.array([read_date(text, today) for text in dates.distinct.tolist()]).reshape(-1, 2)
+        return cls(variable, cells, days[dates.codes, 0], days[dates.codes, 1])
 
     @property
     def ambiguous(self) -> Flags:

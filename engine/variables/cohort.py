@@ -80,7 +80,8 @@ class Column:
     @property
     def blank(self) -> Flags:
         """The rows with neither a value nor a fault."""
-        return np.isnan(self.typed) & (self.faults == Fault.NONE)
+        blank: Flags = np.isnan(self.typed) & (self.faults == Fault.NONE)
+        return blank
 
     def said(self, row: int) -> str:
         """What one cell said, "" if nothing."""

@@ -40,6 +40,7 @@ def without_time(text: str) -> str:
 def read_date(text: str, today: date) -> tuple[float, float]:
     """A cell's day number if days come before months, and if months come first. NaN where it is no date."""
     said = _WEEKDAY.sub("", without_time(text).lstrip("'"))
+    said = re.sub(r"^([0-3]\d)([0-3]\d)((?:19|20)\d\d)$", r"\1/\2/\3", said)
     if parts := _YEAR_FIRST.fullmatch(said):
         year, month, day = (part for part in parts.groups() if part)
     elif parts := _YEAR_LAST.fullmatch(said):

@@ -67,15 +67,26 @@ def answer_in(text: str, variable: Variable) -> str | None:
     known = _answers(variable.name, variable.answers)
     if re.fullmatch(r"[-+]?\d+([.,]\d+)?", text):
         return known.get(re.sub(r"[.,]0+$", "", text))
-    if "?" in text or (variable.name == "ethnicity" and (group := _ethnic_group(text))):
-        return None if "?" in text else group
+    if "?" in text:
+        return None
+    if variable.name == "ethnicity" and (group := _ethnic_group(text)):
+        return group
     if (whole := known.get(key(text))) or is_blank(text):
         return whole
-    # "Mother, aunt" and "Yes (father)" are lists, in which one yes is enough.
-    parts = [known.get(key(part)) for part in re.split(r"[,;/&+()、:]| and | - ", text) if key(part)]
-    if variable.kind == "yes_no" and "yes" in parts and (None not in parts or parts[0] == "yes"):
+    parts = [key(part) for part in re.split(r"[,;/&+()、:]| and | - ", text) if key(part)]
+    answers = [known.get(part) for part in parts]
+    if len(parts) > 1 and parts[0] in _keys("yes"):
+        # What follows "yes" is detail, unless it is itself an answer: "Yes (aunt)", "Yes, quit".
+        answers = [
+            each for part, each in zip(parts, answers, strict=True) if each and part not in _keys("yes")
+        ]
+        if not _keys("no").isdisjoint(parts):
+            return None
+        return answers[0] if len(set(answers)) == 1 else "yes"
+    # In a list such as "mother, aunt", one yes is enough.
+    if variable.name == "family_history" and "yes" in answers and None not in answers:
         return "yes"
-    return parts[0] if len(set(parts)) == 1 else None
+    return answers[0] if len(set(answers)) == 1 else None
 
 
 def _ethnic_group(text: str) -> str | None:

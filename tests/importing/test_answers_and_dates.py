@@ -16,6 +16,7 @@ import pytest
         "age,Diabetes,Follow-up\n50,yes,phone",
         "DOB,bmi\n01/02/1970,25",
         "age,visit date,HbA1c date,HbA1c\n50,05/06/2026,06/05/2025,5.5",
+        "DOB,bmi\n25/03/1970,25\n" + "".join(f"1970-0{month}-01,25\n" for month in range(1, 7)),
         "DOB (MM/DD/YYYY),bmi\n25/03/1970,25\n01/09/1970,25",
     ],
 )
@@ -87,13 +88,17 @@ def test_a_year_of_birth_gives_an_age_and_no_made_up_date(read, said):
         ("Diabetes insipidus", "no"),
         ("No history of diabetes", "no"),
         ("否认高血压、糖尿病", "no"),
+        ("Z83.3 E11.9", "yes"),
+        ("Diabetes mellitus, gestational", "no"),
+        ("Grandmother had diabetes", "no"),
+        ("FH: hypertension, diabetes", "UNREADABLE"),
         ("E03.9", "no"),
         ("?diabetes", "UNREADABLE"),
         ("", None),
     ],
 )
 def test_a_list_of_diagnoses_says_who_has_diabetes(read, said, diagnoses, expected):
-    assert said(read(f"age\tProblem list\n50\t{diagnoses}"), "known_diabetes") == [expected]
+    assert said(read(f"age\tProblem list\n50\t{diagnoses}\n60\tAsthma"), "known_diabetes") == [expected, "no"]
 
 
 def test_diagnoses_in_several_columns_add_up(read, said):
@@ -118,3 +123,11 @@ def test_a_studys_outcome_is_not_known_diabetes(read):
     assert "known_diabetes" not in read("age,diabetes,yr_f\n50,1,3.2").cohort.columns
     imported = read("age,diabetes,FPG\n50,1,5.1", reserved=["diabetes", "FPG"])
     assert (list(imported.cohort.columns), list(imported.extras)) == (["age"], ["diabetes", "FPG"])
+
+
+def test_the_time_of_an_appointment_does_not_make_diabetes_an_outcome(read, said):
+    assert said(read("Time,age,Diabetes\n09:30,50,yes"), "known_diabetes") == ["yes"]
+
+
+def test_a_yes_to_medicines_in_general_says_nothing_about_diabetes(read):
+    assert read("age,Medication,Diagnosis\n50,Yes,1\n60,No,0").cohort.may_hold_diabetes

@@ -1,5 +1,5 @@
 import pytest
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from desktop.importing.columns import MEANING, UNIT
 from desktop.importing.dialog import ImportDialog
@@ -9,14 +9,18 @@ from engine.sheets.importing import import_file
 
 @pytest.fixture
 def opened(qtbot, workspace):
+    owner = QWidget()
+
     def opened(source):
-        dialog = ImportDialog(workspace, source)
-        qtbot.addWidget(dialog)
+        dialog = ImportDialog(workspace, source, owner)
         dialog.show()
         qtbot.waitUntil(lambda: not dialog.jobs.busy)
         return dialog
 
-    return opened
+    yield opened
+    for dialog in owner.findChildren(ImportDialog):
+        dialog.reject()
+    owner.deleteLater()
 
 
 @pytest.fixture

@@ -173,6 +173,14 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused_unread(samples, monke
         import_file(samples / "us_clinic.xlsx")
 
 
+def test_a_stray_cell_in_a_sheets_far_corner_is_refused_before_it_fills_memory(tmp_path):
+    book = Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "age", "x"
+    book.save(tmp_path / "list.xlsx")
+    with pytest.raises(GlycastError, match="reaches cell XFD1048576"):
+        import_file(tmp_path / "list.xlsx")
+
+
 def test_a_mapping_survives_saving_whatever_its_headers_hold(tmp_path):
     mapping = ColumnMapping({'Wt "kg" \\ 体重': "weight (kg)"}, "North", diabetes_removed=True)
     save_mapping(mapping, tmp_path / "map.toml")

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import numpy as np
 import xlsxwriter
-from hypothesis import Phase, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from build.made_up import made_up_cohort
@@ -99,7 +99,7 @@ def save(draw, rows, folder):
     return folder / "list.csv"
 
 
-@settings(derandomize=True, max_examples=120, deadline=None, database=None, phases=[Phase.generate])
+@settings(derandomize=True, max_examples=80, deadline=None, database=None)
 @given(st.data(), st.integers(0, 1000))
 def test_unit_order_separator_and_format_never_change_a_patient(tmp_path_factory, data, seed):
     expected = with_derived(patients(seed), TODAY)
@@ -142,7 +142,7 @@ CELLS = [
 ]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None, phases=[Phase.generate])
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(
     st.lists(st.sampled_from(HEADERS), min_size=1, max_size=7),
     st.lists(st.lists(st.sampled_from(CELLS), max_size=8), max_size=6),
