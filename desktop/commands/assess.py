@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from desktop.commands.job import Job, tell
+from desktop.commands.job import Job
+from desktop.commands.messages import tell
 from engine.assessment.assessment import assess
 from engine.assessment.codes import Status
 from engine.sheets.export import check_destination, export

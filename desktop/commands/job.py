@@ -7,19 +7,17 @@ from pathlib import Path
 from typing import Self
 
 import msgspec
-from engine.models.library import active_models
 
 from desktop.commands.messages import tell
 from engine.assessment.assessment import Assessment, assess
 from engine.clinic import Clinic, Population, load_clinic
 from engine.errors import GlycastError
+from engine.models.library import active_models
 from engine.models.links import Question
 from engine.models.saved import SavedModel, read_model
 from engine.models.shelf import ActiveModels
 from engine.sheets.importing import Imported, import_file
 from engine.variables.cohort import Cohort
-
-__all__ = ["Job", "tell"]
 
 
 @dataclass(frozen=True)
@@ -48,8 +46,15 @@ class Job:
         return imported
 
     def patients(self) -> Cohort:
+        """The file's patients, once it is sure that the models can answer for them all."""
+        future = self.models[Question.FUTURE]
+        if future.manifest.prediabetes_only:
+            raise GlycastError(
+                f"“{future.manifest.name}” learned only from people with prediabetes, so it cannot answer for "
+                "everyone. Leave out that --model."
+            )
         # This refuses a missing population now, and not after a long file has been read.
-        _ = self.models[Question.FUTURE].calibration
+        _ = future.calibration
         return self.imported(inputs={name for each in Question for name in self.models[each].inputs}).cohort
 
     def assessed(self) -> Assessment:

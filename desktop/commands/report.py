@@ -6,7 +6,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from desktop.commands.job import Job, tell
+from desktop.commands.job import Job
+from desktop.commands.messages import tell
 from desktop.report.batch import Batch, Patients
 from desktop.report.options import ReportOptions
 from engine.errors import GlycastError

@@ -101,6 +101,15 @@ def test_each_real_doubt_is_named_with_a_way_to_settle_it_and_nothing_is_written
     assert all(word in run.told for word in ("DOB", "Sex", "Weight", "Glucose", "--mapping"))
 
 
+def test_the_lines_that_the_message_offers_settle_every_doubt(assess, sheets, tmp_path):
+    offered = re.findall(r'^ +(".+") = (".+")$', assess(sheets / "ambiguous.csv").told, re.MULTILINE)
+    first_answers = dict(reversed(offered))
+    lines = [f"{header} = {meaning}" for header, meaning in first_answers.items()]
+    (tmp_path / "answers.toml").write_text("\n".join(["[columns]", *lines]))
+    row = assess(sheets / "ambiguous.csv", "--mapping", tmp_path / "answers.toml").rows[0]
+    assert (row["birth_date"], row["sex"], row["fasting_glucose (mmol/L)"]) == ("1970-04-03", "male", "5.9")
+
+
 def test_each_other_answer_appears_only_where_it_applies(assess):
     header = "age,sex,bmi,hba1c (%),hdl (mmol/L),general_health\n"
     rows = assess(header + "54,male,31,5.5,1.1,\n54,male,31,,,\n54,male,31,,1.1,fair\n").rows
@@ -161,6 +170,13 @@ def test_a_model_replaces_only_its_questions_default_and_needs_no_population(ass
     (default,), (ours,) = assess(ONE).rows, assess(ONE, "--model", local_model, population=None).rows
     assert float(ours["risk_5y"]) > 1.5 * float(default["risk_5y"])
     assert ours["undiagnosed_risk"] == default["undiagnosed_risk"]
+
+
+def test_a_model_of_people_with_prediabetes_may_not_answer_for_everyone(assess, tmp_path):
+    bundled("future").with_manifest(prediabetes_only=True).write_file(tmp_path / "narrow.glycast")
+    run = assess(ONE, "--model", tmp_path / "narrow.glycast")
+    assert run.code == 2
+    assert "only from people with prediabetes" in run.told
 
 
 def test_two_models_for_one_question_are_refused(assess, local_model):

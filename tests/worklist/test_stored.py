@@ -99,3 +99,12 @@ def test_signing_out_takes_the_stored_patients_away(workspace, records, screen):
         0,
         "",
     )
+
+
+def test_with_nobody_stored_the_screen_says_so(workspace, records, screen, settle):
+    for patient in PATIENTS:
+        records.erase(patient["patient_id"])
+    workspace.records_changed.emit()
+    settle()
+    assert screen.empty.isVisible()
+    assert screen.empty.title.text() == "No patients are stored yet"
