@@ -30,6 +30,7 @@ def _other_kinds() -> dict[str, str]:
         "medicines": tr("importing", "Medicines"),
         "diabetes": tr("importing", "Diabetes, then or later"),
         "death": tr("importing", "Has died"),
+        "departure": tr("importing", "Has moved away"),
         "birth_year": tr("importing", "Year of birth"),
         "fasted": tr("importing", "Had fasted"),
         "test_name": tr("importing", "Name of the test in this row"),
@@ -41,7 +42,7 @@ def _other_kinds() -> dict[str, str]:
 def _menus() -> dict[str, tuple[str, ...]]:
     tr = QCoreApplication.translate
     return {
-        tr("importing", "Patient"): (*in_group("person"), "birth_year", "death"),
+        tr("importing", "Patient"): (*in_group("person"), "birth_year", "death", "departure"),
         tr("importing", "Measurements"): (*in_group("body"), "blood_pressure"),
         tr("importing", "Blood sugar"): (*in_group("glucose"), "fasted"),
         tr("importing", "Safety questions"): (*in_group("safety"), "diagnoses", "medicines"),

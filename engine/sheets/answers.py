@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.sheets.conditions import condition_in
+from engine.sheets.conditions import condition_in, mentions_diabetes
 from engine.sheets.doubts import Doubt, Reading
 from engine.sheets.headers import Meaning
 from engine.sheets.unit_evidence import BULK, ENOUGH
@@ -40,6 +40,9 @@ def read_answer_column(header: str, meaning: Meaning, cells: Cells) -> Reading:
         return condition_in(legend.get(code or key(text), text), variable)
 
     column = read_answers(variable, cells.rewritten(decoded))
+    if variable.name == "family_history" and any(map(mentions_diabetes, cells.sample())):
+        # The column lists the family's illnesses, and the others are no concern here.
+        column = replace(column, faults=np.zeros_like(column.faults), cells=None)
     unread = int(np.count_nonzero(column.faults))
     if meaning.loose and not np.isfinite(column.values).any():
         return Reading(header)

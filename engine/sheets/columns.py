@@ -40,8 +40,8 @@ def _read(
             return read_diagnoses(header, cells)
         case "medicines":
             return read_medicines(header, cells)
-        case "death":
-            return _read_deaths(header, cells, today)
+        case "death" | "departure":
+            return _read_gone(header, cells, "dead" if meaning.name == "death" else "moved away", today)
         case "blood_pressure":
             return _read_pressures(header, meaning, cells, habits, so_far)
         case "glucose":
@@ -91,11 +91,12 @@ def _read_pressures(header: str, meaning: Meaning, cells: Cells, habits: Habits,
     return replace(systolic, columns=systolic.columns + diastolic.columns)
 
 
-def _read_deaths(header: str, cells: Cells, today: date) -> Reading:
+def _read_gone(header: str, cells: Cells, status: str, today: date) -> Reading:
+    """A yes or a date says that the patient has died, or has left."""
     variable = CATALOGUE["contact_status"]
     dates = Dates.read(variable, cells, today)
     dated = set(cells.distinct[~np.isnan(np.fmin(dates.day_first, dates.month_first))].tolist())
-    dead = cells.rewritten(
-        lambda text: "dead" if text in dated or answer_in(text, variable) in ("yes", "dead") else ""
+    gone = cells.rewritten(
+        lambda text: status if text in dated or answer_in(text, variable) in ("yes", status) else ""
     )
-    return Reading(header, (read_answers(variable, dead),))
+    return Reading(header, (read_answers(variable, gone),))

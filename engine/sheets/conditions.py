@@ -66,6 +66,10 @@ def _only_yes_or_no(cells: Cells) -> bool:
     return all(answer_in(text, _YES_OR_NO) or (text.isdecimal() and len(text) < 3) for text in cells.sample())
 
 
+def mentions_diabetes(text: str) -> bool:
+    return bool(_findings(text))
+
+
 def _lowers_glucose(text: str) -> bool:
     return _holds(folded(text), "glucose_lowering")
 

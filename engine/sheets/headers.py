@@ -133,7 +133,7 @@ def _despite_fillers(tokens: tuple[str, ...]) -> Meaning | None:
     for count in range(len(spare) + 1):
         for dropped in combinations(spare, count):
             meaning = _exactly([token for place, token in enumerate(tokens) if place not in dropped])
-            if meaning is None or (count and meaning.loose):
+            if meaning is None or (count and meaning.loose and meaning.name != "height"):
                 continue
             tests = filter(None, (_fillers()[tokens[place]] for place in dropped))
             if all(meaning.variable and suits(meaning.variable) for suits in tests):
@@ -213,7 +213,7 @@ def _without_units(text: str, unit: str | None = None, depth: int = 2) -> Iterat
         if symbol is not None:
             rest = f"{text[:start]} {text[end:]}".rstrip(" ,_:.([/-")
             # The last unit counts: in "height in cm" and "HbA1c IFCC %", the one before it is no unit.
-            yield from _without_units(rest, unit or symbol, depth - 1)
+            yield from _without_units(rest, symbol if unit is None else unit, depth - 1)
 
 
 @lru_cache(maxsize=4096)

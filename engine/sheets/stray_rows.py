@@ -67,7 +67,7 @@ def _marks_a_patient(text: str, name: str) -> bool:
 def _is_total(text: str, name: str) -> bool:
     total = _TOTAL.match(folded(text))
     if total is None:
-        return False
+        return text.startswith(("---", "==="))  # A rule, as above a total.
     # Max Mustermann is a patient, and so is the one with the id "SD-104".
     rest = folded(text)[total.end() :]
     if re.fullmatch(r"[-_/]\w+", rest):

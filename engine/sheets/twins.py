@@ -1,6 +1,7 @@
 """Several columns for one variable: joined where they agree, and a question where they do not."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -21,6 +22,10 @@ def joined(columns: Sequence[Column], listed: bool) -> Column | Doubt:
         return columns[0]
     if variable.kind == "yes_no" and (listed or variable.group == "safety"):
         return _any_yes(columns)
+    if variable.name == "contact_status":
+        return reduce(
+            lambda whole, other: whole.overlaid(whole.blank | (other.values > whole.values), other), columns
+        )
     whole, *others = sorted(columns, key=_rank)
     for other in others:
         both = ~np.isnan(whole.values + other.values)

@@ -40,12 +40,17 @@ _COMPOUNDS = {
     "height": ((_FEET, "in", 12, 1, 12), (_METRES, "cm", 100, 1, 100)),
     "weight": ((_STONES, "lb", 14, 1, 14), (_POUNDS, "lb", 1, 1 / 16, 16)),
 }
+_ASIDE = re.compile(
+    r"^\(!\)\s*|(?<=\S)\s*\((?:[<>]\s*[\d.,]+|[\d.,]+\s*[-–~]\s*[\d.,]+"
+    r"|[\d.,]+(?:'| ?(?:kg|lb|c?m|%))[^()]*)\)$"
+)
+"""A warning mark before a result or, in brackets after it, its normal range or the same in another unit."""
 _PRESSURES = re.compile(r"(\d{1,3}(?:[.,]\d+)?)\s*(?:[/\\]|over)\s*(\d{1,3}(?:[.,]\d+)?)(?![\d/])(.*)")
 
 
 def read_quantity(text: str, variable: Variable, unit: Unit | None = None, mark: str = ".") -> Quantity:
     """Read a cell of a column that is in `unit`, if that is known, and whose decimal mark is `mark`."""
-    said = folded(text).strip().lstrip("'")
+    said = _ASIDE.sub("", folded(text).strip().lstrip("'"))
     for pattern, symbol, large, small, limit in _COMPOUNDS.get(variable.name, ()):
         if parts := pattern.fullmatch(said):
             rest = float((parts[2] or "0").replace(",", "."))

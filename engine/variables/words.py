@@ -17,7 +17,7 @@ class Words(msgspec.Struct, frozen=True):
     flags: list[str]
     units: dict[str, list[str]]
     answers: dict[str, dict[str, list[str]]]
-    ethnic_groups: dict[str, list[str]]
+    patterns: dict[str, dict[str, str]]
 
 
 @cache
@@ -69,10 +69,12 @@ def answer_in(text: str, variable: Variable) -> str | None:
         return known.get(re.sub(r"[.,]0+$", "", text))
     if "?" in text:
         return None
-    if variable.name == "ethnicity" and (group := _ethnic_group(text)):
-        return group
-    if (whole := known.get(key(text))) or is_blank(text):
+    # A system's own code may follow its words: "Female [1]", "Never smoked tobacco (XE0oh)".
+    if (whole := known.get(key(re.sub(r"(?<=\D\s)[(\[]\w*\d\w*[)\]]$", "", text)))) or is_blank(text):
         return whole
+    for answer, pattern in words().patterns.get(variable.name, {}).items():
+        if re.search(pattern, folded(text)):
+            return answer
     parts = [key(part) for part in re.split(r"[,;/&+()、:]| and | - ", text) if key(part)]
     answers = [known.get(part) for part in parts]
     if len(parts) > 1 and parts[0] in _keys("yes"):
@@ -87,11 +89,3 @@ def answer_in(text: str, variable: Variable) -> str | None:
     if variable.name == "family_history" and "yes" in answers and None not in answers:
         return "yes"
     return answers[0] if len(set(answers)) == 1 else None
-
-
-def _ethnic_group(text: str) -> str | None:
-    said = re.sub(r"\b(non|not)[- ]hispanic( or latin\w+|/latin\w+)?", "", folded(text))
-    for group, names in words().ethnic_groups.items():
-        if re.search(rf"\b({'|'.join(names)})\b", said):
-            return group
-    return None

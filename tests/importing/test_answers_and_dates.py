@@ -131,3 +131,13 @@ def test_the_time_of_an_appointment_does_not_make_diabetes_an_outcome(read, said
 
 def test_a_yes_to_medicines_in_general_says_nothing_about_diabetes(read):
     assert read("age,Medication,Diagnosis\n50,Yes,1\n60,No,0").cohort.may_hold_diabetes
+
+
+def test_a_familys_other_illnesses_are_not_a_family_history_of_diabetes(read, said):
+    imported = read("年龄,家族史\n50,父亲糖尿病\n50,母亲高血压\n50,无")
+    assert said(imported, "family_history") == ["yes", None, "no"]
+
+
+def test_deaths_and_departures_may_be_marked_by_their_dates(read, said):
+    imported = read("age,Date of death,Deduction date\n50,,\n50,,01 Jan 2026\n50,2026-02-01,01 Mar 2026")
+    assert said(imported, "contact_status") == [None, "moved away", "dead"]

@@ -36,6 +36,8 @@ def test_no_synonym_is_taken_for_something_else():
         ("HbA1c(NGSP値)%", "hba1c", "%"),
         ("Last A1c Date", "hba1c_date", ""),
         ("Height in cm", "height", "cm"),
+        ("Age in years", "age", ""),
+        ("Last HbA1c Dt", "hba1c_date", ""),
         ("Waist, in", "waist", "in"),
         ("WeightKg", "weight", "kg"),
         ("ALT/SGPT", "alt", ""),
