@@ -9,6 +9,7 @@ import pytest
 
 from build.made_up import made_up_sample, true_risk
 from engine.assessment.rules import has_prediabetes
+from engine.clinic import Population
 from engine.errors import GlycastError
 from engine.models.links import Question
 from engine.models.manifest import Manifest
@@ -116,6 +117,20 @@ def test_a_small_clinic_gets_a_model_that_can_be_saved_and_a_rerun_resumes(recip
     )
     assert again.manifest == first.manifest
     assert len(steps) < len(shares)
+
+
+@each_recipe
+def test_with_public_cohorts_each_population_gets_a_level_of_its_own(recipe):
+    japan, us = made_up_sample(Question.FUTURE, 2000, 1, onset=True), made_up_sample(Question.FUTURE, 1000, 2)
+    saved = RECIPES[recipe].train(
+        small_clinic(), Run(effort=0.02, others={"nagala": japan, "nhanes_future": us})
+    )
+    applies = has_prediabetes(us.cohort, "ada") | (recipe == "reliability")
+    mean = Model(saved, Population.US).figure(us.cohort)[applies].mean()
+    assert mean == pytest.approx({"progression": 0.1, "reliability": 0.055}[recipe], abs=0.005)
+    tables = {table.title: table for table in saved.manifest.card.findings.tables}
+    if recipe == "progression":
+        assert [row[0] for row in tables["Time-dependent AUC"].rows if row[1] == 1] == ["NAGALA"]
 
 
 @each_recipe

@@ -7,13 +7,13 @@ from engine.assessment.rules import has_prediabetes
 from engine.clinic import Clinic
 from engine.errors import GlycastError
 from engine.models.card import Findings
-from engine.models.manifest import OWN_POPULATION
 from engine.training.evaluation import evaluate
 from engine.training.export import Draft
+from engine.training.populations import for_populations
 from engine.training.run import Run
 from engine.training.sample import Sample
 from engine.training.steps.cox import select_by_cox
-from engine.training.steps.curves import GLUCOSE_TESTS, MISSING_DATA, Curves, with_fewer_inputs
+from engine.training.steps.curves import GLUCOSE_TESTS, MISSING_DATA, TREE_LIMIT, Curves, with_fewer_inputs
 from engine.training.steps.description import baseline_table, by_outcome, variables_of
 from engine.training.steps.imputed_fits import Imputed, compare_learners, pooled_shap
 from engine.training.steps.risk_groups import risk_groups, stratify
@@ -23,6 +23,8 @@ from engine.training.steps.survival_validation import added_value, sites_to_hold
 
 _FEWEST_CASES = 40
 _MOST_MISSING = 0.4
+_US_MEAN_RISK = 0.1
+"""Over 5 years with prediabetes: what the default model's assumed US level gives such people in NHANES."""
 _IMPORTANT = (*GLUCOSE_TESTS, "age", "bmi")
 _SIMPLER = {
     "Glucose only": GLUCOSE_TESTS,
@@ -32,6 +34,7 @@ _SIMPLER = {
 
 def fit(sample: Sample, run: Run) -> Draft:
     studied = _with_prediabetes(sample)
+    others = {name: _with_prediabetes(each) for name, each in run.others.items()}
     if min(studied.cases, len(studied) - studied.cases) < _FEWEST_CASES:
         raise GlycastError(
             f'The recipe "progression" learns only from people with prediabetes, and needs {_FEWEST_CASES} '
@@ -45,8 +48,8 @@ def fit(sample: Sample, run: Run) -> Draft:
     if elsewhere.any():
         cohorts["Other sites"] = studied.take(elsewhere)
     furthest = list(cohorts)[-1]
-    if "nagala" in run.others:
-        cohorts["NAGALA"] = _with_prediabetes(run.others["nagala"])
+    if "nagala" in others:
+        cohorts["NAGALA"] = others["nagala"]
     run.counts.update({"training rows": len(training), "held-out rows": len(held_out)})
 
     candidates, screening = screen(training, _MOST_MISSING)
@@ -101,7 +104,14 @@ def fit(sample: Sample, run: Run) -> Draft:
         inputs=inputs,
         graph=shipped.committee.whole.graph(),
         native=shipped.committee.whole.score,
-        calibrations={OWN_POPULATION: shipped.calibration},
+        calibrations=for_populations(
+            shipped.committee.score,
+            shipped.key_inputs,
+            shipped.calibration,
+            studied,
+            others,
+            us_mean=_US_MEAN_RISK,
+        ),
         key_inputs=shipped.key_inputs,
         studied=studied,
         prediabetes_only=True,
@@ -116,9 +126,15 @@ def fit(sample: Sample, run: Run) -> Draft:
             f"On {len(held_out):,} people who took no part in any choice: a random fifth"
             f"{', and whole sites left out' if elsewhere.any() else ''}."
         ),
-        limits=("It is only for people with prediabetes, and says nothing about anyone else.",),
+        limits=_limits(inputs) + (() if final == COX.title else (TREE_LIMIT,)),
         findings=findings,
     )
+
+
+def _limits(inputs: tuple[str, ...]) -> tuple[str, ...]:
+    only = "It is only for people with prediabetes, and says nothing about anyone else."
+    blind = "It does not read HbA1c, so it is least sure where only HbA1c is raised."
+    return (only,) if "hba1c" in inputs else (only, blind)
 
 
 def _with_prediabetes(sample: Sample) -> Sample:

@@ -7,13 +7,13 @@ import numpy as np
 
 from engine.errors import GlycastError
 from engine.models.card import Findings, Table
-from engine.models.manifest import OWN_POPULATION
 from engine.training.evaluation import evaluate
 from engine.training.export import Draft
+from engine.training.populations import for_populations
 from engine.training.run import Run
 from engine.training.sample import Sample
 from engine.training.steps.committee import FOLDS, Committee
-from engine.training.steps.curves import MISSING_DATA, CrossFitted, Curves, with_fewer_inputs
+from engine.training.steps.curves import MISSING_DATA, TREE_LIMIT, CrossFitted, Curves, with_fewer_inputs
 from engine.training.steps.description import (
     baseline_table,
     by_outcome,
@@ -32,7 +32,7 @@ from engine.training.steps.status_models import (
     tuned_for_log_loss,
 )
 
-_FEWEST_CASES = 40
+_FEWEST_CASES = 30
 _MOST_MISSING = 0.1
 _OUTER_SHARE = 0.0005
 
@@ -43,9 +43,9 @@ def fit(sample: Sample, run: Run) -> Draft:
     cleaned, flow = _cleaned(sample)
     if min(cleaned.cases, len(cleaned) - cleaned.cases) < _FEWEST_CASES:
         raise GlycastError(
-            f'The recipe "reliability" keeps only rows with no blanks and a known status, and needs '
-            f"{_FEWEST_CASES} cases and {_FEWEST_CASES} others among them. There are {cleaned.cases:,} and "
-            f'{len(cleaned) - cleaned.cases:,}. Use the recipe "default".'
+            f'The recipe "reliability" keeps only rows with no blanks, and counts a dated onset only within '
+            f"{YEAR} years. It needs {_FEWEST_CASES} cases and {_FEWEST_CASES} others. There are "
+            f'{cleaned.cases:,} and {len(cleaned) - cleaned.cases:,}. Use the recipe "default".'
         )
     # One part more than there are folds: it tunes and helps to train, but is never tested on.
     parts = sample.fold_numbers(FOLDS + 1, run.seed)
@@ -93,7 +93,9 @@ def fit(sample: Sample, run: Run) -> Draft:
         inputs=inputs,
         graph=committee.whole.graph(),
         native=committee.whole.score,
-        calibrations={OWN_POPULATION: shipped.calibration},
+        calibrations=for_populations(
+            committee.score, shipped.key_inputs, shipped.calibration, sample, run.others
+        ),
         key_inputs=shipped.key_inputs,
         method=(
             f"The mean of {FOLDS} LightGBM classifiers, tuned with Optuna and stopped early, of status at "
@@ -105,7 +107,7 @@ def fit(sample: Sample, run: Run) -> Draft:
             f"{FOLDS}-fold cross-validation on the {len(tested):,} people not used for tuning, including "
             "those whom cleaning kept out of training."
         ),
-        limits=("Nothing makes its risk rise steadily with glucose or BMI: it moves in steps, and can dip.",),
+        limits=(TREE_LIMIT,),
         findings=findings,
     )
 

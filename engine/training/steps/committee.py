@@ -13,6 +13,7 @@ from engine.training.sample import Sample
 from engine.training.steps.description import variables_of
 from engine.training.steps.imputation import filling
 from engine.training.steps.preparation import Fitted, Preparation, Prepared
+from engine.variables.cohort import Cohort
 
 FOLDS = 5
 
@@ -67,6 +68,9 @@ class Committee:
     @property
     def whole(self) -> Fitted:
         return Prepared(self.filler, self.averaged)
+
+    def score(self, cohort: Cohort) -> Floats:
+        return self.whole.score(cohort.matrix(self.inputs))
 
     def filled(self, sample: Sample) -> Floats:
         return self.filler.apply(sample.cohort.matrix(self.inputs))

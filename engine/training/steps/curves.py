@@ -1,8 +1,6 @@
 """A committee's score as risk curves that stay calibrated whichever glucose results are missing."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Self
 
 import numpy as np
@@ -12,6 +10,7 @@ from engine.models.card import Findings, Table
 from engine.models.manifest import Calibration, patterns_of
 from engine.training.calibration import calibrate
 from engine.training.evaluation import Predictions, cell, summary
+from engine.training.populations import each_pattern
 from engine.training.sample import Sample
 from engine.training.steps.committee import FOLDS, Committee
 
@@ -19,6 +18,9 @@ GLUCOSE_TESTS = ("fasting_glucose", "hba1c")
 MISSING_DATA = (
     "A blank input is replaced by its linear prediction from the known ones. The curve is calibrated "
     "separately for patients with and without each glucose test."
+)
+TREE_LIMIT = (
+    "Its risk moves in steps, can dip as glucose or BMI rises, and levels off where few people were studied."
 )
 
 _REQUIRED = ("age", "sex", "bmi")
@@ -32,7 +34,9 @@ class Curves:
     @classmethod
     def of(cls, committee: Committee, training: Sample, folds: Integers) -> Self:
         """Calibrated on out-of-fold scores, with each row shown once for every choice of glucose tests."""
-        shown = [training.cohort.without(*hidden).matrix(committee.inputs) for hidden in _hidings(committee)]
+        shown = [
+            each.matrix(committee.inputs) for each in each_pattern(training.cohort, _key_inputs(committee))
+        ]
         raw = np.concatenate([committee.out_of_fold(matrix, folds) for matrix in shown])
         repeated = training.take(np.tile(np.arange(len(training)), len(shown)))
         return cls(committee, calibrate(repeated, raw, _patterns(committee, np.concatenate(shown))))
@@ -91,12 +95,6 @@ def with_fewer_inputs(curves: Curves | CrossFitted, held_out: Sample) -> Finding
 
 def _key_inputs(committee: Committee) -> tuple[str, ...]:
     return tuple(name for name in GLUCOSE_TESTS if name in committee.inputs)
-
-
-def _hidings(committee: Committee) -> Iterator[list[str]]:
-    keys = _key_inputs(committee)
-    for choice in product((False, True), repeat=len(keys)):
-        yield [name for name, hidden in zip(keys, choice, strict=True) if hidden]
 
 
 def _patterns(committee: Committee, matrix: Floats) -> Integers:

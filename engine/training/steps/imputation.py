@@ -62,7 +62,8 @@ def _matched(seen: Floats, known: Floats, unseen: Floats, random: np.random.Gene
     nearest = ranked[np.searchsorted((ranked[1:] + ranked[:-1]) / 2, wanted)]
     first = np.searchsorted(ranked, nearest, "left") - _DONORS_A_SIDE
     stop = np.searchsorted(ranked, nearest, "right") + _DONORS_A_SIDE
-    return known.take(order[random.integers(first.clip(0), stop.clip(0, len(seen)))])
+    donors = order[random.integers(first.clip(0), stop.clip(0, len(seen)))]
+    return np.asarray(known[donors])
 
 
 @dataclass(frozen=True)

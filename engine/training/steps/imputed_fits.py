@@ -63,7 +63,7 @@ class ImputedFit:
     """Both are of the training rows' out-of-fold scores."""
 
     def is_high_risk(self, sample: Sample) -> Flags:
-        return self.committee.whole.score(sample.cohort.matrix(self.committee.inputs)) > self.median
+        return self.committee.score(sample.cohort) > self.median
 
     def pooled_concordance(self, sample: Sample) -> Pooled:
         scores = self.committee.averaged.scores(self.committee.filled(sample))

@@ -15,7 +15,7 @@ from engine.training.sample import Sample
 from engine.training.steps.cox import survival_outcome
 from engine.training.steps.description import p_value
 
-_TIMES = np.arange(0, YEARS[-1] + 0.25, 0.5)
+_TIMES = np.arange(4 * YEARS[-1] + 1) / 4
 """A step at every case's own time would single people out."""
 _NOT_ONSET = (
     "Kaplan-Meier takes the last visit as the time of onset, so here it separates the groups but misstates "
