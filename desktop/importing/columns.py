@@ -88,7 +88,8 @@ class ColumnsTable(CellTable):
             read_as = Cell(_label(name), Tone.CAUTION, doubt.question, opens=True)
             unit = Cell(self.tr("To be asked"), Tone.CAUTION, doubt.question, bool(self._ways(header)))
         elif (reading and reading.columns) or name == "birth_year":
-            read_as = Cell(_label(name), opens=True)
+            own = reading.columns[0].variable.label if reading and reading.columns else ""
+            read_as = Cell(_label(name) or own, opens=True)
             shown = reading.unit if reading else ""
             if meaning and meaning.codes:
                 shown = ", ".join(" = ".join(pair) for pair in meaning.codes)

@@ -35,7 +35,7 @@ from engine.assessment.codes import Status
 from engine.errors import GlycastError
 from engine.sheets.export import refuse_to_overwrite
 from engine.sheets.files import SUFFIXES
-from engine.sheets.importing import DIABETES_UNSAID, Imported
+from engine.sheets.importing import DIABETES_UNSAID, Imported, interpret
 from engine.sheets.mapping import ColumnMapping, remember, remembered, save_mapping
 from engine.sheets.table import Table, read_table
 
@@ -169,15 +169,15 @@ class ImportDialog(QDialog):
         self._interpret()
 
     def _interpret(self) -> None:
-        assert self._table is not None
-        asked = (
-            self._table,
-            self._mapping(),
-            self._reserved,
-            self._workspace.clinic.guideline,
-            self._workspace.today,
-        )
-        self.jobs.start(lambda _progress: review_of(*asked), self._show, self.tr("Checking"), self._failed)
+        table, mapping, reserved, workspace = self._table, self._mapping(), self._reserved, self._workspace
+        guideline, today = workspace.clinic.guideline, workspace.today
+
+        def check(_progress: Progress) -> Review:
+            assert table is not None
+            own = workspace.models.extra_variables
+            return review_of(interpret(table, mapping, today, reserved, own=own), guideline, today)
+
+        self.jobs.start(check, self._show, self.tr("Checking"), self._failed)
 
     def _failed(self, error: BaseException) -> None:
         self.review = None

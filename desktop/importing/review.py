@@ -1,6 +1,5 @@
 """What the dialog shows about a sheet. It is worked out off the window's thread."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,9 +7,7 @@ import numpy as np
 
 from engine.assessment.codes import Status
 from engine.assessment.rules import Facts, History
-from engine.sheets.importing import Imported, interpret
-from engine.sheets.mapping import ColumnMapping
-from engine.sheets.table import Table
+from engine.sheets.importing import Imported
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Fault
 
@@ -36,10 +33,7 @@ class Review:
     problem_count: int
 
 
-def review_of(
-    table: Table, mapping: ColumnMapping, reserved: Collection[str], guideline: str, today: date
-) -> Review:
-    imported = interpret(table, mapping, today, reserved)
+def review_of(imported: Imported, guideline: str, today: date) -> Review:
     cohort = imported.cohort
     facts = Facts(cohort, guideline, today, History.none(len(cohort)))
     statuses = np.bincount(facts.ruling().statuses, minlength=len(Status))

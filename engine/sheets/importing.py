@@ -22,6 +22,7 @@ from engine.variables.catalogue import CATALOGUE, Variable, in_group
 from engine.variables.cells import Cells, read_column
 from engine.variables.cohort import Cohort, Column, Fault, day_number
 from engine.variables.derived import with_derived
+from engine.variables.words import key
 
 _READ_BY_RULES = frozenset(
     (
@@ -79,11 +80,12 @@ def import_file(
     *,
     reserved: Collection[str] = (),
     inputs: Collection[str] | None = None,
+    own: Sequence[Variable] = (),
     today: date | None = None,
 ) -> Imported:
     """Import a file with nobody to ask: a doubt that could change a result is an error."""
     answers = ColumnMapping() if mapping is None else load_mapping(mapping)
-    imported = interpret(read_table(path, answers), answers, today or date.today(), reserved, inputs)
+    imported = interpret(read_table(path, answers), answers, today or date.today(), reserved, inputs, own)
     if imported.open_doubts:
         raise GlycastError(how_to_settle(path.name, imported.doubts))
     if not imported.assessable:
@@ -101,15 +103,18 @@ def interpret(
     today: date,
     reserved: Collection[str] = (),
     inputs: Collection[str] | None = None,
+    own: Sequence[Variable] = (),
 ) -> Imported:
     """Make what can be made of a table. A column in doubt is left out of the cohort.
 
     `reserved` headers, such as an outcome's, are never read as variables. `inputs` are the variables that
-    models use; without it, every one is taken to matter.
+    models use; without it, every one is taken to matter. `own` are the clinic's own predictors, each
+    labelled with the header that it was learned from.
     """
     as_read, table = table, recognised(table, mapping, reserved)
     habits, calendar = Habits.of(table), Calendar(table, today)
     found = {each.header: each for each in (*read_columns(table, habits, today), *calendar.readings())}
+    found |= _own_readings(table, found, own, habits.mark)
     readings = {header: found[header] for header in table.columns if header in found}
     cohort, doubts = _assembled(table, list(readings.values()))
     unsettled = frozenset(name for doubt in doubts for name in doubt.variables)
@@ -128,7 +133,22 @@ def interpret(
     cohort = replace(cohort, unsettled=unsettled, may_hold_diabetes=unsaid and not mapping.diabetes_removed)
     imported = Imported(with_derived(cohort, today), table, readings, tuple(doubts), (), habits.mark)
     absent = mapping.absent_from([*as_read.columns, *table.columns])
-    return replace(imported, notes=tuple(_notes(imported, mapping, reserved, absent)))
+    return replace(imported, notes=tuple(_notes(imported, mapping, reserved, absent, own)))
+
+
+def _own_readings(
+    table: Table, found: Mapping[str, Reading], own: Sequence[Variable], mark: str
+) -> dict[str, Reading]:
+    taken = {
+        *table.headed(IGNORE),
+        *(header for header, each in found.items() if each.columns or each.doubts),
+    }
+    spare = {key(header): header for header in reversed(list(table.columns)) if header not in taken}
+    return {
+        header: Reading(header, (read_column(variable, table.columns[header], mark=mark),))
+        for variable in own
+        if (header := spare.get(key(variable.label)) or spare.get(key(variable.header)))
+    }
 
 
 def _trusted(column: Column, table: Table) -> Column:
@@ -145,7 +165,7 @@ def _assembled(table: Table, readings: Sequence[Reading]) -> tuple[Cohort, list[
     lists = table.headed("diagnoses", "medicines")
     results = [
         joined(sources[name], any(each.header in lists for each in sources[name]))
-        for name in CATALOGUE
+        for name in dict.fromkeys([*CATALOGUE, *sources])
         if name in sources
     ]
     cohort = Cohort(len(table), source=table.name, source_rows=table.rows, path=table.path)
@@ -196,7 +216,11 @@ def _matters(doubt: Doubt, cohort: Cohort, table: Table, inputs: Collection[str]
 
 
 def _notes(
-    imported: Imported, mapping: ColumnMapping, reserved: Collection[str], absent: Sequence[str]
+    imported: Imported,
+    mapping: ColumnMapping,
+    reserved: Collection[str],
+    absent: Sequence[str],
+    own: Sequence[Variable],
 ) -> Iterator[str]:
     table, readings = imported.table, imported.readings.values()
     if table.other_sheets and not mapping.sheet:
@@ -204,6 +228,8 @@ def _notes(
     yield from table.notes
     if absent:
         yield f"The mapping names columns that the file does not have: {quoted(absent)}."
+    if lacking := [variable.label for variable in own if variable.name not in imported.cohort.columns]:
+        yield f"The clinic's own model uses {quoted(lacking)}, which the file lacks. That counts as unknown."
     if inferred := [f'"{each.header}" as {each.unit}' for each in readings if each.inferred]:
         yield f"Inferred from the values: {', '.join(inferred)}."
     yield from (reading.note for reading in readings if reading.note)

@@ -102,7 +102,9 @@ class Numbers:
     @classmethod
     def read(cls, variable: Variable, cells: Cells, unit: Unit | None = None, mark: str = ".") -> Self:
         texts = cells.distinct
-        plain = np.strings.isdecimal(np.strings.replace(texts, mark, "", 1))
+        plain = np.strings.isdecimal(np.strings.replace(texts, mark, "", 1)) & (
+            np.strings.str_len(texts) < 40
+        )
         numbers = np.full(len(texts), np.nan)
         pointed = texts[plain] if mark == "." else np.strings.replace(texts[plain], mark, ".")
         numbers[plain] = pointed.astype(np.float64)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from engine.variables.catalogue import Variable
+
 
 def test_titles_totals_footnotes_and_page_headers_are_passed_over(read, said):
     imported = read("""
@@ -161,3 +163,14 @@ def test_one_patient_in_many_clinics_words(read, said, sheet):
     assert [said(imported, name)[0] for name in names] == pytest.approx(
         [54, 30.86, 138, 6, 5.9, 2.1], rel=0.005
     )
+
+
+@pytest.mark.parametrize("header", ["hs-CRP (mg/L)", "HS CRP mg/l", "own_crp"])
+def test_a_clinics_own_predictor_is_read_under_the_header_it_was_learned_from(read, said, header):
+    own = [
+        Variable(name=f"own_{name}", label=label, group="local")
+        for name, label in (("crp", "hs-CRP (mg/L)"), ("hip", "Hip"))
+    ]
+    imported = read(f"age;{header}\n50;2,5", own=own)
+    assert said(imported, "own_crp") == [2.5]
+    assert any('uses "Hip", which the file lacks' in note for note in imported.notes)
