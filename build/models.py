@@ -6,7 +6,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from build.cohorts import load
+from build.comparisons import comparisons
 from engine.models.shelf import BUNDLED
 from engine.training.recipes import RECIPES
 from engine.training.run import Run
@@ -49,7 +52,13 @@ def build(name: str, fresh: bool) -> None:
         cache=CACHE / name,
         others={other: load(other) for other in bundled.others},
     )
-    RECIPES[bundled.recipe].train(load(bundled.cohort), run).write_folder(BUNDLED / name)
+    sample = load(bundled.cohort)
+    saved = RECIPES[bundled.recipe].train(sample, run)
+    if bundled.recipe == "default":
+        card = saved.manifest.card
+        findings = card.findings + comparisons(saved, sample, run)
+        saved = saved.with_manifest(card=msgspec.structs.replace(card, findings=findings))
+    saved.write_folder(BUNDLED / name)
 
 
 def main() -> None:

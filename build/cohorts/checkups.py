@@ -33,9 +33,9 @@ def rich_healthcare() -> Sample:
         | {"sex": 2 - table["Gender"], "smoking": 3 - table["smoke"]}
     )
     provenance = Provenance(
-        population="Chinese adults without diabetes who came back for a health check-up 2 or more years later.",
+        population="Chinese adults without diabetes who had another health check-up 2 or more years later.",
         data="Rich Healthcare (Chen et al. 2018, BMJ Open; Dryad 10.5061/dryad.ft8750v, CC0).",
-        outcome="A fasting glucose of 7.0 mmol/L or more, unconfirmed, or a reported diagnosis by the last visit.",
+        outcome="An unconfirmed fasting glucose of 7.0 mmol/L or more, or a reported diagnosis.",
         limits=(
             "Nobody was seen again within 2 years, so the curve before then is extrapolated.",
             "99.5% of the people studied had a BMI under 34.",
@@ -87,7 +87,7 @@ def nagala() -> Sample:
         data="NAGALA (Okamura et al. 2019, Int J Obes; Dryad 10.5061/dryad.8q0p192, CC0).",
         outcome="A fasting glucose of 7.0 mmol/L or more, an HbA1c of 6.5% or more, or a reported diagnosis.",
         limits=(
-            "NAGALA left out people with a fasting glucose of 6.1 mmol/L or more, and few had an HbA1c over 6.2%.",
+            "NAGALA has nobody with a fasting glucose from 6.1 mmol/L, and few with an HbA1c over 6.2%.",
         ),
     )
     target = table["Incident DM 0/1"].to_numpy()

@@ -46,7 +46,7 @@ def any_diabetes() -> Sample:
 
 def glucose() -> Sample:
     provenance = Provenance(
-        population="US adults who were not pregnant, had no diagnosis of diabetes and had fasted for 8 hours.",
+        population="US adults without pregnancy or a diagnosis of diabetes, who had fasted for 8 hours.",
         data=_DATA,
         outcome="Fasting plasma glucose in mmol/L.",
         limits=_LIMITS,

@@ -1,7 +1,7 @@
 """From any model's raw score to calibrated answers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
@@ -16,7 +16,7 @@ from engine.training.sample import Sample
 LONGEST_CURVE = 5
 _FEWEST_FOLLOWED = 50
 _LEAST_SLOPE = 0.05
-_EXPONENT_LIMITS = (0.5, 3.0)
+_EXPONENT_LIMITS = (0.6, 3.0)
 _EXPONENT_STIFFNESS = 4.0
 _ROWS_AN_INTERVAL = 400
 
@@ -91,6 +91,7 @@ def fit_curve(
     sample: Sample, raw: Floats, patterns: Integers, freedom: Freedom, bend: float = 0.0
 ) -> tuple[Line, Shape]:
     """Turn a risk score into curves under the interval likelihood, fitting line and shape by turns."""
+    sample = within_shown_years(sample)
     intervals, shape = Intervals(sample), Shape.constant(bend)
     for _ in range(3):
         line = fit_line(intervals.under(shape), raw, patterns, freedom)
@@ -124,6 +125,23 @@ def shift_to_mean(
 ) -> float:
     """What to add to every score so that the mean figure is `mean`."""
     return float(brentq(lambda shift: np.average(figure(score + shift), weights=weight) - mean, -30, 30))
+
+
+def within_shown_years(sample: Sample) -> Sample:
+    """Stop dated follow-up soon after the curve ends, or later years would pull its shape away.
+
+    Status at a last visit cannot be cut short, since nobody knows on which side of the cut a case began.
+    """
+    if not (sample.healthy_at > 0).any():
+        return sample
+    end = LONGEST_CURVE + 1.0
+    late = sample.years > end
+    return replace(
+        sample,
+        target=sample.target * ~late,
+        years=np.minimum(sample.years, end),
+        healthy_at=sample.healthy_at * ~late,
+    )
 
 
 def years_followed(sample: Sample) -> int:

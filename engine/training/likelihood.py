@@ -15,7 +15,12 @@ from engine.models.links import CurveLink
 from engine.training.sample import Sample
 
 MIDDLE_YEAR = 3.0
-_KNEE = -2.5
+_KNEES = ((-2.5, 1.0, 1.0), (-0.2, 3.0, 1.4))
+"""Where the level bends, how sharply, and by what multiple of `bend`.
+
+The second lies at a 3-year risk of 56%, the most that any group studied reached, so that a patient far
+outside the data is not told that diabetes is certain.
+"""
 _LARGEST_LOG_HAZARD = 5.0
 _SOFTNESS = 0.1
 
@@ -70,8 +75,11 @@ class Shape:
 
     def level(self, score: Floats) -> tuple[Floats, Floats]:
         """The level and its slope."""
-        past_knee = np.exp(np.minimum(score - _KNEE, 50))
-        return score - self.bend * np.log1p(past_knee), 1 - self.bend * past_knee / (1 + past_knee)
+        level, slope = score, np.ones(len(score))
+        for knee, sharpness, share in _KNEES:
+            past, lost = np.exp(np.minimum((level - knee) * sharpness, 50)), share * self.bend
+            level, slope = level - lost * np.log1p(past) / sharpness, slope * (1 - lost * past / (1 + past))
+        return level, slope
 
     def exponent(self, score: Floats) -> tuple[Floats, Floats]:
         """The exponent and its slope."""

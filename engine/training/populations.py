@@ -1,16 +1,24 @@
 """Setting a `future` model to each population's level of risk."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 import msgspec
 import numpy as np
 
 from engine.arrays import Floats
+from engine.assessment.rules import REQUIRED
 from engine.clinic import Population
+from engine.models.links import CurveLink
 from engine.models.manifest import OWN_POPULATION, Calibration, Reference, patterns_of
 from engine.training.additive.curves import Segments, fit_curves
-from engine.training.calibration import Freedom, curve_link, fit_curve, shift_to_mean
+from engine.training.calibration import (
+    Freedom,
+    Line,
+    curve_link,
+    fit_curve,
+    shift_to_mean,
+    within_shown_years,
+)
 from engine.training.likelihood import log_loss
 from engine.training.sample import Sample
 from engine.variables.catalogue import CATALOGUE
@@ -18,7 +26,6 @@ from engine.variables.cohort import Cohort
 
 US_MEAN_RISK = 0.055
 """An assumption: the middle of the plausible 4 to 7% for US adults over 5 years."""
-_LATEST_YEAR_FITTED = 7.0
 
 Raw = Callable[[Cohort], Floats]
 
@@ -46,18 +53,13 @@ def for_populations(
 
 def recalibrated(raw: Raw, keys: tuple[str, ...], sample: Sample, bend: float) -> Calibration:
     """A new level, slope and shape for each pattern of key tests, from a cohort that had them all."""
-    # Much later years would pull the shape away from the five that are shown.
-    late = sample.years > _LATEST_YEAR_FITTED
-    sample = replace(
-        sample, target=sample.target * ~late, years=np.minimum(sample.years, _LATEST_YEAR_FITTED)
-    )
     cohorts = each_pattern(sample.cohort, keys)
     patterns = np.repeat(np.arange(len(cohorts)), len(sample))
     repeated = sample.take(np.tile(np.arange(len(sample)), len(cohorts)))
     scores = np.concatenate([raw(cohort) for cohort in cohorts])
     line, shape = fit_curve(repeated, scores, patterns, Freedom.LEVEL_AND_SLOPE, bend)
     return msgspec.structs.replace(
-        line.calibration(curve_link(shape, sample)), level_error=sample.cases**-0.5
+        line.calibration(curve_link(shape, sample)), level_error=within_shown_years(sample).cases ** -0.5
     )
 
 
@@ -70,14 +72,26 @@ def each_pattern(cohort: Cohort, keys: tuple[str, ...]) -> list[Cohort]:
 
 
 def _scaled(raw: Raw, keys: tuple[str, ...], fitted: Calibration, survey: Sample, mean: float) -> Calibration:
-    slopes = fitted.slope(np.arange(2 ** len(keys)))
-    intercepts = (
-        shift_to_mean(fitted.link.figure, slope * raw(cohort), mean, survey.weight)
-        for slope, cohort in zip(slopes, each_pattern(survey.cohort, keys), strict=True)
-    )
-    return Calibration(
-        link=fitted.link, intercepts=tuple(intercepts), slopes=tuple(slopes.tolist()), assumed=True
-    )
+    """Scale every hazard by one factor, then shift each pattern's score for what its tests' assays add.
+
+    A shift alone would pile the population's risk onto its sickest few. The survey counts twice, with and
+    without its optional inputs, so that the mean holds for full records and bare ones.
+    """
+    assert isinstance(fitted.link, CurveLink)
+    optional = [name for name in survey.cohort.columns if name not in (*REQUIRED, *keys)]
+    weight, link = np.tile(survey.weight, 2), fitted.link
+    scores = [
+        fitted.apply(np.concatenate([raw(cohort), raw(cohort.without(*optional))]), np.array(pattern))
+        for pattern, cohort in enumerate(each_pattern(survey.cohort, keys))
+    ]
+    untested = np.log(-np.log1p(-link.figure(scores[0])))
+    log_factor = shift_to_mean(lambda log_hazard: -np.expm1(-np.exp(log_hazard)), untested, mean, weight)
+    table = tuple(tuple(round(entry + log_factor, 5) for entry in row) for row in link.log_hazard)
+    link = msgspec.structs.replace(link, log_hazard=table)
+    patterns = np.arange(len(scores))
+    shifts = [shift_to_mean(link.figure, score, mean, weight) for score in scores]
+    line = Line(fitted.apply(np.zeros(len(scores)), patterns) + shifts, fitted.slope(patterns))
+    return msgspec.structs.replace(line.calibration(link), assumed=True)
 
 
 def with_reference(calibration: Calibration, raw: Raw, keys: tuple[str, ...], people: Sample) -> Calibration:

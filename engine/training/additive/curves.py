@@ -6,6 +6,7 @@ changes of slope (Eilers and Marx 1996), which straightens a curve where the dat
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -105,7 +106,7 @@ def fit_curves(
 ) -> tuple[float, tuple[Curve, ...]]:
     """The intercept and the curves. `scale` is how much of the score is worth one unit of log-odds."""
     edges = np.cumsum([1, *(len(form.least) for form in forms)])
-    spans = [slice(low, high) for low, high in zip(edges, edges[1:], strict=False)]
+    spans = [slice(low, high) for low, high in pairwise(edges)]
     design = np.ones((edges[-1], len(weight)), dtype=np.float32)
     means = [form.fill(each, design[span]) for form, each, span in zip(forms, columns, spans, strict=True)]
     penalty = block_diag(1e-6, *(form.penalty for form in forms)) / scale**2

@@ -1,9 +1,10 @@
 """Bootstrap refits of the default model, and handing it over for export."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-from onnx import ModelProto
+from onnx import ModelProto, TensorProto
 
 from engine.arrays import Floats
 from engine.models.card import Figure, Findings, Series
@@ -51,12 +52,10 @@ def draft_model(sample: Sample, run: Run, trees: int, validation: str, findings:
     calibrations = {OWN_POPULATION: fitted.calibration}
     studied = sample.cohort.matrix(scorer.inputs)
     if sample.question is Question.FUTURE:
-        run.counts["bootstrap refits"] = REFITS
+        count = run.count("bootstrap refits", REFITS, least=8)
         resampled = [
-            run.step(
-                f"Bootstrap refit {n}", n / (REFITS + 1), lambda n=n: fit_all_stages(sample, run, trees, n)
-            )  # type: ignore[misc]
-            for n in range(1, REFITS + 1)
+            run.step(f"Bootstrap refit {n}", n / (count + 1), partial(fit_all_stages, sample, run, trees, n))
+            for n in range(1, count + 1)
         ]
         refits = _refits_graph(resampled, scorer.inputs)
         calibrations = for_populations(
@@ -78,12 +77,13 @@ def draft_model(sample: Sample, run: Run, trees: int, validation: str, findings:
         refits=refits,
         arrays=additive.to_arrays(),
         method=(
-            f"A penalised piecewise-linear curve for each input, plus {run.counts['trees']} trees of 8 leaves, "
-            f"fitted under {_LOSSES[sample.question]}. Where medicine knows an input's direction, both keep to it."
+            f"A penalised piecewise-linear curve for each input, and {run.counts['trees']} shallow trees, "
+            f"fitted under {_LOSSES[sample.question]}. "
+            "Where medicine knows an input's direction, both keep to it."
         ),
         missing_data=(
-            "Nothing is imputed. The model also learns from records with lab panels and answers dropped at random, "
-            "so it stays calibrated with any of them unknown."
+            "Nothing is imputed. The model also learns from records with lab panels and answers dropped "
+            "at random, so it stays calibrated with any of them unknown."
         ),
         validation=validation,
         findings=findings + _importance(sample, scorer.inputs, shown, additive.contributions(shown)[1]),
@@ -116,7 +116,9 @@ def _refits_graph(refits: Sequence[Fitted], inputs: tuple[str, ...]) -> ModelPro
             bits = 2.0 ** np.arange(len(refit.key_inputs))
             pattern = graph.linear(graph.unknown(named(refit.key_inputs)), -bits, bits.sum())
             slope = graph.node(
-                "Gather", graph.constant(refit.calibration.slopes), graph.node("Cast", pattern, to=7)
+                "Gather",
+                graph.constant(refit.calibration.slopes),
+                graph.node("Cast", pattern, to=TensorProto.INT64),
             )
             score = graph.node("Mul", score, slope)
         assert isinstance(refit.calibration.link, CurveLink)

@@ -6,6 +6,7 @@ row is also shown with lab panels and single answers dropped at random, to the c
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,11 +20,13 @@ from engine.training.sample import Sample
 
 _ROWS_WANTED = 80_000
 _MOST_COPIES = 4
+_CURVES_KEEP = 0.7
+_LEAF_PENALTY = 30.0
 _TREES = {
     "num_leaves": 8,
-    "learning_rate": 0.06,
+    "learning_rate": 0.1,
     "min_data_in_leaf": 200,
-    "lambda_l2": 30.0,
+    "feature_pre_filter": False,
     "feature_fraction": 0.7,
     # Random thresholds spread a rise over many small steps, where the best threshold would make a cliff.
     "extra_trees": True,
@@ -41,10 +44,19 @@ class Objective:
     start: float
     scale: float = 1.0
 
+    def offset_by(self, offset: Floats) -> "Objective":
+        """With a known amount added to each row's score, which the fit then need not explain."""
+
+        def loss(rows: Integers) -> Loss:
+            plain, step = self.loss(rows), offset[rows]
+            return lambda score: plain(score + step)
+
+        return replace(self, loss=loss)
+
 
 @dataclass(frozen=True)
 class Copies:
-    """Rows of a sample, some repeated, with inputs dropped at random. A person's weights add up to their own."""
+    """Rows of a sample, some repeated, with inputs dropped at random. A row's copies share its weight."""
 
     rows: Integers
     matrix: Floats
@@ -96,38 +108,41 @@ def fit_terms(sample: Sample, copies: Copies, keys: tuple[str, ...], objective: 
 
 
 def with_trees(
-    scorer: Scorer, sample: Sample, copies: Copies, objective: Objective, most: int, seed: int
+    smooth: Scorer, sample: Sample, copies: Copies, objective: Objective, most: int, seed: int
 ) -> Scorer:
-    """Boost on what the curves leave, for as long as that helps a fifth of the people, who are set aside."""
+    """Boost on what the curves leave, for as many rounds as help a fifth of the people, who are set aside.
+
+    Monotone trees can only steepen a curve. So the curves are first flattened a little, which lets the trees
+    restore an input's effect where it holds and leave it weaker where other risks already dominate.
+    """
     import lightgbm
 
-    aside = (sample.fold_numbers(5, seed) == 0)[copies.rows]
-    learning, checking = copies.take(~aside), copies.take(aside)
-    learning_base, checking_base = scorer.raw(learning.matrix), scorer.raw(checking.matrix)
-    learning_loss, checking_loss = objective.loss(learning.rows), objective.loss(checking.rows)
-
-    def derivatives(added: Floats, _: object) -> tuple[Floats, Floats]:
-        losses = learning_loss(learning_base + added)
-        return losses.gradient * learning.weight, losses.curvature * learning.weight
-
-    def checked(added: Floats, _: object = None) -> tuple[str, float, bool]:
-        return "loss", float(checking.weight @ checking_loss(checking_base + added).value), False
-
+    base = smooth.flattened(_CURVES_KEEP, float(np.average(smooth.raw(copies.matrix), weights=copies.weight)))
     settings = _TREES | {
-        "objective": derivatives,
         "metric": "None",
-        "monotone_constraints": [direction(name) for name in scorer.inputs],
-        "lambda_l2": _TREES["lambda_l2"] / objective.scale**2,  # type: ignore[operator]
-        "feature_pre_filter": False,
+        "monotone_constraints": [direction(name) for name in smooth.inputs],
+        "lambda_l2": _LEAF_PENALTY / objective.scale**2,
         "seed": seed,
     }
-    booster = lightgbm.train(
-        settings,
-        lightgbm.Dataset(learning.matrix, np.zeros(len(learning_base))),
+
+    def boost(learning: Copies, rounds: int, **stopping: Any) -> Any:
+        start, loss = base.raw(learning.matrix), objective.loss(learning.rows)
+
+        def derivatives(added: Floats, _: object) -> tuple[Floats, Floats]:
+            losses = loss(start + added)
+            return losses.gradient * learning.weight, losses.curvature * learning.weight
+
+        rows = lightgbm.Dataset(learning.matrix, np.zeros(len(start)))
+        return lightgbm.train(settings | {"objective": derivatives}, rows, rounds, **stopping)
+
+    aside = (sample.fold_numbers(5, seed) == 0)[copies.rows]
+    checking = copies.take(aside)
+    checking_start, checking_loss = base.raw(checking.matrix), objective.loss(checking.rows)
+    trial = boost(
+        copies.take(~aside),
         most,
-        valid_sets=[lightgbm.Dataset(checking.matrix, np.zeros(len(checking_base)))],
-        feval=checked,
-        callbacks=[lightgbm.early_stopping(30, verbose=False)],
+        valid_sets=[lightgbm.Dataset(checking.matrix, np.zeros(len(checking_start)))],
+        feval=lambda added, _: ("loss", checking.weight @ checking_loss(checking_start + added).value, False),
+        callbacks=[lightgbm.early_stopping(40, verbose=False)],
     )
-    helps = booster.best_score["valid_0"]["loss"] < checked(np.zeros(len(checking_base)))[1]
-    return replace(scorer, booster=booster) if helps else scorer
+    return replace(base, booster=boost(copies, trial.best_iteration))

@@ -9,9 +9,16 @@ from engine.models.links import ProbabilityLink, Question
 from engine.models.manifest import Calibration, patterns_of
 from engine.training.additive.fitting import Copies, Objective, fit_terms, with_inputs_dropped, with_trees
 from engine.training.additive.scorer import Scorer
-from engine.training.calibration import Freedom, amount_link, curve_link, fit_line, fit_shape
+from engine.training.calibration import (
+    Freedom,
+    amount_link,
+    curve_link,
+    fit_line,
+    fit_shape,
+    within_shown_years,
+)
 from engine.training.evaluation import Predictions
-from engine.training.likelihood import Intervals, Loss, Shape, log_loss, quantile_loss
+from engine.training.likelihood import Intervals, Shape, log_loss, quantile_loss
 from engine.training.sample import Sample
 from engine.variables.cohort import Cohort
 
@@ -25,6 +32,8 @@ _KEY_INPUTS = {
     Question.GLUCOSE: ("waist", "alt"),
     Question.QUESTIONNAIRE: ("hypertension",),
 }
+_NO_HELP_OVER_TIME = frozenset({"total_cholesterol", "ldl", "urea", "diastolic_bp"})
+"""For `future` these add nothing to held-out log loss, and would only crowd a patient's reasons."""
 _LEFT_OUT = frozenset(
     {
         # In the survey these follow from a diagnosis, so their effects run backwards.
@@ -61,7 +70,7 @@ class Fitted:
 
 def fit_model(sample: Sample, seed: int, weight: Floats | None = None, trees: int = MOST_TREES) -> Fitted:
     """`weight` is how often each row counts, for a bootstrap refit."""
-    sample = replace(sample, predictors=usable_predictors(sample))
+    sample = replace(within_shown_years(sample), predictors=usable_predictors(sample))
     weight = np.ones(len(sample)) if weight is None else weight
     keys = _key_inputs(sample)
     whole = Copies(np.arange(len(sample)), sample.matrix(), weight)
@@ -72,9 +81,10 @@ def fit_model(sample: Sample, seed: int, weight: Floats | None = None, trees: in
         return with_trees(scorer, sample, copies, objective, most_trees, seed) if most_trees else scorer
 
     if sample.question is Question.FUTURE:
-        shape = _first_shape(sample, whole)
-        scorer = fit(_curve_objective(sample, shape))
-        shape = fit_shape(sample, scorer.raw(whole.matrix), shape.bend, weight)
+        shape, quick = _first_shape(sample, whole)
+        offset = _site_artefacts(sample, quick, keys)
+        scorer = fit(_curve_objective(sample, shape).offset_by(offset))
+        shape = fit_shape(sample, scorer.raw(whole.matrix) + offset, shape.bend, weight)
         return Fitted(scorer, keys, Calibration(link=curve_link(shape, sample)), shape.bend)
 
     if sample.question is Question.GLUCOSE:
@@ -83,7 +93,12 @@ def fit_model(sample: Sample, seed: int, weight: Floats | None = None, trees: in
         link = amount_link(sample.target[copies.rows] - estimate, upper.raw(copies.matrix) - estimate)
         return Fitted(scorer, keys, Calibration(link=link), upper=upper)
 
-    return Fitted(fit(_chance_objective(sample, whole)), keys, Calibration(link=ProbabilityLink()))
+    share = sample.target.mean()
+    objective = Objective(lambda rows: log_loss(sample.target[rows]), np.log(share / (1 - share)))
+    if not sample.complete.all():
+        quick = fit_terms(sample, whole, (), objective)
+        objective = objective.offset_by(_unseen_cases(sample, quick.raw(whole.matrix), weight))
+    return Fitted(fit(objective), keys, Calibration(link=ProbabilityLink()))
 
 
 def usable_predictors(sample: Sample) -> tuple[str, ...]:
@@ -91,7 +106,8 @@ def usable_predictors(sample: Sample) -> tuple[str, ...]:
         known = sample.cohort.values(name)[sample.cohort.known(name)]
         return len(known) >= min(_FEWEST_KNOWN, len(sample) // 2) and bool(np.ptp(known) > 0)
 
-    return tuple(name for name in sample.predictors if name not in _LEFT_OUT and varies(name))
+    left_out = _LEFT_OUT | _NO_HELP_OVER_TIME if sample.question is Question.FUTURE else _LEFT_OUT
+    return tuple(name for name in sample.predictors if name not in left_out and varies(name))
 
 
 def _key_inputs(sample: Sample) -> tuple[str, ...]:
@@ -114,16 +130,27 @@ def _curve_objective(sample: Sample, shape: Shape) -> Objective:
     return Objective(lambda rows: Intervals(sample.take(rows)).under(shape), start)
 
 
-def _first_shape(sample: Sample, whole: Copies) -> Shape:
-    """The likeliest bend, and the exponents with it, from quick fits to the records as they are."""
+def _first_shape(sample: Sample, whole: Copies) -> tuple[Shape, Scorer]:
+    """The likeliest bend, with its exponents and curves, from quick fits to the records as they are."""
 
-    def tried(bend: float) -> tuple[float, Shape]:
-        objective = _curve_objective(sample, Shape.constant(bend))
-        score = fit_terms(sample, whole, (), objective).raw(whole.matrix)
+    def tried(bend: float) -> tuple[float, Shape, Scorer]:
+        quick = fit_terms(sample, whole, (), _curve_objective(sample, Shape.constant(bend)))
+        score = quick.raw(whole.matrix)
         shape = fit_shape(sample, score, bend, whole.weight)
-        return whole.weight @ Intervals(sample).under(shape)(score).value, shape
+        return float(whole.weight @ Intervals(sample).under(shape)(score).value), shape, quick
 
-    return min(map(tried, _BENDS), key=lambda each: each[0])[1]
+    return min(map(tried, _BENDS), key=lambda each: each[0])[1:]
+
+
+def _site_artefacts(sample: Sample, quick: Scorer, keys: tuple[str, ...]) -> Floats:
+    """What a blank says about the site that left it blank. Held aside, a blank means only unknown."""
+    offset = np.zeros(len(sample))
+    if len(np.unique(sample.site)) > 1:
+        for curve in quick.terms[0].curves:
+            if curve.name not in keys:
+                offset += curve.missing * ~sample.cohort.known(curve.name)
+    centred: Floats = offset - offset.mean()
+    return centred
 
 
 def _quantile_objective(sample: Sample, quantile: float) -> Objective:
@@ -132,21 +159,9 @@ def _quantile_objective(sample: Sample, quantile: float) -> Objective:
     return Objective(lambda rows: quantile_loss(sample.target[rows], quantile), start, scale)
 
 
-def _chance_objective(sample: Sample, whole: Copies) -> Objective:
-    """People who had fewer tests get a step of their own, so that the score is for those who had them all."""
-    share = sample.target.mean()
-
-    def with_offset(offset: Floats) -> Objective:
-        def loss(rows: Integers) -> Loss:
-            plain, step = log_loss(sample.target[rows]), offset[rows]
-            return lambda score: plain(score + step)
-
-        return Objective(loss, np.log(share / (1 - share)))
-
-    objective = with_offset(np.zeros(len(sample)))
-    if sample.complete.all():
-        return objective
-    score = fit_terms(sample, whole, (), objective).raw(whole.matrix)
+def _unseen_cases(sample: Sample, score: Floats, weight: Floats) -> Floats:
+    """A step for people who had fewer tests. It is held aside, so the score is for those who had them all."""
     fewer_tests = (~sample.complete).astype(int)
-    levels = fit_line(log_loss(sample.target), score, fewer_tests, Freedom.LEVEL, whole.weight).intercepts
-    return with_offset(fewer_tests * (levels[1] - levels[0]))
+    levels = fit_line(log_loss(sample.target), score, fewer_tests, Freedom.LEVEL, weight).intercepts
+    step: Floats = fewer_tests * (levels[1] - levels[0])
+    return step

@@ -50,6 +50,14 @@ class Scorer:
         inputs = self.inputs + tuple(name for name in added if name not in self.inputs)
         return replace(self, inputs=inputs, terms=self.terms + terms)
 
+    def flattened(self, keep: float, towards: float) -> Self:
+        """With only the share `keep` of each score's distance from `towards`. The terms must be exclusive."""
+        terms = (term.times(keep) for term in self.terms)
+        return replace(
+            self,
+            terms=tuple(replace(term, intercept=term.intercept + (1 - keep) * towards) for term in terms),
+        )
+
     def add_to(self, graph: GraphBuilder, source: str) -> str:
         """Write the score into a graph where `source` holds `inputs`, and name its one column."""
         curves = [curve for term in self.terms for curve in term.curves]

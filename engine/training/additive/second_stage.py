@@ -27,6 +27,8 @@ _BEYOND_BMI = (
     Curve("fatty_liver", np.array([0.0, 1]), np.array([0.0, 1]), 0),
 )
 """Inputs that count only for how far they differ from what age, sex and BMI would suggest."""
+_DIFFER_BY_POPULATION = ("family_history", "waist")
+"""These are key inputs too, so that in each population a blank stands for that population's average."""
 _EFFECT_PRIOR = 0.5
 _MOST_OF_BMI = 0.6
 _SLOPE_LIMITS = (0.3, 1.0)
@@ -43,11 +45,12 @@ def extend(base: Fitted, second: Sample, weight: Floats | None = None) -> Fitted
         replace(alone[0], known=("hba1c",), unknown=glucose).times(1 / alone[1]),
         replace(both[0], known=("hba1c", *glucose)).times(1 / both[1]),
     )
+    slopes = (1.0, 1.0, alone[1], both[1]) * 2 ** len(_DIFFER_BY_POPULATION)
     fitted = replace(
         base,
         scorer=base.scorer.extended(*terms),
-        key_inputs=(*glucose, "hba1c"),
-        calibration=msgspec.structs.replace(base.calibration, slopes=(1.0, 1.0, alone[1], both[1])),
+        key_inputs=(*glucose, "hba1c", *_DIFFER_BY_POPULATION),
+        calibration=msgspec.structs.replace(base.calibration, slopes=slopes),
     )
     others = (term.times(1 / both[1]) for term in _beyond_bmi(second, shape, score, weight))
     for term in _leaving_bmi_rising(fitted, list(others)):
@@ -60,8 +63,8 @@ def _hba1c_stage(
 ) -> tuple[tuple[Term, float], Shape, Floats]:
     """An HbA1c term with a free slope on the first stage; then the second cohort's own shape and scores."""
     first, hba1c = base.raw(cohort), cohort.values("hba1c")
-    least, most = (np.array([limit * _SCORE_SPAN, 0]) for limit in _SLOPE_LIMITS)
-    line = Segments("first", np.array([-0.5, 0.5]) * _SCORE_SPAN, np.diag([1e-6, 1]), least, most + [0, 1])
+    least, most = np.column_stack([np.multiply(_SLOPE_LIMITS, _SCORE_SPAN), [-1, 1]])
+    line = Segments("first", np.array([-0.5, 0.5]) * _SCORE_SPAN, np.diag([1e-6, 1]), least, most)
     forms = [line, Segments.of(CATALOGUE["hba1c"], hba1c)]
     shape = Shape.constant(base.bend)
     for _ in range(2):

@@ -41,7 +41,7 @@ def tabulate(booster: Any) -> tuple[float, TreeTables]:
 
 
 def _worth(tree: Tree, node: int, branches: list[int], inputs: list[int]) -> Floats:
-    """The expected output below `node`, by how the decisions go (rows) and which inputs are seen (columns)."""
+    """The mean output below `node`, by how the decisions go (rows) and which inputs are seen (columns)."""
     outcomes, seen = np.arange(2 ** len(branches))[:, None], np.arange(2 ** len(inputs))
     if tree.left[node] < 0:
         return np.full((len(outcomes), len(seen)), tree.value[node])

@@ -1,6 +1,7 @@
 """Glycast's own recipe for every question: smooth curves with shallow monotone trees."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -46,7 +47,16 @@ def fit(sample: Sample, run: Run) -> Draft:
         findings += by_site(sample, predictions.whole)
     if sample.question is Question.GLUCOSE:
         findings += by_estimate(sample, predictions.whole)
-    return draft_model(sample, run.within(0.45, 1), trees, validation, findings)
+    draft = draft_model(sample, run.within(0.45, 1), trees, validation, findings)
+    if "nagala" not in run.others:
+        return draft
+    second = run.others["nagala"].provenance
+    return replace(
+        draft,
+        method=f"{draft.method} A second stage adds HbA1c, waist, GGT and fatty liver, from {second.data} "
+        f"The outcome there: {second.outcome}",
+        limits=second.limits,
+    )
 
 
 def validation_folds(sample: Sample, seed: int) -> tuple[str, list[Flags]]:

@@ -1,0 +1,129 @@
+"""What the bundled default models are compared with, for their cards."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from build import rivals
+from engine.arrays import Flags, Floats
+from engine.assessment.scores import score_values
+from engine.clinic import Population
+from engine.models.card import Findings, Table
+from engine.models.links import Question
+from engine.models.model import Model
+from engine.models.saved import SavedModel
+from engine.training import measures
+from engine.training.additive.model import fit_model
+from engine.training.additive.validation import HeldOut, measures_table, out_of_fold
+from engine.training.evaluation import Predictions, cell
+from engine.training.recipes.default import validation_folds
+from engine.training.run import Run
+from engine.training.sample import Sample
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort, Column
+
+TEST_SPLIT_SEED = 2027
+"""The recipe's settings were chosen on the other four fifths of each cohort."""
+_TUNING_TRIALS = 20
+_ADA_REFERS_FROM = 5
+
+
+def comparisons(saved: SavedModel, sample: Sample, run: Run) -> Findings:
+    folds = validation_folds(sample, run.seed)[1]
+    fit = partial(fit_model, seed=run.seed)
+    # These are the recipe's own steps, so they come from its cache.
+    ours = out_of_fold(sample, folds, fit, run, "fold")
+    development, test = sample.split(TEST_SPLIT_SEED)
+    untouched = run.step("Fitting without the test split", 1, lambda: fit(development)).predict(test)
+    tables = [measures_table("On the test split", "Model", test, {"Default model": untouched})]
+
+    others: dict[str, rivals.Rival] = {}
+    if sample.question is Question.FUTURE:
+        others["Monotone trees"] = rivals.monotone_trees
+        others["Logistic regression"] = rivals.logistic_regression
+        others["Boosted Cox"] = rivals.boosted_cox
+        tables.append(_beside_us_scores(Model(saved, Population.US), run.others["nhanes_future"]))
+    elif sample.question is Question.GLUCOSE:
+        tuned = run.step("Tuning LightGBM", 1, lambda: rivals.tune_lightgbm(development, _TUNING_TRIALS))
+        others["Tuned LightGBM"] = partial(rivals.median_lightgbm, tuned)
+    elif sample.question is Question.UNDIAGNOSED:
+        tables.append(_beside_ada_test(sample, ours))
+    if others:
+        theirs = {
+            name: run.step(name, 1, partial(_pooled, sample, folds, each)) for name, each in others.items()
+        }
+        everyone = {"Default model": ours.whole} | theirs
+        tables.append(measures_table("Beside other methods, on the same folds", "Model", sample, everyone))
+    return Findings(tables=tuple(tables))
+
+
+def _pooled(sample: Sample, folds: Iterable[Flags], rival: rivals.Rival) -> Predictions:
+    pooled = Predictions.empty(len(sample))
+    for rows in folds:
+        pooled.fill(rows, rival(sample.take(~rows), sample.take(rows)))
+    return pooled
+
+
+def _beside_ada_test(sample: Sample, ours: HeldOut) -> Table:
+    points = score_values(_blanks_as_no(sample.cohort))["ada"]
+    referred = int((points >= _ADA_REFERS_FROM).sum())
+
+    def row(label: str, score: Floats) -> tuple[str, str | None, str, str]:
+        missed = sample.is_case[np.argsort(-score)[referred:]].sum() / sample.cases
+        return (
+            label,
+            cell(measures.auc(sample.is_case, score)),
+            f"{referred / len(sample):.1%}",
+            f"{missed:.1%}",
+        )
+
+    rows = (
+        row("ADA risk test", points),
+        *(row(label, each.figure) for label, each in ours.by_inputs.items()),
+    )
+    note = (
+        "Each refers as many people as the ADA test does at 5 points, with an unanswered question scoring 0."
+    )
+    return Table("Beside the ADA risk test", ("Inputs", "AUC", "Referred", "Cases missed"), rows, note)
+
+
+def _blanks_as_no(cohort: Cohort) -> Cohort:
+    scoreless = {"family_history": 0, "gestational_diabetes": 0, "hypertension": 0, "active": 1}
+    return cohort.with_columns(
+        Column.of(CATALOGUE[name], np.nan_to_num(cohort.values(name), nan=answer))
+        for name, answer in scoreless.items()
+    )
+
+
+def _beside_us_scores(model: Model, survey: Sample) -> Table:
+    cohort, age = survey.cohort, survey.cohort.values("age")
+    ours, scores = model.figure(cohort), score_values(cohort)
+    theirs = {
+        "ARIC": 1 - (1 - scores["aric"]) ** (5 / 9),
+        "Framingham Offspring": 1 - (1 - scores["framingham"]) ** (5 / 8),
+    }
+    middle_aged = (age >= 45) & (age < 65) & np.isfinite(list(theirs.values())).all(axis=0)
+
+    def row(label: str, risk: Floats, rows: Flags) -> tuple[str, int, str, str]:
+        mean = np.average(risk[rows], weights=survey.weight[rows])
+        return label, int(rows.sum()), f"{mean:.1%}", f"{spearmanr(risk[rows], ours[rows]).statistic:.2f}"
+
+    everyone = np.ones(len(survey), dtype=bool)
+    labs = [name for name, column in cohort.columns.items() if column.variable.is_lab]
+    bare = replace(cohort, columns={name: cohort.columns[name] for name in ("age", "sex", "bmi")})
+    rows = (
+        row("All adults, everything recorded", ours, everyone),
+        row("All adults, no labs", model.figure(cohort.without(*labs)), everyone),
+        row("All adults, age, sex and BMI", model.figure(bare), everyone),
+        row("Ages 45 to 64, everything recorded", ours, middle_aged),
+        *(row(f"Ages 45 to 64, {name}", risk, middle_aged) for name, risk in theirs.items()),
+    )
+    note = (
+        "NHANES since 2013, survey-weighted, without diabetes. Nobody was followed, so only predictions "
+        "are compared. ARIC's 9 years and Framingham's 8 are brought to 5 at a constant hazard."
+    )
+    columns = ("People and method", "Patients", "Mean 5-year risk", "Rank correlation with the model")
+    return Table("The US setting beside published scores", columns, rows, note)
