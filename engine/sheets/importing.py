@@ -13,6 +13,7 @@ from engine.sheets.columns import read_columns
 from engine.sheets.date_order import Calendar
 from engine.sheets.doubts import Doubt, Reading, how_to_settle, quoted
 from engine.sheets.headers import IGNORE
+from engine.sheets.lab_export import whose_results
 from engine.sheets.mapping import ColumnMapping, load_mapping
 from engine.sheets.measurements import Habits
 from engine.sheets.recognition import recognised
@@ -170,7 +171,7 @@ def _assembled(table: Table, readings: Sequence[Reading]) -> tuple[Cohort, list[
     ]
     cohort = Cohort(len(table), source=table.name, source_rows=table.rows, path=table.path)
     columns = (_trusted(result, table) for result in results if isinstance(result, Column))
-    doubts = [doubt for reading in readings for doubt in reading.doubts]
+    doubts = whose_results(table) + [doubt for reading in readings for doubt in reading.doubts]
     return cohort.with_columns(columns), doubts + [result for result in results if isinstance(result, Doubt)]
 
 
@@ -208,7 +209,7 @@ def _matters(doubt: Doubt, cohort: Cohort, table: Table, inputs: Collection[str]
         lacks_bmi = cohort.column(CATALOGUE["bmi"]).blank
         needed = any((lacks_bmi & table.columns[header].filled).any() for header in doubt.headers)
         return needed or name in (inputs or ())
-    if CATALOGUE[name].kind == "date":
+    if CATALOGUE[name].kind in ("date", "text"):
         return True
     if name == "contact_status":
         return False

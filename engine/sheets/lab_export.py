@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Integers
-from engine.errors import GlycastError
-from engine.sheets.headers import Meaning, meaning_of
+from engine.sheets.doubts import Choice, Doubt
+from engine.sheets.headers import IGNORE, Meaning, meaning_of
 from engine.sheets.table import Table
 from engine.variables.cells import Cells, strings
 from engine.variables.dates import without_time
@@ -35,10 +35,7 @@ def by_visit(table: Table, recognise: Callable[[str], Meaning | None]) -> Table:
     by_name = names and (not ids or table.meanings[ids[0]].loose)
     patient = [*names, *table.headed("birth_date")] if by_name else ids
     if not patient:
-        raise GlycastError(
-            f"{table.name} has a row for each test, but no column that says whose it is. "
-            "Add one headed patient_id."
-        )
+        return table  # `whose_results` asks.
     dated = (table.headed("visit_date") or table.headed("test_date"))[:1]
     keys = [table.columns[header] for header in patient]
     # A result with no patient stays a row of its own.
@@ -73,6 +70,18 @@ def by_visit(table: Table, recognise: Callable[[str], Meaning | None]) -> Table:
     shifted = np.bincount(visits, table.shifted) > 0
     wide = replace(table, columns=columns, meanings=meanings, rows=table.rows[first_rows], shifted=shifted)
     return wide.noting(f"The {len(table):,} rows, one for each test, are read as {len(wide):,} visits.")
+
+
+def whose_results(table: Table) -> list[Doubt]:
+    """The question to ask of an export that is still a row for each test, for want of a patient's id."""
+    if not is_lab_export(table, meaning_of):
+        return []
+    unknown = (header for header in table.columns if header not in table.meanings)
+    choices = [Choice(f'"{header}"', {header: "patient_id"}) for header in unknown]
+    values = table.headed("test_value")
+    choices.append(Choice("None: leave the results out", dict.fromkeys(values, IGNORE)))
+    question = "The sheet has a row for each test. Which column says whose result it is?"
+    return [Doubt(question, tuple(choices), tuple(values), ("patient_id",))]
 
 
 def _describes_patient(table: Table, header: str) -> bool:

@@ -12,6 +12,7 @@ import pytest
         "age,smoking\n50,1\n60,3",
         "age,Glucose\n50,5.9",
         "age,BP\n50,72",
+        "Key,Test,Result\nP1,HbA1c,5.9",
         "Age,GenHlth\n9,2\n13,4",
         "age,Diabetes,Follow-up\n50,yes,phone",
         "DOB,bmi\n01/02/1970,25",
