@@ -23,7 +23,7 @@ from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Column, day_number
 from engine.variables.entries import cohort_of
 
-_MOST_PATIENTS = 100_000
+SIZES = (1_000, 100_000)
 _VISITS = 3
 _TODAY = date(2027, 1, 2)
 _LOGIN = Login("Benchmark", "a made-up password")
@@ -31,8 +31,6 @@ _SYLLABLES = ["ba", "de", "fi", "go", "hu", "ka", "lé", "mi", "no", "pu", "ra",
 
 
 def timings(rows: int) -> Iterator[Timing]:
-    if rows > _MOST_PATIENTS:
-        return
     clinic = Clinic(population=Population.CHINA)
     assessor = Assessor(clinic, ActiveModels(clinic.population), _TODAY)
     with tempfile.TemporaryDirectory() as folder:

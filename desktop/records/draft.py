@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from desktop.failures import reported
 from desktop.messages import choose, confirm
 from desktop.theme import Tone
 from desktop.widgets import Banner, Button
@@ -42,7 +43,8 @@ class Draft(QObject):
         """What is on its way into the form. It never arrives if the user stays with unsaved work."""
         self._logged_id = ""
         workspace.opening_requested.connect(self._note_opening)
-        workspace.records_changed.connect(self._forget_if_signed_out)
+        self._user = ""
+        workspace.records_changed.connect(self._follow_user)
 
     def recall(self, visit: Visit) -> "tuple[Cohort, History | None]":
         from engine.records.identity import identities_of
@@ -56,7 +58,8 @@ class Draft(QObject):
         if record.patient_id != self._logged_id:
             # Typing an id shows as much as opening the patient does.
             self._logged_id = record.patient_id
-            workspace.audit("viewed", patient_subject(record.patient_id))
+            with reported(self.banner, self.tr("The audit log was not written")):
+                workspace.audit("viewed", patient_subject(record.patient_id))
         if self._editing is None and record.identity.contradicts(identities_of(entries)[0]):
             self.new_visit.hide()
             words = self.tr("This id belongs to {}. Their earlier visits are not used here.")
@@ -167,10 +170,12 @@ class Draft(QObject):
         # The window logs this one itself.
         self._logged_id = id_in(opening.visit)
 
-    def _forget_if_signed_out(self) -> None:
-        if self._workspace.records is None:
+    def _follow_user(self) -> None:
+        records = self._workspace.records
+        if (user := records.user if records else "") != self._user:
+            self._user, self._logged_id = user, ""
+        if records is None:
             self._record = self._read_for = self._editing = None
-            self._logged_id = ""
             self.banner.say("")
 
 

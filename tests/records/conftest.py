@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from engine.assessment.assessment import assess
 from engine.clinic import Clinic, Population
 from engine.models.shelf import ActiveModels
 from engine.records import keys
@@ -51,8 +52,6 @@ def now(records, assessor):
     """A stored patient as the worklist sees them."""
 
     def patient(patient_id="1"):
-        from engine.assessment.assessment import assess
-
         stored = records.worklist()
         result = assess(stored.cohort, assessor.clinic, assessor.models, assessor.today, stored.history)
         return result.patient(list(stored.cohort.text("patient_id")).index(patient_id))

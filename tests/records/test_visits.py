@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 from datetime import date
 
@@ -5,6 +6,7 @@ import msgspec
 import numpy as np
 import pytest
 
+from engine.assessment.assessment import assess
 from engine.assessment.codes import Status, Step
 from engine.assessment.wording import Wording
 from engine.clinic import Clinic, Population
@@ -234,6 +236,32 @@ class TestDiabetesRange:
         assert now().step is Step.KNOWN_DIABETES
         records.follow_up(["1"], FollowUp.NOT_CONFIRMED)
         assert now().status is Status.ASSESSED
+
+    def test_in_any_history_the_step_follows_the_results_that_stand(self, records, assessor):
+        chance = random.Random(1)
+        tests = {"fasting_glucose": (5.0, 7.5), "hba1c": (5.2, 7.0), "random_glucose": (6.0, 12.0)}
+        standing, ever = {str(n): set() for n in range(300)}, set()
+        for _ in range(3):
+            rows = []
+            for patient_id in chance.choices(list(standing), k=500):
+                day = f"{chance.randint(2024, 2026)}-{chance.randint(1, 4):02}-01"
+                results = {
+                    test: both[chance.random() < 0.3] for test, both in tests.items() if chance.random() < 0.4
+                }
+                rows.append(visit(day, patient_id=patient_id, **results))
+                found = {(patient_id, test, day) for test in results if results[test] == tests[test][1]}
+                standing[patient_id] |= found - ever
+                ever |= found
+            records.imports.store(sheet(*rows), assessor)
+            cleared = chance.sample(sorted({row["patient_id"].text for row in rows}), 60)
+            records.follow_up(cleared, FollowUp.NOT_CONFIRMED)
+            standing |= {patient_id: set() for patient_id in cleared}
+
+        stored = records.worklist()
+        result = assess(stored.cohort, assessor.clinic, assessor.models, TODAY, stored.history)
+        found = (result.steps == Step.CONFIRM.code) + 2 * (result.steps == Step.REVIEW_FOR_DIAGNOSIS.code)
+        assert found.tolist() == [min(len(standing[each]), 2) for each in stored.cohort.text("patient_id")]
+        assert set(found) == {0, 1, 2}
 
     def test_it_stands_for_a_row_of_a_sheet_that_is_not_stored(self, records, assessor):
         records.save(visit("2026-06-01", hba1c=7.5), assessor)

@@ -299,6 +299,8 @@ def test_the_idle_lock_hides_patients_and_dialogs_and_keeps_the_work(
     assert (signed_in.user, workspace.may_administer, window.patient.has_edits) == (NURSE.name, False, True)
     assert not any(each.isVisible() for each in window.findChildren(ReportPreview))
     assert user.page(AuditPage).closed.isVisible()
+    signed_in.unlock(ADMINISTRATOR)
+    assert signed_in.log.search("patient 1", "viewed")[0].who == NURSE.name
 
 
 def test_signing_out_asks_about_edits_then_leaves_no_patient_and_a_backup(
