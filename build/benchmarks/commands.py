@@ -15,6 +15,7 @@ from engine.sheets.export import export
 from engine.sheets.export_table import Heading, Table
 
 ROOT = Path(__file__).parents[2]
+SIZES = (1, 1_000, 100_000, 1_000_000)
 RIVAL_ROWS = 50_000
 _TARGETS_MB = {160_589: 1000, 1_000_000: 3000}
 

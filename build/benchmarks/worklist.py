@@ -20,12 +20,10 @@ from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 
 LONGEST_PAUSE = 0.2
-MOST_ROWS = 100_000
+SIZES = (1_000, 100_000)
 
 
 def timings(rows: int) -> Iterator[Timing]:
-    if rows > MOST_ROWS:
-        return
     application = QApplication.instance() or QApplication([])
     theme.apply("light")
     workspace = Workspace(Clinic(population=Population.CHINA), demo=True)

@@ -16,6 +16,7 @@ from engine.models.library import active_models
 from engine.models.links import Question
 from engine.models.saved import SavedModel, read_model
 from engine.models.shelf import ActiveModels
+from engine.models.trial import try_out
 from engine.sheets.importing import Imported, import_file
 from engine.variables.cohort import Cohort
 
@@ -40,7 +41,10 @@ class Job:
 
     def imported(self, *, reserved: Collection[str] = (), inputs: Collection[str] | None = None) -> Imported:
         """As `import_file`, whose notes are told."""
-        imported = import_file(self.file, self.mapping, reserved=reserved, inputs=inputs, today=self.today)
+        own = self.models.extra_variables
+        imported = import_file(
+            self.file, self.mapping, reserved=reserved, inputs=inputs, own=own, today=self.today
+        )
         for note in imported.notes:
             tell(note)
         return imported
@@ -50,8 +54,8 @@ class Job:
         future = self.models[Question.FUTURE]
         if future.manifest.prediabetes_only:
             raise GlycastError(
-                f"“{future.manifest.name}” learned only from people with prediabetes, so it cannot answer for "
-                "everyone. Leave out that --model."
+                f"“{future.manifest.name}” learned only from people with prediabetes, so it cannot "
+                "answer for everyone. Leave out that --model."
             )
         # This refuses a missing population now, and not after a long file has been read.
         _ = future.calibration
@@ -65,6 +69,7 @@ def _read(files: Sequence[Path]) -> list[SavedModel]:
     models = [read_model(file) for file in files]
     named: dict[Question, Path] = {}
     for file, model in zip(files, models, strict=True):
+        try_out(model)
         question = model.manifest.question
         if question in named:
             raise GlycastError(

@@ -13,6 +13,7 @@ from engine.clinic import Clinic, Population, load_clinic, save_clinic
 from engine.models.manifest import OWN_POPULATION
 from engine.models.shelf import bundled
 from engine.sheets import results
+from engine.variables.catalogue import CATALOGUE, Unit
 
 RISKS = [f"risk_{year}y" for year in range(1, 6)]
 ANSWERS = [
@@ -177,6 +178,16 @@ def test_a_model_of_people_with_prediabetes_may_not_answer_for_everyone(assess, 
     run = assess(ONE, "--model", tmp_path / "narrow.glycast")
     assert run.code == 2
     assert "only from people with prediabetes" in run.told
+
+
+def test_a_models_own_predictor_is_read_from_the_sheet(assess, tmp_path):
+    default = bundled("future")
+    own = msgspec.structs.replace(CATALOGUE["alt"], name="own_marker", label="Our marker", units=(Unit(),))
+    inputs = tuple(own.name if name == "alt" else name for name in default.manifest.inputs)
+    default.with_manifest(inputs=inputs, extra_variables=(own,)).write_file(tmp_path / "own.glycast")
+    (usual,) = assess("age,sex,bmi,alt (U/L)\n54,male,31,90\n").rows
+    (ours,) = assess("age,sex,bmi,Our marker\n54,male,31,90\n", "--model", tmp_path / "own.glycast").rows
+    assert (ours["own_marker"], ours["risk_5y"]) == ("90", usual["risk_5y"])
 
 
 def test_two_models_for_one_question_are_refused(assess, local_model):
