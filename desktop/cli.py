@@ -56,7 +56,6 @@ def _run_until_stopped(arguments: argparse.Namespace) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     from desktop.commands.job import Job
-    from engine.models.links import Question
     from engine.sheets.export import refuse_to_overwrite
 
     if arguments.command != "validate":
@@ -74,25 +73,11 @@ def _run(arguments: argparse.Namespace) -> None:
         case "train":
             from desktop.commands import train
 
-            train.run(
-                job,
-                question=Question(arguments.question),
-                outcome=arguments.outcome,
-                years=arguments.years,
-                onset=arguments.onset,
-                recipe=arguments.recipe,
-                output=arguments.output,
-            )
+            train.run(job, arguments)
         case "validate":
             from desktop.commands import validate
 
-            validate.run(
-                job,
-                question=Question(arguments.question),
-                outcome=arguments.outcome,
-                years=arguments.years,
-                onset=arguments.onset,
-            )
+            validate.run(job, arguments)
 
 
 def _explain(error: Exception) -> str:

@@ -39,6 +39,12 @@ def parse(words: Sequence[str]) -> Namespace:
         parser.error("--demo opens the window, and takes no command")
     if arguments.command in ("train", "validate") and arguments.onset and arguments.years is None:
         parser.error("--onset says what --years means, so give --years COLUMN too")
+    if (
+        arguments.command == "train"
+        and arguments.minutes is not None
+        and not (arguments.recipe and arguments.minutes > 0)
+    ):
+        parser.error("--minutes is a recipe's time budget, so give --recipe NAME and a number above 0")
     return arguments
 
 
@@ -77,6 +83,14 @@ def _parser() -> tuple[ArgumentParser, list[str]]:
     )
     _add_outcome(train)
     train.add_argument("--recipe", metavar="NAME", help="train with this study's method instead")
+    train.add_argument("--minutes", type=float, metavar="N", help="roughly how long the recipe may take")
+    train.add_argument(
+        "--predictor",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a column of your own that a refit may learn from; once for each",
+    )
     _add_output(train, "MODEL", "the model file to write, for --model or the window's Models screen")
 
     validate = command(

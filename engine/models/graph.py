@@ -1,5 +1,7 @@
 """Running an ONNX graph."""
 
+import os
+
 import numpy as np
 
 from engine.arrays import Floats
@@ -18,6 +20,8 @@ class Graph:
         options.log_severity_level = 4
         # Idle worker threads would otherwise keep a core busy after each keystroke.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # A graph may name other files that hold its weights. No file can be found under this "folder".
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         try:
             self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no narrower base

@@ -11,6 +11,7 @@ from engine.files import home, replacing
 from engine.models.links import Question
 from engine.models.saved import SUFFIX, SavedModel, read_model
 from engine.models.shelf import ActiveModels
+from engine.models.trial import try_out
 
 DEFAULT = "default"
 """Stands for a question's bundled default, where a local model is known by its version."""
@@ -70,6 +71,14 @@ def local_models() -> list[SavedModel | Unreadable]:
 def add(model: SavedModel) -> None:
     """Keep a model without using it yet. Its file is named by its fingerprint, never by what it says."""
     model.write_file(_file_of(model.version))
+
+
+def import_model(path: Path) -> SavedModel:
+    """Check a model from another workstation, and keep it. It is data: nothing in it is run as code."""
+    model = read_model(path).with_manifest(local=True)
+    try_out(model)
+    add(model)
+    return model
 
 
 def activate(question: Question, version: str) -> None:

@@ -87,12 +87,18 @@ def import_file(
     """Import a file with nobody to ask: a doubt that could change a result is an error."""
     answers = ColumnMapping() if mapping is None else load_mapping(mapping)
     imported = interpret(read_table(path, answers), answers, today or date.today(), reserved, inputs, own)
+    return settled(imported)
+
+
+def settled(imported: Imported) -> Imported:
+    """The same import, if it leaves nothing to ask."""
     if imported.open_doubts:
-        raise GlycastError(how_to_settle(path.name, imported.doubts))
+        raise GlycastError(how_to_settle(imported.table.name, imported.doubts))
     if not imported.assessable:
         raise GlycastError(
-            f"No column of {path.name} holds anything that Glycast can assess. The first row should name the "
-            "columns, such as age, sex and bmi. Add or rename the headers, or explain them with --mapping. "
+            f"No column of {imported.table.name} holds anything that Glycast can assess. The first row "
+            "should name the columns, such as age, sex and bmi. "
+            "Add or rename the headers, or explain them with --mapping. "
             'If they are there, open the file in a spreadsheet program and save it as xlsx or "CSV UTF-8".'
         )
     return imported

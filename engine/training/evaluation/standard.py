@@ -36,7 +36,7 @@ def evaluate(sample: Sample, predictions: Predictions, threshold: float | None =
         return Findings()
     findings = Findings(
         tuple(summary(sample, predictions).values()),
-        (by_group("By sex, age and ethnicity", sample, predictions, _demographic_groups(sample)),),
+        (by_group("By sex, age and ethnicity", sample, predictions, demographic_groups(sample)),),
     )
     if sample.question is Question.GLUCOSE:
         return findings + Findings(figures=(figures.agreement_figure(sample.target, predictions.figure),))
@@ -155,7 +155,7 @@ def _at_threshold(sample: Sample, predictions: Predictions, threshold: float) ->
 
     overall = accuracy(outcomes.calibration_weight)
     weights = {
-        label: outcomes.calibration_weight * rows for label, rows in _demographic_groups(sample).items()
+        label: outcomes.calibration_weight * rows for label, rows in demographic_groups(sample).items()
     }
     groups = tuple(
         (label, *(cell(each, 2) for each in accuracy(weight)))
@@ -183,7 +183,7 @@ def _at_threshold(sample: Sample, predictions: Predictions, threshold: float) ->
     )
 
 
-def _demographic_groups(sample: Sample) -> dict[str, Flags]:
+def demographic_groups(sample: Sample) -> dict[str, Flags]:
     def answers(name: str) -> dict[str, Flags]:
         values = sample.cohort.values(name)
         return {choice.capitalize(): values == code for code, choice in enumerate(CATALOGUE[name].choices)}

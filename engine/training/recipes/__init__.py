@@ -33,11 +33,14 @@ class Recipe:
             )
         return ""
 
-    def train(self, sample: Sample, run: Run) -> SavedModel:
+    def check_for(self, question: Question) -> None:
+        if question not in self.questions:
+            raise GlycastError(f'The recipe "{self.name}" answers only: {", ".join(self.questions)}.')
         if self.unavailable:
             raise GlycastError(self.unavailable)
-        if sample.question not in self.questions:
-            raise GlycastError(f'The recipe "{self.name}" answers only: {", ".join(self.questions)}.')
+
+    def train(self, sample: Sample, run: Run) -> SavedModel:
+        self.check_for(sample.question)
         draft = import_module(f"{__name__}.{self.name}").fit(sample, run)
         return export(draft, sample, self.name, run)
 
@@ -54,3 +57,12 @@ RECIPES = {
         Recipe("gadmp", "Group-informed TabNet (GADMP study)", (Question.GLUCOSE,), 10, True),
     )
 }
+
+
+def recipe_named(name: str, question: Question) -> Recipe:
+    """A recipe that can run here, for that question."""
+    if name not in RECIPES:
+        names = ", ".join(each.name for each in RECIPES.values() if question in each.questions)
+        raise GlycastError(f'There is no recipe "{name}". For this question there are: {names}.')
+    RECIPES[name].check_for(question)
+    return RECIPES[name]

@@ -1,0 +1,91 @@
+"""Training in a process of its own, which can be stopped at once. Patients reach it only through a pipe."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from engine.errors import GlycastError
+from engine.models.model import Model
+from engine.training.local.study import Study
+from engine.training.local.verdict import Method, Trained
+
+_POLL_SECONDS = 0.05
+_UNHARMED = "Nothing was changed."
+
+
+def train_in_child(
+    study: Study, current: Model, method: Method | None, progress: Callable[[float | None, str], None]
+) -> Trained:
+    """`progress` is called many times a second. If it raises, to cancel, the child is killed."""
+    # A fork would copy the window's threads and Qt's state. Windows and frozen builds can only spawn.
+    context = multiprocessing.get_context("spawn")
+    orders, order_end = context.Pipe(duplex=False)
+    report_end, reports = context.Pipe(duplex=False)
+    child = context.Process(target=_work, args=(orders, reports), daemon=True)
+    child.start()
+    orders.close()
+    reports.close()
+    # Sending waits for the child to start up, and a cancel must not.
+    sender = threading.Thread(
+        target=_send, args=(order_end, (study, current.saved, current.population, method))
+    )
+    sender.start()
+    try:
+        return _listen(report_end, progress)
+    finally:
+        child.kill()
+        child.join()
+        sender.join()
+        report_end.close()
+
+
+def _send(pipe: Connection, order: object) -> None:
+    with pipe, suppress(OSError):
+        pipe.send(order)
+
+
+def _listen(pipe: Connection, progress: Callable[[float | None, str], None]) -> Trained:
+    while True:
+        progress(None, "")
+        try:
+            report: Any = pipe.recv() if pipe.poll(_POLL_SECONDS) else ()
+        except (EOFError, OSError) as error:
+            raise GlycastError(
+                f"Training stopped unexpectedly, perhaps for lack of memory. {_UNHARMED}"
+            ) from error
+        if isinstance(report, Trained):
+            return report
+        if isinstance(report, GlycastError):
+            raise report
+        if report:
+            progress(*report)
+
+
+def _work(orders: Connection, reports: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        study, saved, population, method = orders.recv()
+        from engine.training.local.training import train
+        from engine.training.run import Run
+
+        run = Run(progress=lambda share, doing: reports.send((share, doing)))
+        reports.send(train(study, Model(saved, population), method, run))
+    except GlycastError as error:
+        reports.send(GlycastError(str(error)))
+    except Exception as error:
+        # The error's own words, and a traceback on the console, could quote a patient's values.
+        reports.send(
+            GlycastError(f"Training failed ({type(error).__name__}). {_UNHARMED} Try another method.")
+        )
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,79 @@
+"""Keep, recalibrate or refit: climbing only as far as cross-validated loss justifies."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from engine.models.card import Table
+from engine.models.links import Question
+from engine.models.model import Model
+from engine.training.additive.model import fit_model
+from engine.training.evaluation import Predictions, cell
+from engine.training.local.comparison import Gain, gain_of
+from engine.training.local.recalibration import Scored, recalibrate
+from engine.training.local.study import Study, within_curve
+from engine.training.local.verdict import Rung
+from engine.training.run import Run
+
+FOLDS = 5
+
+_NEEDED = {Rung.LEVEL: (2.0, 0.004)}
+_NEEDED_HIGHER_UP = (3.0, 0.008)
+"""The held-out log-likelihood that a rung must gain in all, and for each case.
+
+The first keeps chance from passing more than a few times in 100. The second keeps a large clinic from
+changing its model over a trifle: a level that is out by a tenth is worth 0.005 a case.
+"""
+
+
+@dataclass(frozen=True)
+class Climb:
+    rung: Rung
+    held_out: Mapping[Rung, Predictions]
+    """Each patient's predictions, from that rung as fitted without them."""
+    table: Table
+
+
+def climb(study: Study, current: Model, scored: Scored, run: Run) -> Climb:
+    sample = study.sample
+    rungs = [each for each in Rung if each is not Rung.BASELINE or sample.question is Question.FUTURE]
+    held_out = {rung: Predictions.empty(len(sample)) for rung in rungs}
+    held_out[Rung.KEEP] = scored.predict(current.calibration)
+    for number, (learning, testing) in enumerate(sample.folds(FOLDS, run.seed)):
+        run.progress(number / FOLDS, f"Testing on patients set aside, part {number + 1} of {FOLDS}")
+        unseen = scored.take(testing)
+        taught = within_curve(sample.take(learning), study.years)
+        taught_scores = Scored.of(current, taught)
+        for rung in rungs[1:-1]:
+            held_out[rung].fill(
+                testing, unseen.predict(recalibrate(current, taught_scores, rung, study.years))
+            )
+        held_out[Rung.REFIT].fill(testing, fit_model(taught, run.seed, trees=0).predict(unseen.sample))
+
+    reached, rows = Rung.KEEP, []
+    for rung in rungs[1:]:
+        gain = gain_of(sample, held_out[rung], held_out[reached])
+        is_taken = _justifies(rung, gain)
+        rows.append(
+            (
+                rung.described,
+                cell(gain.difference, 4),
+                round(gain.log_likelihood, 1),
+                "Yes" if is_taken else "No",
+            )
+        )
+        reached = rung if is_taken else reached
+    note = (
+        f"Each step is set against the last one taken, in {FOLDS}-fold cross-validation. "
+        f"A new level must gain {_NEEDED[Rung.LEVEL][0]:g} in log-likelihood and any other step "
+        f"{_NEEDED_HIGHER_UP[0]:g}, and enough for each case to matter. "
+        "A new model must also have its whole interval below 0."
+    )
+    columns = ("Step", "Change in loss", "Log-likelihood gained", "Taken")
+    return Climb(reached, held_out, Table("The steps that were tried", columns, tuple(rows), note))
+
+
+def _justifies(rung: Rung, gain: Gain) -> bool:
+    in_all, per_case = _NEEDED.get(rung, _NEEDED_HIGHER_UP)
+    # A refit gives up all that the current model learned elsewhere, such as inputs that this sheet lacks.
+    is_sure = rung is not Rung.REFIT or gain.difference.high < 0
+    return gain.log_likelihood >= in_all and gain.per_case >= per_case and is_sure

@@ -1,0 +1,65 @@
+"""What training comes to, in words. The window reads this without loading a training library."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from engine.models.card import Findings
+from engine.models.saved import SavedModel
+from engine.training.local.study import LOCALLY
+
+NOT_BETTER = f"{LOCALLY}it did no better than the model that was then in use."
+"""Among a card's limits, it makes the Models screen ask before the model is put to use."""
+
+
+class Rung(StrEnum):
+    """The ladder of Vergouwe et al. 2017 (Stat Med 36:4529), from the least change to the most."""
+
+    KEEP = "keep"
+    LEVEL = "level"
+    BASELINE = "baseline"
+    SLOPE = "slope"
+    REFIT = "refit"
+
+    @property
+    def described(self) -> str:
+        return {
+            Rung.KEEP: "The current model, unchanged",
+            Rung.LEVEL: "A new overall level",
+            Rung.BASELINE: "A new level, and a new course over the years",
+            Rung.SLOPE: "A new level, and a new spread from low to high",
+            Rung.REFIT: "A new model, fitted to these patients alone",
+        }[self]
+
+
+class Verdict(StrEnum):
+    BETTER = "better"
+    KEEP = "keep"
+    UNRELATED = "unrelated"
+
+    @property
+    def headline(self) -> str:
+        return {
+            Verdict.BETTER: "The new model is better for these patients.",
+            Verdict.KEEP: "Keep the current model.",
+            Verdict.UNRELATED: "Keep the current model: the outcome looks unrelated to the records.",
+        }[self]
+
+
+@dataclass(frozen=True)
+class Method:
+    """A study's recipe in place of the ladder."""
+
+    recipe: str
+    minutes: float | None = None
+    """Roughly how long it may take. Without a limit, the recipe runs at the study's full size."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    verdict: Verdict
+    reasons: tuple[str, ...]
+    model: SavedModel
+    is_new: bool
+    """If not, `model` gives the current model's answers."""
+    comparison: Findings
+    """The two models on patients that neither had seen."""
