@@ -44,12 +44,11 @@ class Summary(QWidget):
         self.groups.setAccessibleName(self.tr("Patients by group"))
         self.steps.setAccessibleName(self.tr("Next steps"))
         self.spread.setAccessibleName(self.tr("How risk is spread"))
-        self.spread.setMinimumHeight(44 * SPACE)
         self.basis = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
         self._spread_card = Card(self.spread, title=self.spread.accessibleName())
         figures = row(self.future, self.undiagnosed, self.due, gap=_GAP)
         counted = [Card(each, STRETCH, title=each.accessibleName()) for each in (self.groups, self.steps)]
-        charts = row(column(*counted, gap=_GAP), column(self._spread_card, STRETCH), gap=_GAP)
+        charts = row(column(*counted, gap=_GAP), self._spread_card, gap=_GAP)
         for position in range(figures.count()):
             figures.setStretch(position, 1)
         charts.setStretch(0, 2)
