@@ -187,7 +187,7 @@ def _fill(part: Assessment) -> None:
                 thin = any_of(few_studied(patients).values())
                 low, high = shown_range(model, patients, thin, [part.horizon])
                 part.risk_low[rows], part.risk_high[rows] = low[:, 0], high[:, 0]
-                least = facts.never_low[rows] * Band.RAISED.code
+                least = np.where(facts.always_high, Band.HIGH.code, facts.never_low * Band.RAISED.code)[rows]
                 part.bands[rows] = np.maximum(np.searchsorted(limits, part.risk[rows], side="right"), least)
             case Question.UNDIAGNOSED:
                 part.undiagnosed_risk[rows] = model.figure(patients)

@@ -62,6 +62,7 @@ class StepRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Guidance(msgspec.Struct, frozen=True):
     adult_from: int
     current_for_months: int
+    always_high_from: dict[str, Limit]
     guidelines: dict[str, Guideline]
     diabetes: dict[str, Limit]
     glucose: GlucoseLimits

@@ -218,6 +218,10 @@ class Facts:
     def never_low(self) -> Flags:
         return self.prediabetes | self.unconfirmed | self.said_yes("gestational_diabetes")
 
+    @property
+    def always_high(self) -> Flags:
+        return any_of(reaches(self.usable, *each) for each in GUIDANCE.always_high_from.items())
+
     # What the models are given
 
     @cached_property

@@ -83,6 +83,7 @@ def test_answering_loads_no_training_library_and_turns_telemetry_off():
         "from engine.models.shelf import Model, bundled\n"
         "from engine.variables.cohort import Cohort\n"
         "Model(bundled('undiagnosed')).contributions(Cohort.of(age=50, sex=1, bmi=30))\n"
-        "print(os.environ['ORT_DISABLE_TELEMETRY'], *{'lightgbm', 'sklearn', 'torch', 'shap'} & {*sys.modules})"
+        "loaded = {'lightgbm', 'sklearn', 'torch', 'shap'} & {*sys.modules}\n"
+        "print(os.environ['ORT_DISABLE_TELEMETRY'], *loaded)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1"]

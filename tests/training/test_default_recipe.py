@@ -47,10 +47,10 @@ def test_the_gradient_follows_a_shape_that_varies_with_risk():
 
 @pytest.mark.parametrize("onset", [False, True], ids=["status at a last visit", "yearly check-ups"])
 def test_the_true_curve_is_recovered(onset):
-    fitted = fit_model(made_up_sample(Question.FUTURE, 30_000, seed=1, onset=onset), seed=0, trees=0)
+    fitted = fit_model(made_up_sample(Question.FUTURE, 100_000, seed=1, onset=onset), seed=0, trees=0)
     people = made_up_cohort(2000, seed=9, blanks=0)
     curves = fitted.calibration.link.risk(fitted.score(people)[:, None], YEARS)
-    assert curves.mean(axis=0) == pytest.approx(true_curves(people).mean(axis=0), rel=0.07)
+    assert curves.mean(axis=0) == pytest.approx(true_curves(people).mean(axis=0), rel=0.05)
     assert np.abs(curves - true_curves(people)).mean() < 0.01
 
 

@@ -85,7 +85,7 @@ def _beyond_bmi(second: Sample, shape: Shape, score: Floats, weight: Floats) -> 
         Segments.of(CATALOGUE[name], each) for name, each in zip(("bmi", "age", "sex"), basics, strict=True)
     ]
     terms, surprises = [], []
-    for curve in _BEYOND_BMI:
+    for curve in (each for each in _BEYOND_BMI if second.cohort.known(each.name).any()):
         values = second.cohort.values(curve.name)
         seen, known = curve.at(values), ~np.isnan(values)
         level, (bmi, *others) = fit_curves(forms, basics, _squared_loss(seen), weight * known, seen.mean())
