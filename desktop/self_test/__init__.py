@@ -1,0 +1,1 @@
+"""`glycast self-test`: every part of an installation at work, on made-up patients."""
