@@ -1,8 +1,9 @@
-"""The `glycast` command: the window, or one of four commands that read and write files."""
+"""The `glycast` command: the window, four commands that read and write files, and a self-test."""
 
 import argparse
 import io
 import multiprocessing
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -32,7 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         tell("glycast: Stopped.")
         return INTERRUPTED
     except Exception as error:
-        if sys.flags.dev_mode:
+        # A frozen Python ignores the variable, so it is read here.
+        if os.environ.get("PYTHONDEVMODE"):
             raise
         tell(f"glycast: {_explain(error)}")
         return REFUSED
@@ -55,6 +57,12 @@ def _run_until_stopped(arguments: argparse.Namespace) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
+    if arguments.command == "self-test":
+        from desktop.self_test.run import run
+
+        run(arguments.checks)
+        return
+
     from desktop.commands.job import Job
     from engine.sheets.export import refuse_to_overwrite
 

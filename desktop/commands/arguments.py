@@ -100,6 +100,13 @@ def _parser() -> tuple[ArgumentParser, list[str]]:
 
     for each in commands.choices.values():
         _add_shared(each)
+
+    self_test = commands.add_parser(
+        "self-test",
+        help="check this installation on made-up patients",
+        description="Check this installation on made-up patients. No settings or records are opened.",
+    )
+    self_test.add_argument("checks", nargs="*", metavar="CHECK", help="run only these, by their printed names")
     return parser, list(commands.choices)
 
 
