@@ -239,6 +239,12 @@ class ImportDialog(QDialog):
         self._counts.addStretch(1)
 
     @property
+    def as_read(self) -> tuple[Table, ColumnMapping]:
+        """The cells and the user's answers, for reading them again with an outcome's columns reserved."""
+        assert self._table is not None
+        return self._table, self._mapping()
+
+    @property
     def ready(self) -> bool:
         imported = self.review.imported if self.review else None
         return (
