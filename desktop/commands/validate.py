@@ -6,7 +6,8 @@ from desktop.commands.job import Job
 from desktop.commands.messages import tell
 from desktop.commands.studying import checked_study, choice_in, print_section
 from engine.errors import GlycastError
-from engine.training.local.performance import measures_table, performance_of
+from engine.models.card import measures_table
+from engine.training.local.performance import performance_of
 
 
 def run(job: Job, arguments: Namespace) -> None:

@@ -4,6 +4,11 @@ from typing import Literal
 
 import msgspec
 
+LOCALLY = "Locally, "
+"""Begins each limit that belongs to one clinic's study, so that the next study can replace them."""
+NOT_BETTER = f"{LOCALLY}it did no better than the model that was then in use."
+"""Among a card's limits, it makes the window ask before the model is put to use."""
+
 
 class Measure(msgspec.Struct, frozen=True):
     """One figure, with its 95% interval where it has one."""
@@ -82,3 +87,12 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     """What the recipe really used, such as rows, tuning trials and imputations."""
     profile: dict[str, InputProfile] = {}
     findings: Findings = Findings()
+
+
+def measures_table(findings: Findings) -> Table:
+    def line(measure: Measure) -> tuple[str, str, str]:
+        decimals = 4 if abs(measure.value) < 0.1 else 3
+        ends = (f"{each:z.{decimals}f}" for each in (measure.low, measure.high) if each is not None)
+        return measure.name, f"{measure.value:z.{decimals}f}", " to ".join(ends)
+
+    return Table("Measures", ("Measure", "Value", "95% interval"), tuple(map(line, findings.measures)))

@@ -1,6 +1,5 @@
 """The workstation's local models, and which model answers each question."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -22,14 +21,6 @@ class Choice(msgspec.Struct, frozen=True):
 
     active: str = DEFAULT
     previous: str | None = None
-
-
-@dataclass(frozen=True)
-class Unreadable:
-    """A local model whose file has been damaged since it was added."""
-
-    version: str
-    cause: str
 
 
 def active_models(clinic: Clinic) -> ActiveModels:
@@ -58,13 +49,15 @@ def local(version: str) -> SavedModel:
     return read_model(_file_of(version))
 
 
-def local_models() -> list[SavedModel | Unreadable]:
-    models: list[SavedModel | Unreadable] = []
-    for path in sorted(_folder().glob(f"[!.]*{SUFFIX}")):
+def local_models() -> dict[str, SavedModel | GlycastError]:
+    """By version. One whose file has been damaged, or lost while in use, comes as the error that says so."""
+    in_use = {choice.active for choice in choices().values()} - {DEFAULT}
+    models: dict[str, SavedModel | GlycastError] = {}
+    for version in sorted(in_use | {path.stem for path in _folder().glob(f"[!.]*{SUFFIX}")}):
         try:
-            models.append(read_model(path))
+            models[version] = local(version)
         except GlycastError as error:
-            models.append(Unreadable(path.stem, str(error)))
+            models[version] = error
     return models
 
 
@@ -95,14 +88,6 @@ def activate(question: Question, version: str) -> None:
     chosen = choices()
     if chosen[question].active != version:
         _record(chosen | {question: Choice(version, chosen[question].active)})
-
-
-def roll_back(question: Question) -> None:
-    """Go back to the model that answered before. Doing so twice undoes it."""
-    previous = choices()[question].previous
-    if previous is None:
-        raise GlycastError("No other model has answered this question here.")
-    activate(question, previous)
 
 
 def delete(version: str) -> None:

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.models.card import Figure, Findings, Measure, Table
+from engine.models.card import Figure, Findings, Measure
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.training import measures
 from engine.training.evaluation import (
     Predictions,
-    cell,
     evaluate,
     observed_over_expected,
     outcomes_of,
@@ -62,11 +61,6 @@ def performance_of(model: Model, study: Study) -> Performance:
     elif not beats_chance(ranking):
         headline = "The model does no better than chance on these patients. Check the outcome's column."
     return Performance(headline or "The model fits these patients.", not headline, tuple(sentences), findings)
-
-
-def measures_table(findings: Findings) -> Table:
-    rows = tuple((each.name, cell(each, 4 if abs(each.value) < 0.1 else 3)) for each in findings.measures)
-    return Table("Measures", ("Measure", "Value (95% interval)"), rows)
 
 
 def discrimination(sample: Sample, predictions: Predictions) -> measures.Estimate:

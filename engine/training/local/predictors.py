@@ -64,10 +64,10 @@ def own_variable(imported: Imported, header: str, today: date) -> Variable:
     return _of_its_kind(imported, header, Variable(name=name, label=header, group=OWN_GROUP))
 
 
-def offered(imported: Imported, reserved: Iterable[str], today: date) -> dict[str, str]:
+def offered(imported: Imported, today: date) -> dict[str, str]:
     """The sheet's other columns, each with the reason why it cannot be a predictor, or "" if it can."""
     reasons = {}
-    for header in imported.extras.keys() - {*reserved, *imported.table.headed(IGNORE, "birth_year")}:
+    for header in imported.extras.keys() - {*imported.table.headed(IGNORE, "birth_year")}:
         try:
             own_variable(imported, header, today)
             reasons[header] = ""

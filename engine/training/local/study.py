@@ -10,6 +10,7 @@ from engine.arrays import Flags, Floats, Integers
 from engine.assessment.rules import REQUIRED, Facts, History, any_of, has_prediabetes
 from engine.clinic import Clinic
 from engine.errors import GlycastError
+from engine.models.card import LOCALLY
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.sheets.importing import Imported
@@ -26,8 +27,6 @@ from engine.variables.cohort import Cohort, Fault
 from engine.variables.derived import with_derived
 
 CASES_NEEDED = 100
-LOCALLY = "Locally, "
-"""Begins each limit that belongs to one clinic's study, so that the next study can replace them."""
 _OTHERS_NEEDED = 50
 _CASES_NEEDED_WITHIN_CURVE = 30
 _MOSTLY_KNOWN = 0.8

@@ -10,7 +10,7 @@ from engine.assessment.rules import has_prediabetes
 from engine.assessment.wording import Wording
 from engine.clinic import Population
 from engine.errors import GlycastError
-from engine.models.card import Findings, ModelCard
+from engine.models.card import LOCALLY, NOT_BETTER, Findings, ModelCard
 from engine.models.links import Question
 from engine.models.manifest import OWN_POPULATION, Calibration
 from engine.models.model import Model
@@ -23,8 +23,8 @@ from engine.training.local.comparison import compare, gain_of, worse_for
 from engine.training.local.ladder import FOLDS, climb
 from engine.training.local.performance import beats_chance, discrimination, is_backwards, performance_of
 from engine.training.local.recalibration import Scored, recalibrate
-from engine.training.local.study import LOCALLY, Study, within_curve
-from engine.training.local.verdict import NOT_BETTER, Method, Rung, Trained, Verdict
+from engine.training.local.study import Study, within_curve
+from engine.training.local.verdict import Method, Rung, Trained, Verdict
 from engine.training.populations import with_reference
 from engine.training.recipes import recipe_named
 from engine.training.run import Run

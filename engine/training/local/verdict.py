@@ -5,10 +5,6 @@ from enum import StrEnum
 
 from engine.models.card import Findings
 from engine.models.saved import SavedModel
-from engine.training.local.study import LOCALLY
-
-NOT_BETTER = f"{LOCALLY}it did no better than the model that was then in use."
-"""Among a card's limits, it makes the Models screen ask before the model is put to use."""
 
 
 class Rung(StrEnum):

@@ -1,0 +1,1 @@
+"""The Models screen, and model cards on screen and on paper."""

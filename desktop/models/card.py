@@ -1,0 +1,72 @@
+"""A model's card, on screen and on paper."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtWidgets import QDialog, QScrollArea, QTabWidget, QWidget
+
+from desktop.models.findings import Figures, TableView
+from desktop.models.words import identity, sections, tables
+from desktop.report.document import Document, Heading, Paragraph
+from desktop.theme import SPACE, Type
+from desktop.widgets import STRETCH, Label, column, panel, scrolling
+from desktop.workspace import Workspace
+from engine.models.saved import SavedModel
+
+
+def card_document(model: SavedModel) -> Document:
+    tr, figures = QCoreApplication.translate, model.manifest.card.findings.figures
+    text = (
+        part for heading, words in sections(model).items() for part in (Heading(heading), Paragraph(words))
+    )
+    charts = (Heading(tr("models", "Charts")), *figures) if figures else ()
+    blocks = (*text, *charts, Heading(tr("models", "Tables")), *tables(model))
+    return Document(model.manifest.name, blocks, identity(model), has_patients=False)
+
+
+def preview_card(workspace: Workspace, model: SavedModel, parent: QWidget) -> QDialog:
+    from desktop.report.preview import DocumentPreview
+
+    preview = DocumentPreview(
+        workspace, card_document(model), parent, subject=f"card of model {model.version}"
+    )
+    preview.finished.connect(preview.deleteLater)
+    preview.open()
+    return preview
+
+
+class CardView(QTabWidget):
+    """Only the page on show is built, since a study's card holds dozens of charts and tables."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.model: SavedModel | None = None
+        self.setAccessibleName(self.tr("Model card"))
+        for title in (self.tr("About"), self.tr("Charts"), self.tr("Tables")):
+            self.addTab(scrolling(QWidget()), title)
+        self.currentChanged.connect(self._fill)
+
+    def show_model(self, model: SavedModel | None) -> None:
+        self.model = model
+        self._fill()
+
+    def _fill(self) -> None:
+        page = panel(column(*self._parts(), STRETCH, gap=2 * SPACE))
+        page.setContentsMargins(0, 2 * SPACE, SPACE, SPACE)
+        page.setObjectName("scrolled")
+        area = self.currentWidget()
+        assert isinstance(area, QScrollArea)
+        area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        area.setAccessibleName(self.tabText(self.currentIndex()))
+        area.setWidget(page)
+
+    def _parts(self) -> Iterator[QWidget]:
+        if self.model is None:
+            return
+        if self.currentIndex() == 0:
+            for heading, text in sections(self.model).items():
+                yield panel(column(Label(heading, Type.STRONG), Label(text, wrap=True), gap=SPACE // 4))
+        elif self.currentIndex() == 1:
+            yield Figures(self.model.manifest.card.findings.figures)
+        else:
+            yield from map(TableView, tables(self.model))

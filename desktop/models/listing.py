@@ -1,0 +1,122 @@
+"""Every model of the workstation, under the question that it answers."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from PySide6.QtCore import QCoreApplication, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
+
+from desktop.icons import icon
+from desktop.models.words import question_names
+from desktop.theme import SPACE, Tone, Type, colours, font
+from desktop.widgets import plain_tip
+from engine.models import library
+from engine.models.links import Question
+from engine.models.saved import SavedModel
+from engine.models.shelf import bundled, second_opinions
+
+
+class Origin(Enum):
+    DEFAULT = auto()
+    LOCAL = auto()
+    SECOND_OPINION = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    origin: Origin
+    key: str
+    """What the library knows it by."""
+    question: Question | None
+    """None for a damaged model that no question names."""
+    model: SavedModel | None
+    choice: library.Choice
+    fault: str = ""
+
+    @property
+    def in_use(self) -> bool:
+        return self.origin is not Origin.SECOND_OPINION and self.choice.active == self.key
+
+    @property
+    def name(self) -> str:
+        return (
+            self.model.manifest.name if self.model else QCoreApplication.translate("models", "Damaged model")
+        )
+
+    @property
+    def kind(self) -> str:
+        tr = QCoreApplication.translate
+        return {
+            Origin.DEFAULT: tr("models", "Bundled"),
+            Origin.LOCAL: tr("models", "Local"),
+            Origin.SECOND_OPINION: tr("models", "Second opinion"),
+        }[self.origin]
+
+
+def read_entries() -> list[Entry]:
+    choices, entries = library.choices(), []
+    for question, choice in choices.items():
+        entries.append(Entry(Origin.DEFAULT, library.DEFAULT, question, bundled(question), choice))
+        entries += [
+            Entry(Origin.SECOND_OPINION, each.version, question, each, choice)
+            for each in second_opinions(question)
+        ]
+    answering = {choice.active: question for question, choice in choices.items()}
+    for version, each in library.local_models().items():
+        if isinstance(each, SavedModel):
+            question = each.manifest.question
+            entries.append(Entry(Origin.LOCAL, version, question, each, choices[question]))
+        else:
+            used = answering.get(version)
+            choice = choices[used] if used else library.Choice()
+            entries.append(Entry(Origin.LOCAL, version, used, None, choice, str(each)))
+    return sorted(entries, key=lambda entry: entry.origin.value)
+
+
+class ModelList(QListWidget):
+    chosen = Signal(Entry)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: dict[int, Entry] = {}
+        """By row. The other rows are headings."""
+        self.setAccessibleName(self.tr("Models"))
+        self.setFixedWidth(34 * SPACE)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.currentRowChanged.connect(self._choose)
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.entries.get(self.currentRow())
+
+    def fill(self, entries: list[Entry], question: Question | None, key: str | None) -> None:
+        """Select that model of the question or, if there is none, the one in use."""
+        self.entries = {}
+        self.clear()
+        for each, title in {**question_names(), None: self.tr("Cannot be read")}.items():
+            if members := [entry for entry in entries if entry.question is each]:
+                heading = QListWidgetItem(title, self)
+                heading.setFlags(Qt.ItemFlag.NoItemFlags)
+                heading.setFont(font(Type.STRONG))
+                heading.setForeground(QColor(colours().muted))
+                for entry in members:
+                    self._add(entry)
+        ranks = {
+            row: (entry.question is question, entry.key == key, entry.in_use)
+            for row, entry in self.entries.items()
+        }
+        self.setCurrentRow(max(ranks, key=ranks.__getitem__))
+
+    def _add(self, entry: Entry) -> None:
+        self.entries[self.count()] = entry
+        state = self.tr("{}, in use").format(entry.kind) if entry.in_use else entry.kind
+        picture = icon("done", Tone.GOOD) if entry.in_use else icon("models", Tone.MUTED)
+        item = QListWidgetItem(picture if entry.model else icon("warning", Tone.ALERT), "", self)
+        item.setText(f"{' '.join(entry.name.split())}\n{state}")
+        item.setToolTip(plain_tip(entry.name))
+
+    def _choose(self, row: int) -> None:
+        if row in self.entries:
+            self.chosen.emit(self.entries[row])

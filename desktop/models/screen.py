@@ -1,0 +1,163 @@
+"""The Models screen: each model's card, which one is in use, and the way to a local one."""
+
+import re
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QDialog, QWidget
+
+from desktop import failures
+from desktop.jobs import Jobs
+from desktop.messages import confirm, file_to_open, file_to_save
+from desktop.models.card import CardView, preview_card
+from desktop.models.listing import Entry, ModelList, Origin, read_entries
+from desktop.models.using import put_to_use
+from desktop.models.words import identity
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Badge, Banner, Button, Card, ElidedLabel, row, screen_layout
+from desktop.workspace import Workspace
+from engine.models import library
+from engine.models.links import Question
+from engine.models.saved import SUFFIX, SavedModel
+
+if TYPE_CHECKING:
+    from desktop.wizard.wizard import RetrainWizard
+
+
+class ModelsScreen(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.loading, self.importing = Jobs(self), Jobs(self)
+        self._kinds = f"{self.tr('Glycast models')} (*{SUFFIX});;{self.tr('All files')} (*)"
+        self.list, self.card, self.notice, self.fault = ModelList(), CardView(), Banner(), Banner()
+        self.title, self.identity = ElidedLabel(kind=Type.HEADING), ElidedLabel(tone=Tone.MUTED)
+        self.badge = Badge(self.tr("In use"), Tone.GOOD)
+        self.retrain_button = Button(
+            self.tr("Check on our patients…"), self.retrain, icon="people", kind="primary"
+        )
+        self.import_button = Button(self.tr("Import a model…"), self._import, icon="import")
+        self.use_button = Button(self.tr("Use this model"), self._use, icon="tick")
+        self.back_button = Button(self.tr("Back to the previous"), self._roll_back, icon="undo")
+        self.print_button = Button(self.tr("Print…"), self.print_card, icon="print", kind="quiet")
+        self.export_button = Button(self.tr("Export…"), self._export, icon="export", kind="quiet")
+        self.delete_button = Button(self.tr("Delete"), self._delete, icon="delete", kind="quiet")
+        actions = row(
+            self.use_button,
+            self.back_button,
+            STRETCH,
+            self.print_button,
+            self.export_button,
+            self.delete_button,
+        )
+        details = Card(row(self.title, self.badge), self.identity, self.fault, actions, self.card)
+        layout = screen_layout(self.tr("Models"), self.import_button, self.retrain_button)
+        layout.addWidget(self.notice)
+        layout.addLayout(row(self.list, details, gap=SPACE * 3 // 2), 1)
+        self.setLayout(layout)
+
+        self.list.chosen.connect(self._show)
+        workspace.models_changed.connect(self.reload)
+        workspace.records_changed.connect(self._allow)
+        self._allow()
+        self.reload()
+
+    def reload(self, shown: SavedModel | None = None) -> None:
+        """Read the models again, and show this one or else the one in use for the same question."""
+        question = self.list.entry.question if self.list.entry else None
+        question, key = (
+            (shown.manifest.question, shown.version) if shown else (question or Question.FUTURE, None)
+        )
+        self.loading.start(
+            lambda _progress: read_entries(), lambda entries: self.list.fill(entries, question, key)
+        )
+
+    def retrain(self) -> "RetrainWizard":
+        from desktop.wizard.wizard import RetrainWizard
+
+        question = self.list.entry.question if self.list.entry else None
+        wizard = RetrainWizard(self._workspace, question or Question.FUTURE, self)
+        wizard.saved.connect(self.reload)
+        wizard.finished.connect(wizard.deleteLater)
+        wizard.open()
+        return wizard
+
+    def print_card(self) -> QDialog | None:
+        return preview_card(self._workspace, self.card.model, self) if self.card.model else None
+
+    def _show(self, entry: Entry) -> None:
+        self.title.setText(entry.name)
+        self.identity.setText(identity(entry.model) if entry.model else "")
+        self.fault.say(entry.fault, Tone.ALERT)
+        self.card.show_model(entry.model)
+        self._allow()
+
+    def _allow(self) -> None:
+        entry, workspace = self.list.entry, self._workspace
+        in_use, readable = bool(entry and entry.in_use), bool(entry and entry.model)
+        is_local = bool(entry and entry.origin is Origin.LOCAL)
+        can_answer = bool(entry and entry.model and not entry.model.manifest.prediabetes_only)
+        for widget, is_shown in (
+            (self.badge, in_use),
+            (
+                self.use_button,
+                can_answer and not in_use and not (entry and entry.origin is Origin.SECOND_OPINION),
+            ),
+            (self.back_button, in_use and bool(entry and entry.choice.previous)),
+            (self.print_button, readable),
+            (self.export_button, readable and is_local),
+            (self.delete_button, is_local and not in_use),
+        ):
+            widget.setVisible(is_shown)
+        for button in (self.import_button, self.use_button, self.back_button, self.delete_button):
+            button.setEnabled(workspace.may_administer and not workspace.demo)
+        if workspace.demo:
+            self.notice.say(self.tr("The demo saves nothing, so the models in use cannot be changed."))
+        else:
+            self.notice.say(
+                "" if workspace.may_administer else self.tr("Only an administrator can change models.")
+            )
+
+    def _use(self) -> None:
+        if (entry := self.list.entry) and entry.question:
+            put_to_use(self._workspace, entry.question, entry.key, self)
+
+    def _roll_back(self) -> None:
+        if (entry := self.list.entry) and entry.question and entry.choice.previous:
+            put_to_use(self._workspace, entry.question, entry.choice.previous, self)
+
+    def _import(self) -> None:
+        def imported(model: SavedModel) -> None:
+            self._workspace.audit("imported", f"model {model.version}")
+            self._workspace.notify(self.tr("Imported"))
+            # It may have replaced a damaged file that is in use.
+            self._workspace.reload_models()
+            self.reload(model)
+
+        if path := file_to_open(self, self.tr("Import a model"), self._kinds):
+            self.importing.start(
+                lambda _progress: library.import_model(path),
+                imported,
+                on_failure=lambda error: failures.report(error, self, self.tr("The model was not imported")),
+            )
+
+    def _export(self) -> None:
+        if (model := self.card.model) is None:
+            return
+        name = "-".join(re.findall(r"\w+", model.manifest.name))[:60] or model.version
+        if path := file_to_save(self, self.tr("Export the model"), f"{name}{SUFFIX}", self._kinds):
+            with failures.reported(self, self.tr("The model was not exported")):
+                model.write_file(path)
+                self._workspace.audit("exported", f"model {model.version}")
+                self._workspace.notify(self.tr("Exported"))
+
+    def _delete(self) -> None:
+        if (entry := self.list.entry) is None:
+            return
+        text = self.tr("“{}” is removed from this workstation. Stored visits keep their figures.")
+        if confirm(
+            self, self.tr("Delete this model?"), text.format(entry.name), self.tr("Delete"), danger=True
+        ):
+            with failures.reported(self, self.tr("The model was not deleted")):
+                library.delete(entry.key)
+                self._workspace.audit("deleted", f"model {entry.key}")
+            self.reload()

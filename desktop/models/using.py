@@ -1,0 +1,25 @@
+"""Putting a model to use, from the Models screen or from the wizard."""
+
+from PySide6.QtCore import QCoreApplication
+from PySide6.QtWidgets import QWidget
+
+from desktop import failures
+from desktop.messages import confirm
+from desktop.workspace import Workspace
+from engine.models import library
+from engine.models.card import NOT_BETTER
+from engine.models.links import Question
+
+
+def put_to_use(workspace: Workspace, question: Question, key: str, parent: QWidget) -> None:
+    tr = QCoreApplication.translate
+    with failures.reported(parent, tr("models", "The model in use was not changed")):
+        if key != library.DEFAULT and NOT_BETTER in library.local(key).manifest.card.limits:
+            title = tr("models", "Use a model that was not better?")
+            text = tr("models", "When it was trained, this model did no better than the one then in use.")
+            if not confirm(parent, title, text, tr("models", "Use it anyway"), danger=True):
+                return
+        library.activate(question, key)
+        workspace.audit("activated", f"model {key} for {question}")
+        workspace.reload_models()
+        workspace.notify(tr("models", "Every answer now comes from this model"))

@@ -1,0 +1,222 @@
+"""The first two steps: the patients, and the outcome."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QCoreApplication
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QRadioButton, QWidget
+
+from desktop.choices import Choice, Rows
+from desktop.importing.dialog import SHEET_KINDS, ImportDialog
+from desktop.jobs import JobBar, Jobs
+from desktop.messages import file_to_open
+from desktop.theme import SPACE, Tone, Type
+from desktop.widgets import STRETCH, Banner, Button, Card, Label, column, panel, row
+from desktop.wizard.sources import SheetSource, Source, StoredSource
+from desktop.wizard.step import Retraining, Step
+from engine.models.links import Question
+from engine.training.local.outcome import Kind, OutcomeChoice
+from engine.training.local.study import CASES_NEEDED
+from engine.training.local.times import TimeUnit
+
+_LONGEST_HEADER = 60
+
+
+class SourceStep(Step):
+    def __init__(self, work: Retraining) -> None:
+        super().__init__(work, 1, QCoreApplication.translate("wizard", "Choose your patients"))
+        self.jobs, self.chosen = Jobs(self), Banner()
+        self.sheet_button = Button(self.tr("Choose a sheet…"), self.choose_sheet, icon="sheet")
+        self.stored_button = Button(self.tr("Use stored patients"), self._choose_stored, icon="people")
+        self.stored_button.setEnabled(work.workspace.records is not None)
+        purpose = self.tr(
+            "Find out whether a model holds for your patients, and adjust it if it does not. You need past "
+            "patients whose outcome is known, at least {} of them with diabetes. Nothing changes until the "
+            "last step, and the model that results holds no patient's details."
+        )
+        sheet = self.tr("One row a patient, as they were at one visit, and a column for what became of them.")
+        stored = self.tr("Each patient's first saved visit, and what later visits showed.")
+        if work.workspace.records is None:
+            stored = self.tr("Sign in to learn from saved visits.")
+        cards = (
+            Card(Label(text, tone=Tone.MUTED, wrap=True), STRETCH, row(button, STRETCH), title=title)
+            for title, text, button in (
+                (self.tr("A spreadsheet"), sheet, self.sheet_button),
+                (self.tr("The patient records"), stored, self.stored_button),
+            )
+        )
+        choices = row(*cards, gap=2 * SPACE)
+        choices.setStretch(0, 1)
+        choices.setStretch(1, 1)
+        self.fill(
+            Label(purpose.format(CASES_NEEDED), wrap=True), panel(choices), JobBar(self.jobs), self.chosen
+        )
+        self.jobs.busy_changed.connect(self.completeChanged)
+
+    def isComplete(self) -> bool:
+        return self.work.source is not None and not self.jobs.busy
+
+    def choose_sheet(self, path: Path | None = None) -> ImportDialog | None:
+        workspace = self.work.workspace
+        path = path or file_to_open(self, self.tr("Choose a sheet"), SHEET_KINDS)
+        if path is None:
+            return None
+        dialog = ImportDialog(workspace, path, self)
+
+        def take() -> None:
+            (table, mapping), imported, today = dialog.as_read, dialog.imported, workspace.today
+            workspace.audit("imported", f"{table.name}: {len(table)} rows, to check a model")
+            said = self.tr("{}: {:,} rows").format(table.name, len(table))
+            self.jobs.start(
+                lambda _progress: SheetSource.of(table, mapping, imported, today),
+                lambda source: self._take(source, said),
+                self.tr("Looking at the columns"),
+            )
+
+        dialog.accepted.connect(take)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+        return dialog
+
+    def _choose_stored(self) -> None:
+        def take(source: StoredSource) -> None:
+            count = len(source.followed.cohort)
+            self.work.workspace.audit("viewed", f"{count} stored patients, to check a model")
+            self._take(source, self.tr("Stored patients: {:,}").format(count))
+
+        if records := self.work.workspace.records:
+            self.jobs.start(
+                lambda _progress: StoredSource(records.followed()), take, self.tr("Reading the records")
+            )
+
+    def _take(self, source: Source, said: str) -> None:
+        self.work.source = source
+        self.chosen.say(said, Tone.GOOD)
+        self.completeChanged.emit()
+
+
+class OutcomeStep(Step):
+    def __init__(self, work: Retraining) -> None:
+        super().__init__(work, 2, QCoreApplication.translate("wizard", "Choose the question and the outcome"))
+        self._source: Source | None = None
+
+    def initializePage(self) -> None:
+        if self.work.source is self._source:
+            return
+        self._source = self.work.source
+        sheet = self._source if isinstance(self._source, SheetSource) else None
+        self._kinds = sheet.kinds if sheet else {}
+        headers = {header: " ".join(header.split()) for header in self._kinds}
+        self.question = Choice(self._questions(), self.work.choice.question)
+        self.outcome, self.time = Choice(headers), Choice(headers)
+        self.unit: Choice[TimeUnit | None] = Choice(self._units())
+        for each in (self.outcome, self.time):
+            each.setPlaceholderText(self.tr("Choose a column"))
+            each.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.time.setAccessibleName(self.tr("Time column"))
+        self.unit.setAccessibleName(self.tr("Unit of time"))
+        self.at_onset = QRadioButton(self.tr("When diabetes was diagnosed"))
+        self.at_last_check = QRadioButton(self.tr("Only their last check: it began at some time before"))
+        group = QButtonGroup(self.at_onset)
+        group.addButton(self.at_onset)
+        group.addButton(self.at_last_check)
+        self._hint = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
+
+        self._rows = rows = Rows()
+        rows.add(self.tr("Question"), self.question)
+        rows.add(self.tr("Outcome"), self.outcome, self._hint)
+        time = row(self.time, self.unit)
+        time.setStretch(0, 1)
+        rows.add(
+            self.tr("Follow-up"), time, self.tr("The time from the visit to the last check, or its date.")
+        )
+        rows.add(self.tr("For a case, that is"), column(self.at_onset, self.at_last_check, gap=SPACE // 2))
+        self.own: dict[str, QCheckBox] = {}
+        stored = self.tr("The outcome comes from the stored results and diagnoses.")
+        self.fill(
+            panel(rows), self._own_columns(sheet) if sheet else Label(stored, tone=Tone.MUTED, wrap=True)
+        )
+        for signal in (self.question.currentIndexChanged, self.outcome.currentIndexChanged):
+            signal.connect(self._follow)
+        self.time.currentIndexChanged.connect(self._follow)
+        group.buttonToggled.connect(self._follow)
+        self._follow()
+
+    def isComplete(self) -> bool:
+        if not isinstance(self._source, SheetSource):
+            return self._source is not None
+        answered = self.at_onset.isChecked() or self.at_last_check.isChecked() or not self._asks_onset
+        return bool(self.outcome.value()) and (not self._asks_time or (bool(self.time.value()) and answered))
+
+    def validatePage(self) -> bool:
+        self.work.choice = OutcomeChoice(
+            self.question.value() or Question.FUTURE,
+            self.outcome.value() or "",
+            self.time.value() if self._asks_time else None,
+            self.at_onset.isChecked(),
+            self.unit.value(),
+            tuple(header for header, box in self.own.items() if box.isChecked() and box.isEnabled()),
+        )
+        return True
+
+    @property
+    def _asks_time(self) -> bool:
+        return bool(self._kinds) and self.question.value() is Question.FUTURE
+
+    @property
+    def _asks_onset(self) -> bool:
+        kind = self._kinds.get(self.outcome.value() or "")
+        return self._asks_time and kind not in (Kind.DIAGNOSIS_DATE, Kind.TIME_TO_DIAGNOSIS)
+
+    def _follow(self) -> None:
+        for place, is_shown in enumerate((bool(self._kinds), self._asks_time, self._asks_onset), start=1):
+            self._rows.setRowVisible(place, is_shown)
+        self._hint.setText(self._hints()[self.question.value() or Question.FUTURE])
+        for header, box in self.own.items():
+            box.setEnabled(header not in (self.outcome.value(), self.time.value()))
+        self.completeChanged.emit()
+
+    def _own_columns(self, sheet: SheetSource) -> QWidget:
+        for header, reason in sheet.own_columns.items():
+            if not reason:
+                self.own[header] = QCheckBox(" ".join(header.split())[:_LONGEST_HEADER].replace("&", "&&"))
+        refused = [
+            f"{header[:_LONGEST_HEADER]}: {reason}." for header, reason in sheet.own_columns.items() if reason
+        ]
+        parts: list[QWidget] = []
+        if self.own:
+            about = self.tr(
+                "A new model may also learn from those that you tick, and the form then asks for them. "
+                "Tick only what is known at the visit."
+            )
+            parts += [Label(about, tone=Tone.MUTED, wrap=True), *self.own.values()]
+        if refused:
+            never = "\n".join([self.tr("These cannot be predictors:"), *refused])
+            parts.append(Label(never, Type.CAPTION, Tone.MUTED, wrap=True))
+        return Card(*parts, title=self.tr("Your own columns")) if parts else QWidget()
+
+    def _questions(self) -> dict[Question, str]:
+        return {
+            Question.FUTURE: self.tr("Will they develop diabetes?"),
+            Question.UNDIAGNOSED: self.tr("Might they have diabetes now?"),
+            Question.GLUCOSE: self.tr("What would a fasting glucose show?"),
+            Question.QUESTIONNAIRE: self.tr("How common is diabetes among people who answer alike?"),
+        }
+
+    def _hints(self) -> dict[Question, str]:
+        return {
+            Question.FUTURE: self.tr(
+                "Yes or no, a later glucose or HbA1c, or the date or time of diagnosis."
+            ),
+            Question.UNDIAGNOSED: self.tr("Yes or no for diabetes found by testing, or the test's result."),
+            Question.GLUCOSE: self.tr("The measured fasting glucose."),
+            Question.QUESTIONNAIRE: self.tr("Yes or no for diagnosed diabetes, or the date of diagnosis."),
+        }
+
+    def _units(self) -> dict[TimeUnit | None, str]:
+        return {
+            None: self.tr("Unit as headed"),
+            TimeUnit.YEARS: self.tr("Years"),
+            TimeUnit.MONTHS: self.tr("Months"),
+            TimeUnit.WEEKS: self.tr("Weeks"),
+            TimeUnit.DAYS: self.tr("Days"),
+        }

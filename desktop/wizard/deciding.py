@@ -1,0 +1,109 @@
+"""The last two steps: the verdict, and putting the new model to use."""
+
+from PySide6.QtCore import QCoreApplication, Signal
+from PySide6.QtWidgets import QCheckBox, QLineEdit
+
+from desktop import failures
+from desktop.choices import Rows
+from desktop.models.card import preview_card
+from desktop.models.findings import TableView
+from desktop.models.using import put_to_use
+from desktop.theme import Tone
+from desktop.widgets import Banner, Button, Label, panel
+from desktop.wizard.step import Retraining, Step, words_and_chart
+from engine.errors import GlycastError
+from engine.models import library
+from engine.models.saved import SavedModel
+from engine.training.local.verdict import Verdict
+
+_LONGEST_NAME = 60
+_TONES = {Verdict.BETTER: Tone.GOOD, Verdict.KEEP: Tone.ACCENT, Verdict.UNRELATED: Tone.CAUTION}
+
+
+class CompareStep(Step):
+    def __init__(self, work: Retraining) -> None:
+        super().__init__(work, 6, QCoreApplication.translate("wizard", "Compare old and new"))
+        self.print_button = Button(self.tr("Print the card…"), self._print, icon="print", kind="quiet")
+        self.banner = Banner("", Tone.ACCENT, self.print_button)
+        self.pin(self.banner)
+
+    def initializePage(self) -> None:
+        assert self.work.trained is not None
+        trained, comparison = self.work.trained, self.work.trained.comparison
+        self.banner.say(trained.verdict.headline, _TONES[trained.verdict])
+        chart = comparison.figures[0] if comparison.figures else None
+        self.fill(words_and_chart(trained.reasons, chart), *map(TableView, comparison.tables))
+
+    def nextId(self) -> int:
+        """With no new model, there is nothing to name."""
+        return -1 if self.work.trained and not self.work.trained.is_new else super().nextId()
+
+    def _print(self) -> None:
+        assert self.work.trained is not None
+        preview_card(self.work.workspace, self.work.trained.model, self)
+
+
+class NameStep(Step):
+    saved = Signal(SavedModel)
+
+    def __init__(self, work: Retraining) -> None:
+        super().__init__(work, 7, QCoreApplication.translate("wizard", "Name it and put it to use"))
+        self.name, self.banner = QLineEdit(maxLength=_LONGEST_NAME), Banner()
+        self.use = QCheckBox(self.tr("Use it from now on"))
+        rows = Rows()
+        rows.add(self.tr("Name"), self.name, self.tr("It is printed on reports."))
+        rows.addRow("", self.use)
+        back = self.tr(
+            "The model that it replaces stays on the Models screen, one click away. "
+            "From there you can also export the new one to the clinic's other workstations."
+        )
+        self.fill(self.banner, panel(rows), Label(back, tone=Tone.MUTED, wrap=True))
+        self.name.textChanged.connect(self.completeChanged)
+        work.workspace.records_changed.connect(self._allow)
+
+    def initializePage(self) -> None:
+        assert self.work.trained is not None
+        self.name.setText(self.work.trained.model.manifest.name)
+        self.name.selectAll()
+        self.use.setChecked(self.work.trained.verdict is Verdict.BETTER)
+        self._allow()
+
+    def isComplete(self) -> bool:
+        return bool(self.name.text().strip())
+
+    def validatePage(self) -> bool:
+        assert self.work.trained is not None
+        workspace = self.work.workspace
+        if workspace.demo:
+            return True
+        model = self.work.trained.model.with_manifest(name=" ".join(self.name.text().split()))
+        try:
+            library.add(model)
+        except GlycastError as error:
+            failures.report(error, self, self.tr("The model was not saved"))
+            return False
+        workspace.audit("changed", f"trained model {model.version}")
+        if self.use.isChecked():
+            put_to_use(workspace, model.manifest.question, model.version, self)
+        self.saved.emit(model)
+        return True
+
+    def _allow(self) -> None:
+        if (trained := self.work.trained) is None:
+            return
+        workspace = self.work.workspace
+        obstacles = (
+            (workspace.demo, self.tr("The demo saves nothing, so this model is not kept.")),
+            (not workspace.may_administer, self.tr("It is saved for an administrator to put to use.")),
+            (
+                trained.model.manifest.prediabetes_only,
+                self.tr("It is only for prediabetes, so it is saved for its card."),
+            ),
+        )
+        obstacle = next((text for holds, text in obstacles if holds), "")
+        self.use.setEnabled(not obstacle)
+        self.use.setChecked(self.use.isChecked() and not obstacle)
+        advice = self.tr(
+            "This model was not better. It is saved for its card, and the current one stays in use."
+        )
+        self.banner.say(obstacle or ("" if trained.verdict is Verdict.BETTER else advice), Tone.CAUTION)

@@ -1,0 +1,80 @@
+"""Where the wizard's patients come from. Everything here runs off the window's thread."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING, Self
+
+from engine.clinic import Clinic
+from engine.models.links import Question
+from engine.models.model import Model
+from engine.sheets.importing import Imported, interpret, settled
+from engine.sheets.mapping import ColumnMapping
+from engine.sheets.table import Table
+from engine.training.local.check import DataCheck, check
+from engine.training.local.outcome import Kind, Observed, OutcomeChoice, kind_of, observed_at_visit
+from engine.training.local.performance import Performance, performance_of
+from engine.training.local.predictors import offered
+from engine.training.local.study import Study, study_of, study_of_sheet
+
+if TYPE_CHECKING:
+    from engine.records.followed import Followed
+
+
+@dataclass(frozen=True)
+class SheetSource:
+    table: Table
+    mapping: ColumnMapping
+    kinds: dict[str, Kind]
+    """Every column, with what it would be as an outcome."""
+    own_columns: dict[str, str]
+    """The columns that Glycast does not know, each with the reason why it cannot be a predictor, or ""."""
+
+    @classmethod
+    def of(cls, table: Table, mapping: ColumnMapping, imported: Imported, today: date) -> Self:
+        kinds = {header: kind_of(header, cells, today) for header, cells in table.columns.items()}
+        return cls(table, mapping, kinds, offered(imported, today))
+
+    def study(self, choice: OutcomeChoice, current: Model, clinic: Clinic, today: date) -> Study:
+        own = current.manifest.extra_variables
+        imported = settled(interpret(self.table, self.mapping, today, choice.reserved, current.inputs, own))
+        return study_of_sheet(imported, choice, self.mapping, current, clinic, today)
+
+
+@dataclass(frozen=True)
+class StoredSource:
+    """Each stored patient at their first visit, with what their later ones showed."""
+
+    followed: "Followed"
+
+    def study(self, choice: OutcomeChoice, current: Model, clinic: Clinic, today: date) -> Study:
+        followed = self.followed
+        if choice.question is not Question.FUTURE:
+            return study_of(observed_at_visit(choice.question, followed.cohort), current, clinic, today)
+        observed = Observed(
+            question=choice.question,
+            cohort=followed.cohort,
+            target=followed.target,
+            described="A result in the diabetes range, or a diagnosis, at a later visit.",
+            years=followed.years,
+            healthy_at=followed.healthy_at,
+            at_baseline=followed.at_baseline,
+        )
+        return study_of(observed, current, clinic, today)
+
+
+Source = SheetSource | StoredSource
+
+
+@dataclass(frozen=True)
+class Examined:
+    study: Study
+    current: Model
+    check: DataCheck
+    performance: Performance | None
+    """None where the patients are too few."""
+
+
+def examine(source: Source, choice: OutcomeChoice, current: Model, clinic: Clinic, today: date) -> Examined:
+    study = source.study(choice, current, clinic, today)
+    performance = None if study.shortfall else performance_of(current, study)
+    return Examined(study, current, check(study, current), performance)

@@ -1,0 +1,145 @@
+"""The fifth step: training, in a child process."""
+
+import time
+from math import ceil
+
+from PySide6.QtCore import QCoreApplication
+from PySide6.QtWidgets import QRadioButton
+
+from desktop import failures
+from desktop.choices import Choice, Rows
+from desktop.jobs import JobBar, Jobs, Progress
+from desktop.theme import SPACE, Tone, Type, font
+from desktop.widgets import STRETCH, Banner, Button, Label, column, panel, row
+from desktop.wizard.step import Retraining, Step
+from engine.errors import GlycastError
+from engine.training.local.child import train_in_child
+from engine.training.local.verdict import Method, Trained
+from engine.training.recipes import RECIPES
+
+_BUDGET_MINUTES = (1, 2, 5, 15)
+_SHARE_TO_JUDGE_BY = 0.05
+_INDENT = 3 * SPACE + 2
+
+
+class TrainStep(Step):
+    def __init__(self, work: Retraining) -> None:
+        super().__init__(work, 5, QCoreApplication.translate("wizard", "Train"))
+        self.jobs, self.banner = Jobs(self), Banner()
+        self.progress, self.time_left = JobBar(self.jobs), Label(tone=Tone.MUTED)
+        self.start_button = Button(self.tr("Start training"), self._start, kind="primary")
+        self.body.addWidget(self.banner)
+        self.body.addWidget(self.progress)
+        self.body.addLayout(row(self.start_button, self.time_left, STRETCH, gap=0))
+        self.jobs.busy_changed.connect(self._follow)
+        self.jobs.progressed.connect(self._estimate)
+        self.jobs.cancelled.connect(lambda: self.banner.say(self.tr("Cancelled. Nothing was changed.")))
+
+    def initializePage(self) -> None:
+        question = self.work.choice.question
+        self.recommended = QRadioButton(self.tr("Recommended"), checked=True)
+        self.advanced = QRadioButton(self.tr("Advanced"))
+        self.recipe = Choice(
+            {name: each.title for name, each in RECIPES.items() if question in each.questions}, "default"
+        )
+        budgets: dict[int | None, str] = {
+            minutes: self.tr("About {} min").format(minutes) for minutes in _BUDGET_MINUTES
+        }
+        self.budget = Choice(budgets | {None: self.tr("As long as the full recipe takes")}, 2)
+        ladder = self.tr(
+            "Try keeping the model, adjusting it, and fitting a new one, and go only as far as does better "
+            "on patients set aside. This takes seconds."
+        )
+        recipes = self.tr("Fit a new model by a study's recipe, and judge it on a fifth of the patients.")
+        rows = Rows()
+        rows.add(self.tr("Recipe"), self.recipe)
+        rows.add(self.tr("Time budget"), self.budget)
+        self._settings = panel(rows)
+        parts = column(gap=SPACE)
+        for button, text, more in (
+            (self.recommended, ladder, ()),
+            (self.advanced, recipes, (self._settings,)),
+        ):
+            button.setFont(font(Type.STRONG))
+            explained = column(Label(text, tone=Tone.MUTED, wrap=True), *more)
+            explained.setContentsMargins(_INDENT, 0, 0, SPACE)
+            parts.addWidget(button)
+            parts.addLayout(explained)
+        self._options = panel(parts)
+        self.fill(self._options)
+        for signal in (
+            self.advanced.toggled,
+            self.recipe.currentIndexChanged,
+            self.budget.currentIndexChanged,
+        ):
+            signal.connect(self._method_changed)
+        self._method_changed()
+
+    def cleanupPage(self) -> None:
+        self.jobs.cancel()
+
+    def isComplete(self) -> bool:
+        return self.work.trained is not None
+
+    @property
+    def _method(self) -> Method | None:
+        return Method(self.recipe.value() or "", self.budget.value()) if self.advanced.isChecked() else None
+
+    @property
+    def _obstacle(self) -> str:
+        return RECIPES[self._method.recipe].unavailable if self._method else ""
+
+    def _method_changed(self) -> None:
+        self.work.trained = None
+        self._settings.setVisible(self.advanced.isChecked())
+        self.banner.say(self._obstacle, Tone.CAUTION)
+        self._follow()
+
+    def _follow(self) -> None:
+        busy = self.jobs.busy
+        self._options.setEnabled(not busy)
+        self.start_button.setVisible(not busy and self.work.trained is None)
+        self.start_button.setEnabled(not self._obstacle)
+        self.time_left.setText("")
+        self.completeChanged.emit()
+
+    def _start(self) -> None:
+        assert self.work.examined is not None
+        study, current, method = self.work.examined.study, self.work.examined.current, self._method
+        self._started, self._share = time.monotonic(), 0.0
+        self._ends: float | None = self._started + 60 * method.minutes if method and method.minutes else None
+        self.banner.say("")
+        self.jobs.start(
+            lambda progress: train_in_child(study, current, method, progress),
+            self._finished,
+            self.tr("Starting"),
+            self._failed,
+        )
+        self.progress.cancel.setFocus()
+
+    def _estimate(self, progress: Progress) -> None:
+        now = time.monotonic()
+        if progress.share and progress.share != self._share and progress.share >= _SHARE_TO_JUDGE_BY:
+            self._share, self._ends = progress.share, self._started + (now - self._started) / progress.share
+        self.time_left.setText(self._time_left(None if self._ends is None else self._ends - now))
+
+    def _time_left(self, seconds: float | None) -> str:
+        if seconds is None:
+            return self.tr("Working out the time left…")
+        if seconds <= 0:
+            return self.tr("This step is taking longer than the others")
+        if seconds < 55:
+            return self.tr("About {} seconds left").format(5 * ceil(seconds / 5))
+        return self.tr("About {} min left").format(round(seconds / 60))
+
+    def _finished(self, trained: Trained) -> None:
+        self.work.trained = trained
+        self.banner.say(self.tr("Training is finished."), Tone.GOOD)
+        self._follow()
+        self.wizard().next()
+
+    def _failed(self, error: BaseException) -> None:
+        if isinstance(error, GlycastError):
+            self.banner.say(str(error), Tone.ALERT, "warning")
+        else:
+            failures.report(error, self)
