@@ -23,7 +23,7 @@ _FAMILY_NAMES = (
 _FIRST = {
     **{"name": "Ana Example", "age": 54, "sex": "female", "ethnicity": "hispanic", "height": 163},
     **{"weight": 82, "waist": 98, "systolic_bp": 138, "diastolic_bp": 86, "family_history": "yes"},
-    **{"fasting_glucose": 6.2, "hba1c": 6.0, "total_cholesterol": 5.4, "hdl": 1.2, "triglycerides": 2.1},
+    **{"fasting_glucose": 6.2, "hba1c": 5.9, "total_cholesterol": 5.4, "hdl": 1.2, "triglycerides": 2.1},
     **{"smoking": "never", "active": "no", "symptoms": "no", "known_diabetes": "no"},
 }
 _PARTICULAR: tuple[dict[str, object], ...] = (

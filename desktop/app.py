@@ -18,13 +18,8 @@ _TURN_SECONDS = 0.0005
 
 
 def run(file: Path | None, demo: bool) -> int:
-    application = QApplication(sys.argv[:1])
-    application.setApplicationName("Glycast")
-    application.setDesktopFileName("glycast")
-    application.setWindowIcon(application_icon())
+    application = new_application()
     failures.catch_all()
-    # Every call into Qt gives up Python's lock. By default a busy job would then keep it for 5 ms each time.
-    sys.setswitchinterval(_TURN_SECONDS)
     try:
         window = open_window(file, demo)
     except GlycastError as error:
@@ -35,6 +30,16 @@ def run(file: Path | None, demo: bool) -> int:
     jobs.stop_all()
     window.deleteLater()
     return status
+
+
+def new_application() -> QApplication:
+    application = QApplication(sys.argv[:1])
+    application.setApplicationName("Glycast")
+    application.setDesktopFileName("glycast")
+    application.setWindowIcon(application_icon())
+    # Every call into Qt gives up Python's lock. By default a busy job would then keep it for 5 ms each time.
+    sys.setswitchinterval(_TURN_SECONDS)
+    return application
 
 
 def open_window(file: Path | None, demo: bool) -> Window:

@@ -1,6 +1,5 @@
 """Help: the manual, read from its Markdown with no network, and About."""
 
-from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWi
 from desktop.messages import tell
 from desktop.theme import RESOURCES, SPACE, colours
 from desktop.widgets import column, row
+from engine import VERSION
 
 FIRST_PAGE = "staff-guide.md"
 _WIDEST_PICTURE = 76 * SPACE
@@ -88,7 +88,8 @@ class Manual(QDialog):
         self._texts = [path.read_text(encoding="utf-8") for path in self._paths]
         self.search = QLineEdit(placeholderText=self.tr("Search the manual"), clearButtonEnabled=True)
         self.search.setAccessibleName(self.search.placeholderText())
-        self.contents = QListWidget(wordWrap=True)
+        self.contents = QListWidget()
+        self.contents.setWordWrap(True)
         self.contents.setAccessibleName(self.tr("Contents"))
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.contents.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts])
@@ -130,7 +131,7 @@ class Manual(QDialog):
 def show_about(parent: QWidget) -> None:
     tell(
         parent,
-        f"Glycast {version('glycast')}",
+        f"Glycast {VERSION}",
         QCoreApplication.translate(
             "manual",
             "Who is heading for type 2 diabetes, why, and what would help.\n\n"

@@ -30,7 +30,7 @@ class Sidebar(QFrame):
         self.set_narrow(False)
 
     def set_narrow(self, narrow: bool) -> None:
-        self.setFixedWidth(7 * SPACE + 1 if narrow else 19 * SPACE)
+        self.setFixedWidth(7 * SPACE + 1 if narrow else 21 * SPACE)
         self._name.setVisible(not narrow)
         for button in self.buttons.values():
             button.set_icon_only(narrow)

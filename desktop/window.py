@@ -54,13 +54,13 @@ class Window(QMainWindow):
         )
         self._work = panel(row(self.sidebar, self._stack, gap=0))
         self.toast = Toast(workspace, self._work)
-        self.setCentralWidget(panel(column(self._work)))
+        self._centre = column(self._work)
+        self.setCentralWidget(panel(self._centre))
         self._cover: QWidget | None = None
 
         self._connect()
         self.go_to(Place.PATIENT)
-        self.patient.open(Opening())
-        QTimer.singleShot(0, self, self.patient.load_models)
+        self.patient.start()
 
     def begin(self, file: Path | None) -> None:
         """Set the clinic up or sign in, as the need may be, and then import the file."""
@@ -211,12 +211,10 @@ class Window(QMainWindow):
         show_about(self)
 
     def _set_cover(self, page: QWidget | None) -> None:
-        layout = self.centralWidget().layout()
-        assert layout is not None
         if isinstance(self._cover, DialogCover):
             self._cover.lift()
         elif self._cover is not None:
-            layout.removeWidget(self._cover)
+            self._centre.removeWidget(self._cover)
             self._cover.hide()
         self._cover = page
         for part in (self._work, self.menuBar()):
@@ -227,7 +225,7 @@ class Window(QMainWindow):
         if dialogs := open_dialogs(self):
             self._cover = DialogCover(page, dialogs, self)
         else:
-            layout.addWidget(page)
+            self._centre.addWidget(page)
             page.show()
         page.setFocus()
 

@@ -1,6 +1,6 @@
 """What is open in the window. Screens read it, change it through its methods, and follow its signals."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
 from functools import cache, partial
@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from desktop.jobs import Jobs
+from desktop.failures import report
+from desktop.jobs import Jobs, Progress
 from engine.clinic import Clinic, save_clinic
-from engine.variables.cohort import Cohort
-from engine.variables.entries import visit_of, with_visit
+from engine.variables.cohort import Cohort, Column
+from engine.variables.entries import cohort_of, visit_of, with_visit
 from engine.variables.visit import Visit
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ class Opening:
     visit: Visit = field(default_factory=dict)
     row: int | None = None
     """Their row in the open cohort, if they came from it."""
+    doubted: tuple[Column, ...] = ()
+    """Entries that read well alone but not in their sheet, such as those of a row that slipped sideways."""
 
 
 class Workspace(QObject):
@@ -83,6 +86,9 @@ class Workspace(QObject):
         self.jobs = Jobs(self)
         """For work that concerns the whole window, which shows its progress at the foot."""
         self.assessing = Jobs(self)
+        self._assessed_with: object = None
+        self._corrected: set[int] = set()
+        self.records_changed.connect(self._follow_records)
 
     @property
     def today(self) -> date:
@@ -124,38 +130,58 @@ class Workspace(QObject):
     def open_cohort(self, cohort: Cohort | None) -> None:
         """Put these patients on the worklist, or with None close it. They are assessed in the background."""
         self.cohort, self.has_corrections = cohort, False
+        self._corrected.clear()
         self.cohort_opened.emit()
         self._assess_afresh()
 
-    def correct_row(self, row: int, visit: Visit) -> None:
+    def correct_row(self, row: int, visit: Visit, *, stored: bool = False) -> None:
         """Replace one patient's entries. The old assessment stays on show until the new one is ready."""
         assert self.cohort is not None
         self.cohort = with_visit(self.cohort, row, visit)
-        self.has_corrections = self.records is None
-        self._assess(corrected=row)
+        self.has_corrections |= not stored
+        self._corrected.add(row)
+        self._assess()
 
     def _assess_afresh(self) -> None:
         self.assessment = None
         self._assess()
         self.cohort_changed.emit()
 
-    def _assess(self, corrected: int | None = None) -> None:
+    def _assess(self) -> None:
         cohort, clinic, today = self.cohort, self.clinic, self.today
         if cohort is None or clinic.population is None:
             self.assessing.cancel()
             return
-        from engine.assessment.assessment import assess
+        records, load_models = self.records, self._models
+        self._assessed_with = self._state_of_records()
+
+        def work(_progress: Progress) -> "Assessment":
+            from engine.assessment.assessment import assess
+
+            # A stored patient's earlier visits may hold a result that rules out any risk.
+            patients, history = records.recalled(cohort, today) if records else (cohort, None)
+            return assess(patients, clinic, load_models(), today, history)
 
         def arrived(assessment: "Assessment") -> None:
             self.assessment = assessment
             self.cohort_changed.emit()
-            if corrected is not None:
-                self.row_corrected.emit(corrected)
+            corrected, self._corrected = self._corrected, set()
+            for row in corrected:
+                self.row_corrected.emit(row)
 
-        models = self.models
-        self.assessing.start(
-            lambda _progress: assess(cohort, clinic, models, today), arrived, self.tr("Assessing patients")
-        )
+        def failed(error: BaseException) -> None:
+            self.assessment = None
+            self.cohort_changed.emit()
+            report(error, title=self.tr("The patients could not be assessed"))
+
+        self.assessing.start(work, arrived, self.tr("Assessing patients"), failed)
+
+    def _state_of_records(self) -> object:
+        return self.records and (self.records, self.records.revision)
+
+    def _follow_records(self) -> None:
+        if self._state_of_records() != self._assessed_with:
+            self._assess()
 
     # The open patient
 
@@ -165,7 +191,11 @@ class Workspace(QObject):
 
     def opening_of(self, row: int) -> Opening:
         assert self.cohort is not None
-        return Opening(visit_of(self.cohort, row), row)
+        visit = visit_of(self.cohort, row)
+        faulty = [each for each in self.cohort.take([row]).columns.values() if each.faults[0]]
+        alone = cohort_of([visit], [each.variable for each in faulty])
+        doubted = (replace(each, header="") for each in faulty if not alone.column(each.variable).faults[0])
+        return Opening(visit, row, tuple(doubted))
 
     def open_visit(self, visit: Visit) -> None:
         self.opening_requested.emit(Opening(visit))

@@ -1,5 +1,6 @@
 """The right of the Patient screen: the headline, over the tabs that explain it."""
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QTabWidget, QWidget
 
 from desktop.patient.compare import CompareTab
@@ -8,10 +9,12 @@ from desktop.patient.help import HelpTab
 from desktop.patient.why import WhyTab
 from desktop.records.history import HistoryTab
 from desktop.theme import SPACE
-from desktop.widgets import Card, column, scrolling
+from desktop.widgets import Button, Card, column, scrolling
 from desktop.workspace import Workspace
 from engine.assessment.patient import PatientAssessment
 from engine.assessment.wording import Wording
+
+_NARROWEST_SIDE_BY_SIDE = 88 * SPACE
 
 
 class AnswerPane(QWidget):
@@ -34,6 +37,10 @@ class AnswerPane(QWidget):
         content = column(self.headline, Card(self.tabs, margin=SPACE // 2), gap=SPACE * 3 // 2)
         content.setStretch(1, 1)
         self.setLayout(column(scrolling(content)))
+        self.more_room = Button("", self._switch_room, icon="up", kind="quiet")
+        self.more_room.setAccessibleName(self.tr("More or less room for the tabs"))
+        self.more_room.setToolTip(self.more_room.accessibleName())
+        self.tabs.setCornerWidget(self.more_room)
         self.tabs.currentChanged.connect(self._fill_tab)
         self.help.plan_shown.connect(self.headline.risk.show_plan)
 
@@ -42,6 +49,13 @@ class AnswerPane(QWidget):
         if patient:
             self.headline.show_patient(patient, Wording(units=self._workspace.clinic.units))
         self._fill_tab()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.headline.risk.set_wide(self.width() >= _NARROWEST_SIDE_BY_SIDE)
+
+    def _switch_room(self) -> None:
+        self.headline.set_brief(not self.headline.is_brief)
+        self.more_room.show_icon("down" if self.headline.is_brief else "up")
 
     def _fill_tab(self) -> None:
         self._pages[self.tabs.currentIndex()].show_patient(self._patient)

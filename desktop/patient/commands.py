@@ -4,9 +4,10 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QDialog
 
 from desktop.failures import reported
-from desktop.messages import choose, confirm
+from desktop.messages import choose, confirm, tell
 from desktop.patient.screen import PatientScreen
 from desktop.records.desk import Desk
+from desktop.theme import Tone
 from desktop.workspace import Opening, Place, Workspace
 from engine.records.subjects import patient_subject
 from engine.variables.visit import Entry
@@ -34,20 +35,26 @@ class PatientCommands(QObject):
         """Keep the form in the records and, if the patient came from it, in the worklist."""
         workspace, screen = self._workspace, self._screen
         screen.settle()
-        visit, row = workspace.visit, screen.row
+        visit, stored = workspace.visit, False
+        if screen.doubted:
+            advice = self.tr(
+                "The spreadsheet left the marked entries in doubt. Type them again, or clear them."
+            )
+            tell(screen, self.tr("The patient was not saved"), advice, Tone.CAUTION)
+            screen.form.go_to(next(iter(screen.doubted)))
+            return False
         # Correcting a row of a sheet needs no account.
-        if self._desk and (row is None or workspace.records is not None):
-            stored = False
+        only_corrects = screen.row is not None and screen.has_edits and workspace.records is None
+        if self._desk and not only_corrects:
             with reported(screen, self.tr("The patient was not saved")):
                 stored = self._desk.save(visit)
             if not stored:
                 return False
             visit = self._desk.saved_visit
-            workspace.notify(self.tr("Saved"))
-        else:
-            workspace.notify(self.tr("The worklist is updated. The spreadsheet itself is unchanged."))
         if screen.row is not None:
-            workspace.correct_row(screen.row, visit)
+            workspace.correct_row(screen.row, visit, stored=stored)
+        corrected = self.tr("The worklist is updated. The spreadsheet itself is unchanged.")
+        workspace.notify(self.tr("Saved") if stored else corrected)
         screen.keep(visit)
         return True
 

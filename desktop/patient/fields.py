@@ -227,10 +227,16 @@ class ToggleField(Field):
         for button in self.toggle.buttons.values():
             button.setAccessibleName(f"{variable.label}: {button.text()}")
         self.toggle.chosen.connect(self._enter)
+        self.edited.connect(self._name_answer)
 
     def load(self, entry: Entry | None, usual_unit: str = "") -> None:
         self.entry = entry
         self.toggle.show_answer(entry.text if entry else "")
+        self._name_answer()
+
+    def _name_answer(self) -> None:
+        label = self.variable.label
+        self.toggle.setAccessibleName(f"{label}: {self.entry.text}" if self.entry else label)
 
 
 class ListField(Field):

@@ -30,13 +30,16 @@ class Form(QWidget):
         self._without_field: dict[str, Entry] = {}
         self._units: Mapping[str, str] = {}
         self._list = column(gap=SPACE // 4)
-        for group in groups():
-            self._add(group.title, [CATALOGUE[name] for name in group.names], group.starts_open)
         blank = Label(self.tr("Leave blank whatever you do not know."), Type.CAPTION, Tone.MUTED, wrap=True)
         content = column(self._list, blank, STRETCH)
         content.setContentsMargins(2 * SPACE, SPACE, SPACE * 3 // 2, 2 * SPACE)
         self.area = scrolling(content)
         self.setLayout(column(self.area))
+
+    def add_fields(self) -> None:
+        """Call once the form is in its window: each move to a new parent would restyle every field."""
+        for group in groups():
+            self._add(group.title, [CATALOGUE[name] for name in group.names], group.starts_open)
 
     def visit(self) -> Visit:
         return self._without_field | {name: each.entry for name, each in self.fields.items() if each.entry}
@@ -102,17 +105,13 @@ class Form(QWidget):
         for field in fields:
             field.edited.connect(self._edited)
             field.left.connect(self.field_left)
-        section = Section(title, fields, starts_open)
+        section = Section(title, starts_open)
         self._list.addWidget(section)
-        if self.sections:
-            stops = [
-                self.sections[-1].fields[-1].control,
-                section.heading,
-                *(each.control for each in fields),
-            ]
-            for before, after in pairwise(stops):
-                if before.window() is after.window():
-                    self.setTabOrder(before, after)
+        section.fill(fields)
+        last = self.sections[-1].fields[-1].control if self.sections else self.area
+        for before, after in pairwise([last, section.heading, *(each.control for each in fields)]):
+            self.setTabOrder(before, after)
+        section.set_open(starts_open)
         self.sections.append(section)
         self.fields |= {field.variable.name: field for field in fields}
 
@@ -149,4 +148,6 @@ class Form(QWidget):
             )
         if fault is Fault.UNREADABLE and variable.kind == "date":
             return self.tr("{} Type it as 1972-03-04 or 4 Mar 1972.").format(cause)
+        if fault in (Fault.SHIFTED, Fault.OTHER_UNIT):
+            return self.tr("{} Check it, and type it again.").format(cause)
         return cause

@@ -1,7 +1,6 @@
 """The top of the answer: one next step and, for a patient who could be assessed, one figure."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 
 from desktop.charts.curve import RiskCurve
@@ -22,7 +21,6 @@ _STATUS_ICONS = {
     Status.ASSESSED: "next",
 }
 _PICTURE_SIDE = 16 * SPACE
-_NARROWEST_SIDE_BY_SIDE = 82 * SPACE
 
 
 class NextStep(QFrame):
@@ -49,7 +47,8 @@ class NextStep(QFrame):
         sentences = [rest[:1].upper() + rest[1:], *map(say, patient.findings), *chance_now]
         self.detail.say(" ".join(sentences).strip())
         due = patient.next_test_due
-        self.due.say(self.tr("Due {}").format(say(Day(due))) if due else "")
+        when = due and (self.tr("now") if due <= patient.visit_date else say(Day(due)))
+        self.due.say(self.tr("Due {}").format(when) if when else "")
 
 
 class Risk(QWidget):
@@ -106,11 +105,16 @@ class Headline(Card):
         self.prompts = Label(wrap=True)
         self.population = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
         self._problems = column(gap=0)
-        super().__init__(
-            self.step,
-            self.risk,
-            column(self.caveats, self._problems, self.prompts, self.population, gap=SPACE // 2),
-        )
+        notes = column(self.caveats, self.prompts, self.population, gap=SPACE // 2)
+        self.details = panel(column(self.risk, notes))
+        super().__init__(self.step, self._problems, self.details)
+        self.is_brief = False
+        """Whether only the next step is shown, to leave more room for the tabs."""
+        self._has_details = False
+
+    def set_brief(self, brief: bool) -> None:
+        self.is_brief = brief
+        self.details.setVisible(self._has_details and not brief)
 
     def show_patient(self, patient: PatientAssessment, say: Wording) -> None:
         future = patient.future
@@ -121,12 +125,11 @@ class Headline(Card):
         self.caveats.say(" ".join(map(say, future.caveats)) if future else "")
         self.prompts.say(" ".join(map(say, patient.prompts)))
         self.population.say(self.tr("Population: {}").format(say(future.model.population)) if future else "")
+        self._has_details = bool(future or patient.prompts)
+        self.set_brief(self.is_brief)
         clear(self._problems)
         for problem in patient.problems:
             self._add_problem(problem.variable, say(problem.words))
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.risk.set_wide(self.width() >= _NARROWEST_SIDE_BY_SIDE)
 
     def _add_problem(self, name: str, words: str) -> None:
         button = Button(self.tr("Go to field"), lambda: self.field_wanted.emit(name), kind="quiet")

@@ -1,14 +1,15 @@
 """The Patient screen: the form, and the answer that follows it at every keystroke."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import cached_property
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from desktop.failures import report
 from desktop.jobs import Jobs, Progress
 from desktop.patient.form import Form
 from desktop.records.desk import Desk
@@ -16,7 +17,8 @@ from desktop.theme import SPACE, Tone, Type
 from desktop.widgets import Button, Card, ElidedLabel, EmptyState, column, panel, row
 from desktop.workspace import Opening, Workspace
 from engine.assessment.wording import Wording, label_of
-from engine.variables.cohort import Cohort
+from engine.errors import GlycastError
+from engine.variables.cohort import Cohort, Column
 from engine.variables.derived import with_derived
 from engine.variables.entries import cohort_of
 from engine.variables.visit import Visit
@@ -39,7 +41,10 @@ class PatientScreen(QWidget):
         self._workspace, self._desk = workspace, desk
         self.row: int | None = None
         """The patient's row in the open cohort, if they came from it."""
+        self.doubted: dict[str, Column] = {}
+        """What their sheet cast doubt on. It gives no value until it is typed again."""
         self._kept: Visit = {}
+        self._failure = ""
         self.ready = False
         """Whether the models are loaded. Until then the form works alone."""
         self._loading = Jobs(self)
@@ -70,7 +75,6 @@ class PatientScreen(QWidget):
         workspace.models_changed.connect(self.load_models)
         workspace.cohort_opened.connect(self._forget_row)
         workspace.row_corrected.connect(self._follow_row)
-        self.refresh()
 
     @cached_property
     def answer(self) -> "AnswerPane":
@@ -91,8 +95,16 @@ class PatientScreen(QWidget):
         entry = self.form.fields["name"].entry or self.form.fields["patient_id"].entry
         return entry.text if entry else ""
 
+    def start(self) -> None:
+        """Call once the screen is in its window."""
+        self.form.add_fields()
+        self.open(Opening())
+        QTimer.singleShot(0, self, self.load_models)
+        self._prepare(self._preparations())
+
     def open(self, opening: Opening) -> None:
         self.row, self._kept = opening.row, dict(opening.visit)
+        self.doubted = {each.variable.name: each for each in opening.doubted}
         self.form.load(opening.visit)
         self.refresh()
         self.form.open_faulty()
@@ -100,14 +112,14 @@ class PatientScreen(QWidget):
 
     def keep(self, visit: Visit) -> None:
         """Take these as the entries that are saved."""
-        self._kept = visit
+        self._kept, self.doubted = visit, {}
         if visit != self.form.visit():
             self.form.load(visit)
         self.refresh()
 
     def load_models(self) -> None:
         """Load the engine behind the window, which is usable meanwhile."""
-        self.ready = False
+        self.ready, self._failure = False, ""
         self.refresh()
         workspace = self._workspace
 
@@ -116,11 +128,9 @@ class PatientScreen(QWidget):
 
             if workspace.clinic.population:
                 workspace.assess_one(Cohort.of(age=50, sex=0, bmi=28))
-            for module in ("desktop.patient.answer", "desktop.charts.scene"):
-                import_module(module)
             return unused_inputs(workspace.models)
 
-        self._loading.start(load, self._loaded)
+        self._loading.start(load, self._loaded, on_failure=self._not_loaded)
 
     def switch_side(self) -> None:
         """Move the keyboard between the form and the tabs."""
@@ -138,34 +148,30 @@ class PatientScreen(QWidget):
         self._pause.stop()
         workspace, visit = self._workspace, self.form.visit()
         self.form.set_units(workspace.clinic.units)
-        cohort, history = self._read(visit)
-        if typing_in in visit and _faults(cohort) and not self.form.fields[typing_in].problem:
-            without, _ = self._read({name: entry for name, entry in visit.items() if name != typing_in})
-            if _faults(without) < _faults(cohort):
-                cohort = without
-                self._pause.start()
-        can_assess = self.ready and visit and workspace.clinic.population
-        patient = None
+        cohort, patient = Cohort(1), None
         try:
-            patient = workspace.assess_one(cohort, history) if can_assess else None
+            cohort, history = self._read(visit)
+            if typing_in in visit and _faults(cohort) and not self.form.fields[typing_in].problem:
+                without, _ = self._read({name: entry for name, entry in visit.items() if name != typing_in})
+                if _faults(without) < _faults(cohort):
+                    cohort = without
+                    self._pause.start()
+            if self.ready and visit and workspace.clinic.population:
+                patient = workspace.assess_one(cohort, history)
         finally:
             # Whatever goes wrong, the last answer must not stay beside entries that it is not for.
             self._show(visit, cohort, patient)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._form_card.setFixedWidth(max(42 * SPACE, min(self.width() // 3, 54 * SPACE)))
+        self._form_card.setFixedWidth(max(44 * SPACE, min(self.width() // 3, 54 * SPACE)))
 
     def _read(self, visit: Visit) -> "tuple[Cohort, History | None]":
         workspace = self._workspace
-        if self._desk and workspace.records is not None:
+        if self.ready and self._desk and workspace.records is not None:
             cohort, history = self._desk.recall(visit)
         else:
             cohort, history = cohort_of([visit], self.form.extra_variables), None
-        if self.row is not None and workspace.cohort is not None and visit == self._kept:
-            # A sheet knows doubts that its cells' text does not show, such as a row that slipped sideways.
-            in_sheet = workspace.cohort.take([self.row])
-            faulty = [replace(each, header="") for each in in_sheet.columns.values() if each.faults[0]]
-            cohort = replace(cohort.with_columns(faulty), unsettled=in_sheet.unsettled)
+        cohort = cohort.with_columns(self.doubted.values())
         return with_derived(cohort, workspace.today), history
 
     def _show(self, visit: Visit, cohort: Cohort, patient: "PatientAssessment | None") -> None:
@@ -206,6 +212,8 @@ class PatientScreen(QWidget):
                 self.tr("Choose your clinic's population"),
                 self.tr("The same results mean a different risk in different countries, so none is assumed."),
             )
+        elif self._failure:
+            self.waiting.say(self.tr("The models could not be loaded"), self._failure)
         elif missing:
             self.waiting.say(
                 self.tr("Still needed: {}").format(", ".join(missing)),
@@ -217,15 +225,41 @@ class PatientScreen(QWidget):
                 self.tr("The answer appears here as you type. A blood test makes it much more precise."),
             )
 
+    def _preparations(self) -> Iterator[None]:
+        """Get the answer's side ready, in steps short enough to type between.
+
+        They cannot be a job: PySide makes its classes when they are first named, which is not safe on another
+        thread, and pyqtgraph names them all.
+        """
+        for module in (QtCore, QtGui, QtWidgets):
+            yield
+            for name in dir(module):
+                getattr(module, name)
+        yield
+        from desktop.charts.view import warm_up
+
+        warm_up()
+        yield
+        self.answer.ensurePolished()
+
+    def _prepare(self, steps: Iterator[None]) -> None:
+        if next(steps, True) is None:
+            QTimer.singleShot(0, self, lambda: self._prepare(steps))
+
     def _loaded(self, unused: frozenset[str]) -> None:
         self.ready = True
         self.form.set_inputs(self._workspace.models.extra_variables, unused)
-        self.answer.ensurePolished()
         self.refresh()
+
+    def _not_loaded(self, error: BaseException) -> None:
+        self._failure = str(error) if isinstance(error, GlycastError) else self.tr("Start Glycast again.")
+        self.refresh()
+        report(error, self)
 
     def _edited(self, name: str) -> None:
         if name == "patient_id" and name in self._kept and not self.form.fields[name].problem:
             self.row = None
+        self.doubted.pop(name, None)
         self.refresh(typing_in=name)
 
     def _forget_row(self) -> None:

@@ -21,20 +21,20 @@ class Group:
 
 def groups() -> list[Group]:
     """In the order of a visit. A variable that no group names goes in the last, so each has one field."""
-    tr = QCoreApplication.translate
+    translate = QCoreApplication.translate
     first = ("name", "patient_id", "birth_date", "age", "sex")
     usual_tests = ("fasting_glucose", "hba1c")
     wanted = (
-        Group(tr("form", "Patient"), first, True),
-        Group(tr("form", "Measurements"), in_group("body"), True),
-        Group(tr("form", "Blood sugar"), (*usual_tests, *in_group("glucose"), "test_date"), True),
-        Group(tr("form", "Safety questions"), in_group("safety"), True),
-        Group(tr("form", "Medical history"), (*in_group("history"), "ethnicity")),
-        Group(tr("form", "Lifestyle"), in_group("lifestyle", "wellbeing")),
-        Group(tr("form", "Cholesterol"), in_group("lipids")),
-        Group(tr("form", "Liver and kidney"), in_group("liver", "kidney", "urine")),
-        Group(tr("form", "Blood count"), in_group("blood_count", "differential")),
-        Group(tr("form", "Dates and contact"), ("visit_date", *in_group("test_dates"), *CATALOGUE)),
+        Group(translate("form", "Patient"), first, True),
+        Group(translate("form", "Measurements"), in_group("body"), True),
+        Group(translate("form", "Blood sugar"), (*usual_tests, *in_group("glucose"), "test_date"), True),
+        Group(translate("form", "Safety questions"), in_group("safety"), True),
+        Group(translate("form", "Medical history"), (*in_group("history"), "ethnicity")),
+        Group(translate("form", "Lifestyle"), in_group("lifestyle", "wellbeing")),
+        Group(translate("form", "Cholesterol"), in_group("lipids")),
+        Group(translate("form", "Liver and kidney"), in_group("liver", "kidney", "urine")),
+        Group(translate("form", "Blood count"), in_group("blood_count", "differential")),
+        Group(translate("form", "Dates and contact"), ("visit_date", *in_group("test_dates"), *CATALOGUE)),
     )
     home = {name: group for group in reversed(wanted) for name in group.names}
     return [
@@ -48,23 +48,31 @@ def groups() -> list[Group]:
 
 
 class Section(QWidget):
-    def __init__(self, title: str, fields: Sequence[Field], starts_open: bool) -> None:
+    def __init__(self, title: str, starts_open: bool) -> None:
         super().__init__()
-        self.fields = fields
+        self.fields: Sequence[Field] = ()
         self.starts_open = starts_open
         self.heading = Button(title, lambda: self.set_open(self.body.isHidden()), kind="section")
         self.heading.setFont(font(Type.STRONG))
-        self.heading.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.heading.setAutoDefault(True)
         self.summary = Label(kind=Type.CAPTION, tone=Tone.MUTED)
-        self.body = panel(column(*fields, gap=SPACE // 2))
+        self._lines = column(gap=SPACE // 2)
+        self.body = panel(self._lines)
         self.body.setContentsMargins(0, 0, 0, SPACE)
         top = row(self.heading, self.summary)
         top.setStretch(0, 1)
         self.setLayout(column(top, self.body, Rule(), gap=SPACE // 4))
-        self.set_open(starts_open)
+
+    def fill(self, fields: Sequence[Field]) -> None:
+        self.fields = fields
+        for field in fields:
+            self._lines.addWidget(field)
 
     def set_open(self, is_open: bool) -> None:
         self.body.setVisible(is_open)
+        # Tab runs straight through the fields that every visit needs.
+        is_a_stop = not (is_open and self.starts_open)
+        self.heading.setFocusPolicy(Qt.FocusPolicy.TabFocus if is_a_stop else Qt.FocusPolicy.NoFocus)
         self.heading.show_icon("down" if is_open else "right")
         self.heading.setAccessibleDescription(self.tr("Open") if is_open else self.tr("Folded"))
 

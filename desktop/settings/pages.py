@@ -83,7 +83,8 @@ class RiskPage(Page):
             box.blockSignals(False)
 
     def _band_start(self, setting: str) -> QSpinBox:
-        box = QSpinBox(suffix=self.tr(" in 100"), keyboardTracking=False)
+        box = QSpinBox(suffix=self.tr(" in 100"))
+        box.setKeyboardTracking(False)
         box.setFixedWidth(15 * SPACE)
         box.wheelEvent = lambda event: event.ignore()  # type: ignore[method-assign]
         box.valueChanged.connect(lambda value: self.change(**{setting: value / 100}))

@@ -18,6 +18,7 @@ FERRITIN = Variable(name="ferritin", label="<b>Ferritin</b>", group="own", units
 @pytest.fixture
 def form(qtbot):
     form = Form()
+    form.add_fields()
     qtbot.addWidget(form)
     with qtbot.waitActive(form):
         form.show()
@@ -37,9 +38,8 @@ def test_every_variable_has_one_named_field_and_all_start_unknown(form):
 
 def test_the_keyboard_alone_fills_in_a_patient(qtbot, form):
     form.fields["name"].setFocus()
-    for text in ("Ana", "0012", "4 Mar 1972", "", "f", None, "163", "82"):
-        if text is not None:
-            qtbot.keyClicks(QApplication.focusWidget(), text)
+    for text in ("Ana", "0012", "4 Mar 1972", "", "f", "163", "82"):
+        qtbot.keyClicks(QApplication.focusWidget(), text)
         qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
     read(form)
     assert form.visit() == {

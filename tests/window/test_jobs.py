@@ -1,3 +1,4 @@
+import gc
 import threading
 
 from PySide6.QtCore import QObject
@@ -54,3 +55,16 @@ def test_a_failed_job_tells_the_user(qtbot, dialogs):
     Jobs(owner).start(fail, print)
     qtbot.waitUntil(lambda: bool(dialogs.shown))
     assert "The disk is full." in dialogs.shown[0]
+
+
+def test_garbage_is_never_collected_on_a_jobs_thread(qtbot):
+    owner, threads = QObject(), set()
+
+    def note(_phase, _counts):
+        threads.add(threading.current_thread())
+
+    gc.callbacks.append(note)
+    Jobs(owner).start(lambda _: [[] for _ in range(20_000)], len)
+    qtbot.waitUntil(gc.isenabled)
+    gc.callbacks.remove(note)
+    assert threads <= {threading.main_thread()}
