@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Floats
+from engine.arrays import Flags, Floats
 from engine.models.links import Question
 from engine.training.sample import Provenance, Sample
 from engine.variables.cohort import Cohort
@@ -23,10 +23,10 @@ def made_up_cohort(size: int, seed: int = 0, blanks: float = 0.2) -> Cohort:
     """Adults without a diabetes-range result, with a share `blanks` of the optional values unknown."""
     rng = np.random.default_rng(seed)
 
-    def about(centre: ArrayLike, spread: float, low: float, high: float, decimals: int = 0) -> Floats:
+    def about(centre: Floats | float, spread: float, low: float, high: float, decimals: int = 0) -> Floats:
         return np.round(np.clip(centre + spread * rng.standard_normal(size), low, high), decimals)
 
-    def chance(share: ArrayLike) -> Floats:
+    def chance(share: Floats | float) -> Floats:
         return (rng.random(size) < share).astype(float)
 
     age, sex = about(50, 13, 18, 90), chance(0.5)
@@ -70,6 +70,7 @@ def made_up_sample(question: Question, size: int, seed: int = 0, onset: bool = F
     rng = np.random.default_rng([seed, 1])
     draw, burden = rng.random(size), _burden(cohort)
     given = {"site": rng.integers(4, size=size)}
+    target: Floats | Flags
     if question is Question.FUTURE:
         last_visit = rng.integers(1, 7, size) if onset else rng.uniform(2, 6, size)
         target = draw < true_risk(cohort, last_visit)
@@ -89,9 +90,10 @@ def made_up_sample(question: Question, size: int, seed: int = 0, onset: bool = F
 
 
 def _burden(cohort: Cohort) -> Floats:
-    return (
+    burden: Floats = (
         0.035 * (cohort.values("age") - 50)
         + 0.1 * (cohort.values("bmi") - 27)
         + 0.5 * cohort.values("family_history")
         + 0.4 * np.log(cohort.values("triglycerides") / 1.3)
     )
+    return burden

@@ -118,7 +118,7 @@ class Additive:
 
 
 def applies(matrix: Floats, needs_known: Integers, needs_unknown: Integers) -> Flags:
-    rows: Flags = ~np.isnan(matrix[:, needs_known]).any(axis=1) & np.isnan(matrix[:, needs_unknown]).all(
-        axis=1
-    )
+    unknown = np.isnan(matrix)
+    failed = unknown[:, needs_known].sum(axis=1) + (~unknown[:, needs_unknown]).sum(axis=1)
+    rows: Flags = failed == 0
     return rows

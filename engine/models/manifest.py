@@ -43,7 +43,8 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
         return np.take(self.slopes, patterns, mode="clip")
 
     def apply(self, raw: Floats, patterns: Integers) -> Floats:
-        return np.take(self.intercepts, patterns, mode="clip") + self.slope(patterns) * raw
+        score: Floats = np.take(self.intercepts, patterns, mode="clip") + self.slope(patterns) * raw
+        return score
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -70,4 +71,5 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 
 def patterns_of(matrix: Floats, inputs: tuple[str, ...], key_inputs: tuple[str, ...]) -> Integers:
     known = ~np.isnan(matrix[:, [inputs.index(name) for name in key_inputs]])
-    return known @ (1 << np.arange(len(key_inputs)))
+    patterns: Integers = known @ (1 << np.arange(len(key_inputs)))
+    return patterns

@@ -92,8 +92,10 @@ class Model:
             return None
         refits = self._refits.run("log_hazard", cohort.matrix(self.inputs))
         yearly = refits.reshape(len(cohort), -1, len(REFIT_YEARS)).std(axis=1, ddof=1)
-        shares = np.array([np.interp(years, REFIT_YEARS, corner) for corner in np.eye(len(REFIT_YEARS))])
-        spread = np.hypot(yearly @ shares.reshape(len(REFIT_YEARS), -1), self.calibration.level_error)
+        shares = np.array(
+            [np.interp(np.ravel(years), REFIT_YEARS, corner) for corner in np.eye(len(REFIT_YEARS))]
+        )
+        spread = np.hypot(yearly @ shares, self.calibration.level_error)
         with np.errstate(divide="ignore"):
             hazard = -np.log1p(-self.curve(cohort, years))
         factor = np.exp(_NORMAL_95 * spread)

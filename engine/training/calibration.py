@@ -93,31 +93,35 @@ def fit_curve(
     """Turn a risk score into curves under the interval likelihood, fitting line and shape by turns."""
     sample = within_shown_years(sample)
     intervals, shape = Intervals(sample), Shape.constant(bend)
-    for _ in range(3):
+    for _ in range(2):
         line = fit_line(intervals.under(shape), raw, patterns, freedom)
         shape = fit_shape(sample, line.intercepts[patterns] + line.slopes[patterns] * raw, bend)
     return fit_line(intervals.under(shape), raw, patterns, freedom), shape
 
 
 def fit_shape(sample: Sample, score: Floats, bend: float, weight: Floats | float = 1.0) -> Shape:
-    """The exponent at the scores of low, middling and high-risk cases. With few cases it barely varies."""
+    """The exponent at the scores of low, middling and high-risk cases. With few cases it barely varies.
+
+    Exponent and level trade off, so the score is free to move meanwhile. Refit it under the shape afterwards.
+    """
     intervals = Intervals(sample)
     low, middle, high = np.quantile(score[sample.is_case], [0.1, 0.5, 0.9])
     scores = np.array([min(low, middle - 1), middle, max(high, middle + 1)])
-    shares = np.array([np.interp(score, scores, corner) for corner in np.eye(3)])
+    line = np.array([np.ones(len(score)), score - middle])
     # Where everyone was followed equally long the data say nothing, and the hazard is taken as constant.
     steps = np.diff(np.eye(3), axis=0)
     stiffness = _EXPONENT_STIFFNESS * steps.T @ steps + np.eye(3) / 3
 
-    def total(exponents: Floats) -> tuple[float, Floats]:
-        losses, in_exponent = intervals.losses(score, Shape(scores, exponents, bend))
+    def total(parameters: Floats) -> tuple[float, Floats]:
+        exponents, moved = parameters[:3], score + parameters[3:] @ line
+        losses, in_exponent = intervals.losses(moved, Shape(scores, exponents, bend))
+        shares = np.array([np.interp(moved, scores, corner) for corner in np.eye(3)])
         pull = stiffness @ (exponents - 1)
-        return np.sum(weight * losses.value) + pull @ (exponents - 1) / 2, shares @ (
-            weight * in_exponent
-        ) + pull
+        gradient = np.concatenate([shares @ (weight * in_exponent) + pull, line @ (weight * losses.gradient)])
+        return float(np.sum(weight * losses.value) + pull @ (exponents - 1) / 2), gradient
 
-    found = minimize(total, np.ones(3), jac=True, bounds=[_EXPONENT_LIMITS] * 3, tol=1e-7)
-    return Shape(scores, found.x, bend)
+    bounds = [_EXPONENT_LIMITS] * 3 + [(-3, 3), (-0.5, 0.5)]
+    return Shape(scores, minimize(total, [1, 1, 1, 0, 0], jac=True, bounds=bounds, tol=1e-7).x[:3], bend)
 
 
 def shift_to_mean(

@@ -52,7 +52,7 @@ class Sample:
         question: Question,
         cohort: Cohort,
         predictors: tuple[str, ...],
-        target: Floats,
+        target: Floats | Flags,
         provenance: Provenance,
         **given: Any,
     ) -> Self:

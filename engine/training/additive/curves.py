@@ -125,7 +125,7 @@ def minimise(
 
     def at(coefficients: Floats) -> tuple[float, Floats, Floats]:
         value, gradient, curvature = loss((coefficients.astype(design.dtype) @ design).astype(np.float64))
-        return weight @ value + coefficients @ penalty @ coefficients / 2, gradient, curvature
+        return float(weight @ value + coefficients @ penalty @ coefficients / 2), gradient, curvature
 
     best = start
     value, gradient, curvature = at(best)

@@ -92,7 +92,7 @@ def fit_terms(sample: Sample, copies: Copies, keys: tuple[str, ...], objective: 
         known = tuple(name for bit, name in enumerate(keys) if pattern >> bit & 1)
         unknown = tuple(name for name in keys if name not in known)
         restored = [inputs.index(name) for name in known]
-        shown = copies.take(~np.isnan(whole[:, restored]).any(axis=1)[copies.rows])
+        shown = copies.take(np.isnan(whole[:, restored]).sum(axis=1)[copies.rows] == 0)
         shown.matrix[:, restored] = whole[:, restored][shown.rows]
         used = [column for column, name in enumerate(inputs) if name not in unknown]
         intercept, curves = fit_curves(

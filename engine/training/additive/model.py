@@ -64,7 +64,7 @@ class Fitted:
 
     def predict(self, sample: Sample) -> Predictions:
         score = self.score(sample.cohort)
-        spread = self.upper and self.upper.raw(sample.cohort.matrix(self.upper.inputs)) - score
+        spread = self.upper.raw(sample.cohort.matrix(self.upper.inputs)) - score if self.upper else None
         return Predictions.of_scores(sample, self.calibration.link, score, spread)
 
 
@@ -81,10 +81,9 @@ def fit_model(sample: Sample, seed: int, weight: Floats | None = None, trees: in
         return with_trees(scorer, sample, copies, objective, most_trees, seed) if most_trees else scorer
 
     if sample.question is Question.FUTURE:
-        shape, quick = _first_shape(sample, whole)
+        shape, quick = _likeliest_shape(sample, whole)
         offset = _site_artefacts(sample, quick, keys)
         scorer = fit(_curve_objective(sample, shape).offset_by(offset))
-        shape = fit_shape(sample, scorer.raw(whole.matrix) + offset, shape.bend, weight)
         return Fitted(scorer, keys, Calibration(link=curve_link(shape, sample)), shape.bend)
 
     if sample.question is Question.GLUCOSE:
@@ -130,16 +129,24 @@ def _curve_objective(sample: Sample, shape: Shape) -> Objective:
     return Objective(lambda rows: Intervals(sample.take(rows)).under(shape), start)
 
 
-def _first_shape(sample: Sample, whole: Copies) -> tuple[Shape, Scorer]:
+def _likeliest_shape(sample: Sample, whole: Copies) -> tuple[Shape, Scorer]:
     """The likeliest bend, with its exponents and curves, from quick fits to the records as they are."""
 
-    def tried(bend: float) -> tuple[float, Shape, Scorer]:
-        quick = fit_terms(sample, whole, (), _curve_objective(sample, Shape.constant(bend)))
-        score = quick.raw(whole.matrix)
-        shape = fit_shape(sample, score, bend, whole.weight)
-        return float(whole.weight @ Intervals(sample).under(shape)(score).value), shape, quick
+    def tried(shape: Shape) -> tuple[float, float, Scorer]:
+        objective = _curve_objective(sample, shape)
+        quick = fit_terms(sample, whole, (), objective)
+        return (
+            float(whole.weight @ objective.loss(whole.rows)(quick.raw(whole.matrix)).value),
+            shape.bend,
+            quick,
+        )
 
-    return min(map(tried, _BENDS), key=lambda each: each[0])[1:]
+    def shaped(bend: float, quick: Scorer) -> Shape:
+        return fit_shape(sample, quick.raw(whole.matrix), bend, whole.weight)
+
+    rough = shaped(*tried(Shape.constant(_BENDS[1]))[1:])
+    _, bend, quick = min((tried(replace(rough, bend=each)) for each in _BENDS), key=lambda each: each[0])
+    return shaped(bend, quick), quick
 
 
 def _site_artefacts(sample: Sample, quick: Scorer, keys: tuple[str, ...]) -> Floats:
