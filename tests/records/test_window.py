@@ -262,6 +262,13 @@ def test_a_diabetes_range_result_stands_on_the_screen_until_it_is_followed_up(
     assert f"not confirmed, by {ADMINISTRATOR.name}" in user.history().follow_ups.text()
 
 
+def test_a_sheet_that_is_not_stored_still_meets_its_patients_history(signed_in, workspace, assessor, qtbot):
+    signed_in.save(visit("2026-09-01", fasting_glucose=7.4), assessor)
+    workspace.open_cohort(sheet(visit(fasting_glucose=5.1), visit(patient_id="2", fasting_glucose=5.1)))
+    qtbot.waitUntil(lambda: workspace.assessment is not None, timeout=PATIENCE_MS)
+    assert workspace.assessment.statuses.tolist() == [Status.DIABETES_RANGE.code, Status.ASSESSED.code]
+
+
 def test_someone_elses_id_lends_no_history_and_is_questioned(signed_in, user, window, workspace, dialogs):
     user.types(name="Made-up Other", patient_id="1", age="30", sex="m", bmi="22")
     assert "fasting_glucose" not in workspace.patient.values
