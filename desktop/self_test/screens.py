@@ -40,13 +40,14 @@ def tour(_folder: Path) -> str:
             window.close()
             jobs.stop_all()
             window.deleteLater()
-    return f"every screen drawn, on Qt's {QApplication.platformName()} platform"
+    return f"every screen and the wizard drawn, on Qt's {QApplication.platformName()} platform"
 
 
 def _stops(window: Window) -> Iterator[tuple[QWidget, Callable[[], object]]]:
     """Each widget that is opened, and what shows that it has loaded."""
     from desktop.importing.dialog import ImportDialog
     from desktop.manual import Manual
+    from desktop.models.screen import ModelsScreen
     from desktop.report.preview import ReportPreview
 
     workspace = window.workspace
@@ -61,6 +62,8 @@ def _stops(window: Window) -> Iterator[tuple[QWidget, Callable[[], object]]]:
     for place in Place:
         window.go_to(place)
         yield window, _is_idle(window)
+    window.go_to(Place.MODELS)
+    yield window.findChildren(ModelsScreen)[0].retrain(), _is_idle(window)
     importing = window.import_sheet(DEMO_SHEET)
     assert isinstance(importing, ImportDialog)
     yield importing, lambda: importing.ready
