@@ -79,7 +79,7 @@ class ReasonsView(QWidget):
             view.setVisible(chart is not None)
         self._attention_title.setVisible(attention is not None)
         note = self.tr(
-            "Each step compares this patient with a typical adult among the people studied. "
+            "Each step compares this patient with a typical adult of the model's population. "
             "It shows what goes with the figure, which is not always a cause."
         )
         self._note.say(note if waterfall else "")

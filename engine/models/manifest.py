@@ -38,6 +38,8 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
     """Scaled to a plausible level, and not fitted to outcomes."""
     level_error: float = 0.0
     """The standard error of a recalibration's log hazard, which the bootstrap refits do not hold."""
+    usual_contributions: tuple[tuple[float, ...], ...] = ()
+    """By pattern and input, the mean raw contribution in a population other than the one studied."""
 
     def slope(self, patterns: Integers) -> Floats:
         return np.take(self.slopes, patterns, mode="clip")

@@ -29,7 +29,7 @@ class Contributions:
 
     inputs: tuple[str, ...]
     typical: Floats
-    """The mean score of the people studied, for each patient's set of key tests."""
+    """The mean score in the model's population, for each patient's set of key tests."""
     values: Floats
 
 
@@ -149,6 +149,9 @@ class Model:
             typical, values = self._additive.contributions(matrix)
         else:
             typical, values = sampled_contributions(self._graph, self._arrays["centres"], matrix)
+        if self.calibration.usual_contributions:
+            usual = np.array(self.calibration.usual_contributions)[patterns] * ~np.isnan(matrix)
+            typical, values = typical + usual.sum(axis=1), values - usual
         slopes = self.calibration.slope(patterns)[:, None]
         return Contributions(self.inputs, self.calibration.apply(typical, patterns), values * slopes)
 

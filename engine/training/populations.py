@@ -26,6 +26,7 @@ from engine.variables.cohort import Cohort
 
 US_MEAN_RISK = 0.055
 """An assumption: the middle of the plausible 4 to 7% for US adults over 5 years."""
+COHORT_OF: dict[str, str] = {Population.JAPAN: "nagala", Population.US: "nhanes_future"}
 
 Raw = Callable[[Cohort], Floats]
 
@@ -41,9 +42,9 @@ def for_populations(
 ) -> dict[str, Calibration]:
     """The three populations, given the public cohorts for them. Otherwise the model carries its own."""
     own = with_reference(fitted, raw, keys, sample)
-    if not {"nagala", "nhanes_future"} <= others.keys():
+    if not set(COHORT_OF.values()) <= others.keys():
         return {OWN_POPULATION: own}
-    japan, us = others["nagala"], others["nhanes_future"]
+    japan, us = (others[COHORT_OF[each]] for each in (Population.JAPAN, Population.US))
     return {
         Population.CHINA: own,
         Population.JAPAN: with_reference(recalibrated(raw, keys, japan, bend), raw, keys, japan),

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
+import msgspec
 import numpy as np
 from onnx import ModelProto, TensorProto
 
 from engine.arrays import Floats
+from engine.models.additive import Additive
 from engine.models.card import Figure, Findings, Series
 from engine.models.links import CurveLink, Question
 from engine.models.manifest import OWN_POPULATION
@@ -15,10 +17,11 @@ from engine.training.additive.model import Fitted, fit_model
 from engine.training.additive.second_stage import extend
 from engine.training.export import Draft
 from engine.training.graphs import GraphBuilder
-from engine.training.populations import for_populations
+from engine.training.populations import COHORT_OF, each_pattern, for_populations
 from engine.training.run import Run
 from engine.training.sample import Sample
 from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort
 
 REFITS = 20
 _EXPLAINED_ROWS = 5000
@@ -66,6 +69,11 @@ def draft_model(sample: Sample, run: Run, trees: int, validation: str, findings:
             studied = np.concatenate([studied, np.where(np.isnan(studied).all(axis=0), second, np.nan)])
     run.counts["trees"] = scorer.booster.num_trees() if scorer.booster else 0
     additive = scorer.additive(studied)
+    for population in calibrations.keys() & COHORT_OF:
+        usual = _usual_contributions(fitted, additive, run.others[COHORT_OF[population]])
+        calibrations[population] = msgspec.structs.replace(
+            calibrations[population], usual_contributions=usual
+        )
     shown = studied[np.random.default_rng(run.seed).permutation(len(studied))[:_EXPLAINED_ROWS]]
     return Draft(
         name="Default model",
@@ -88,6 +96,18 @@ def draft_model(sample: Sample, run: Run, trees: int, validation: str, findings:
         validation=validation,
         findings=findings + _importance(sample, scorer.inputs, shown, additive.contributions(shown)[1]),
     )
+
+
+def _usual_contributions(fitted: Fitted, additive: Additive, people: Sample) -> tuple[tuple[float, ...], ...]:
+    """So that a patient is compared with a typical adult of their own population."""
+
+    def means(cohort: Cohort) -> tuple[float, ...]:
+        matrix = cohort.matrix(fitted.scorer.inputs)
+        weight = ~np.isnan(matrix) * people.weight[:, None]
+        total = (additive.contributions(matrix)[1] * weight).sum(axis=0)
+        return tuple((total / np.maximum(weight.sum(axis=0), 1e-9)).round(4).tolist())
+
+    return tuple(map(means, each_pattern(people.cohort, fitted.key_inputs)))
 
 
 def _score_graph(fitted: Fitted) -> ModelProto:
