@@ -96,11 +96,19 @@ def test_weight_loss_moves_its_linked_inputs_and_takes_no_trial_ratio(patient):
 def test_a_change_in_weight_counts_for_no_more_than_trials_found_and_never_backwards(
     assessed, typed, future_model, slope, ratio
 ):
-    result = assessed(typed(**ANA), future_model({"bmi": (31, slope)}, local=True))
+    untested = {name: value for name, value in ANA.items() if name not in ("fasting_glucose", "hba1c")}
+    result = assessed(typed(**untested), future_model({"bmi": (31, slope)}, local=True))
     prospects = prospects_for(result.patient(0), result.models[Question.FUTURE])
     after = [prospects.figures(amounts_of({"weight": lost})[None])[0] for lost in (7, 14, -7)]
     assert hazard(np.array(after)) / hazard(result.risk[0]) == pytest.approx([ratio, ratio**2, 1 / ratio])
     assert result.suggestion[0].startswith("Lose") == (ratio < 1)
+
+
+def test_in_prediabetes_weight_loss_counts_even_where_the_model_has_levelled_off(
+    assessed, typed, future_model
+):
+    result = assessed(typed(**ANA), future_model({"bmi": (31, 0.0)}, local=True))
+    assert hazard(result.suggested_risk[0]) / hazard(result.risk[0]) == pytest.approx(0.62)
 
 
 def test_a_trials_ratio_is_never_multiplied_with_moved_inputs(patient, made_up_models):
