@@ -35,7 +35,8 @@ class MadeUpClinic:
     """How far the laboratory's readings are from the truth."""
     marker: float = 0.0
     """The effect of a column of the clinic's own, for one standard deviation."""
-    followed: tuple[float, float] = (1.0, 5.0)
+    followed: tuple[float, float] = (1.0, 5.5)
+    """The shortest and longest follow-up. Nobody is seen after the curve's end."""
     onset: bool = False
 
     @property
@@ -52,7 +53,7 @@ class MadeUpClinic:
         link, draw = model.calibration.link, rng.random(size)
         given: dict[str, Any] = {}
         if isinstance(link, CurveLink):
-            given = self._followed(link, score, draw, rng.uniform(*self.followed, size).round(2))
+            given = self._followed(link, score, draw, rng.uniform(*self.followed, size).round(2).clip(max=5))
         elif isinstance(link, AmountLink):
             low, high = link.interval(score, model.spread(cohort))
             error = rng.standard_normal(size) / 1.645
@@ -72,9 +73,9 @@ class MadeUpClinic:
 
     def _followed(self, link: CurveLink, score: Floats, draw: Floats, years: Floats) -> dict[str, Floats]:
         def risk(by: Floats) -> Floats:
-            return -np.expm1(
-                np.log1p(-link.risk(score, by).clip(max=1 - 1e-9)) * (by / 3) ** (self.steepness - 1)
-            )
+            hazard = -np.log1p(-link.risk(score, by).clip(max=1 - 1e-9))
+            chance: Floats = -np.expm1(-hazard * (by / 3) ** (self.steepness - 1))
+            return chance
 
         is_case = draw < risk(years)
         if not self.onset:

@@ -11,16 +11,18 @@ from desktop.report.document import Document, Heading, Paragraph
 from desktop.theme import SPACE, Type
 from desktop.widgets import STRETCH, Label, column, panel, scrolling
 from desktop.workspace import Workspace
+from engine.models.card import Figure, Table
 from engine.models.saved import SavedModel
 
 
 def card_document(model: SavedModel) -> Document:
     tr, figures = QCoreApplication.translate, model.manifest.card.findings.figures
-    text = (
-        part for heading, words in sections(model).items() for part in (Heading(heading), Paragraph(words))
-    )
-    charts = (Heading(tr("models", "Charts")), *figures) if figures else ()
-    blocks = (*text, *charts, Heading(tr("models", "Tables")), *tables(model))
+    blocks: list[Heading | Paragraph | Table | Figure] = []
+    for heading, text in sections(model).items():
+        blocks += [Heading(heading), Paragraph(text)]
+    for heading, parts in ((tr("models", "Charts"), figures), (tr("models", "Tables"), tables(model))):
+        if parts:
+            blocks += [Heading(heading), *parts]
     return Document(model.manifest.name, blocks, identity(model), has_patients=False)
 
 

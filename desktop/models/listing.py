@@ -95,7 +95,7 @@ class ModelList(QListWidget):
         """Select that model of the question or, if there is none, the one in use."""
         self.entries = {}
         self.clear()
-        for each, title in {**question_names(), None: self.tr("Cannot be read")}.items():
+        for each, title in (*question_names().items(), (None, self.tr("Cannot be read"))):
             if members := [entry for entry in entries if entry.question is each]:
                 heading = QListWidgetItem(title, self)
                 heading.setFlags(Qt.ItemFlag.NoItemFlags)

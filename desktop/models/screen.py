@@ -13,7 +13,7 @@ from desktop.models.listing import Entry, ModelList, Origin, read_entries
 from desktop.models.using import put_to_use
 from desktop.models.words import identity
 from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Badge, Banner, Button, Card, ElidedLabel, row, screen_layout
+from desktop.widgets import Badge, Banner, Button, Card, ElidedLabel, column, row, screen_layout
 from desktop.workspace import Workspace
 from engine.models import library
 from engine.models.links import Question
@@ -33,7 +33,7 @@ class ModelsScreen(QWidget):
         self.title, self.identity = ElidedLabel(kind=Type.HEADING), ElidedLabel(tone=Tone.MUTED)
         self.badge = Badge(self.tr("In use"), Tone.GOOD)
         self.retrain_button = Button(
-            self.tr("Check on our patients…"), self.retrain, icon="people", kind="primary"
+            self.tr("Check and retrain…"), self.retrain, icon="people", kind="primary"
         )
         self.import_button = Button(self.tr("Import a model…"), self._import, icon="import")
         self.use_button = Button(self.tr("Use this model"), self._use, icon="tick")
@@ -41,15 +41,11 @@ class ModelsScreen(QWidget):
         self.print_button = Button(self.tr("Print…"), self.print_card, icon="print", kind="quiet")
         self.export_button = Button(self.tr("Export…"), self._export, icon="export", kind="quiet")
         self.delete_button = Button(self.tr("Delete"), self._delete, icon="delete", kind="quiet")
-        actions = row(
-            self.use_button,
-            self.back_button,
-            STRETCH,
-            self.print_button,
-            self.export_button,
-            self.delete_button,
-        )
-        details = Card(row(self.title, self.badge), self.identity, self.fault, actions, self.card)
+        naming = row(self.title, self.print_button, self.export_button, self.delete_button, gap=0)
+        using = row(self.identity, self.badge, self.use_button, self.back_button)
+        naming.setStretch(0, 1)
+        using.setStretch(0, 1)
+        details = Card(column(naming, using, gap=0), self.fault, self.card)
         layout = screen_layout(self.tr("Models"), self.import_button, self.retrain_button)
         layout.addWidget(self.notice)
         layout.addLayout(row(self.list, details, gap=SPACE * 3 // 2), 1)

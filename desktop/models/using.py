@@ -22,4 +22,4 @@ def put_to_use(workspace: Workspace, question: Question, key: str, parent: QWidg
         library.activate(question, key)
         workspace.audit("activated", f"model {key} for {question}")
         workspace.reload_models()
-        workspace.notify(tr("models", "Every answer now comes from this model"))
+        workspace.notify(tr("models", "The model is now in use"))

@@ -104,7 +104,7 @@ class OutcomeStep(Step):
             return
         self._source = self.work.source
         sheet = self._source if isinstance(self._source, SheetSource) else None
-        self._kinds = sheet.kinds if sheet else {}
+        self._kinds, self._own_columns = (sheet.kinds, sheet.own_columns) if sheet else ({}, {})
         headers = {header: " ".join(header.split()) for header in self._kinds}
         self.question = Choice(self._questions(), self.work.choice.question)
         self.outcome, self.time = Choice(headers), Choice(headers)
@@ -131,10 +131,9 @@ class OutcomeStep(Step):
         )
         rows.add(self.tr("For a case, that is"), column(self.at_onset, self.at_last_check, gap=SPACE // 2))
         self.own: dict[str, QCheckBox] = {}
-        stored = self.tr("The outcome comes from the stored results and diagnoses.")
-        self.fill(
-            panel(rows), self._own_columns(sheet) if sheet else Label(stored, tone=Tone.MUTED, wrap=True)
-        )
+        self._own_card = self._offer_own_columns()
+        stored = "" if sheet else self.tr("The outcome comes from the stored results and diagnoses.")
+        self.fill(panel(rows), self._own_card, Label(stored, tone=Tone.MUTED, wrap=True))
         for signal in (self.question.currentIndexChanged, self.outcome.currentIndexChanged):
             signal.connect(self._follow)
         self.time.currentIndexChanged.connect(self._follow)
@@ -171,17 +170,23 @@ class OutcomeStep(Step):
         for place, is_shown in enumerate((bool(self._kinds), self._asks_time, self._asks_onset), start=1):
             self._rows.setRowVisible(place, is_shown)
         self._hint.setText(self._hints()[self.question.value() or Question.FUTURE])
+        taken = (self.outcome.value(), self.time.value())
         for header, box in self.own.items():
-            box.setEnabled(header not in (self.outcome.value(), self.time.value()))
+            box.setEnabled(header not in taken)
+        refused = [
+            self.tr("“{}” cannot be a predictor: {}.").format(header[:_LONGEST_HEADER], reason)
+            for header, reason in self._own_columns.items()
+            if reason and header not in taken
+        ]
+        self._refused.say("\n".join(refused))
+        self._own_card.setVisible(bool(self.own or refused))
         self.completeChanged.emit()
 
-    def _own_columns(self, sheet: SheetSource) -> QWidget:
-        for header, reason in sheet.own_columns.items():
+    def _offer_own_columns(self) -> QWidget:
+        self._refused = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
+        for header, reason in self._own_columns.items():
             if not reason:
                 self.own[header] = QCheckBox(" ".join(header.split())[:_LONGEST_HEADER].replace("&", "&&"))
-        refused = [
-            f"{header[:_LONGEST_HEADER]}: {reason}." for header, reason in sheet.own_columns.items() if reason
-        ]
         parts: list[QWidget] = []
         if self.own:
             about = self.tr(
@@ -189,10 +194,7 @@ class OutcomeStep(Step):
                 "Tick only what is known at the visit."
             )
             parts += [Label(about, tone=Tone.MUTED, wrap=True), *self.own.values()]
-        if refused:
-            never = "\n".join([self.tr("These cannot be predictors:"), *refused])
-            parts.append(Label(never, Type.CAPTION, Tone.MUTED, wrap=True))
-        return Card(*parts, title=self.tr("Your own columns")) if parts else QWidget()
+        return Card(*parts, self._refused, title=self.tr("Your own columns"))
 
     def _questions(self) -> dict[Question, str]:
         return {

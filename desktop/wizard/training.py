@@ -27,17 +27,19 @@ class TrainStep(Step):
         super().__init__(work, 5, QCoreApplication.translate("wizard", "Train"))
         self.jobs, self.banner = Jobs(self), Banner()
         self.progress, self.time_left = JobBar(self.jobs), Label(tone=Tone.MUTED)
+        self.progress.cancel.setText(self.tr("Stop training"))
         self.start_button = Button(self.tr("Start training"), self._start, kind="primary")
         self.body.addWidget(self.banner)
         self.body.addWidget(self.progress)
         self.body.addLayout(row(self.start_button, self.time_left, STRETCH, gap=0))
         self.jobs.busy_changed.connect(self._follow)
         self.jobs.progressed.connect(self._estimate)
-        self.jobs.cancelled.connect(lambda: self.banner.say(self.tr("Cancelled. Nothing was changed.")))
+        self.jobs.cancelled.connect(lambda: self.banner.say(self.tr("Stopped. Nothing was changed.")))
 
     def initializePage(self) -> None:
         question = self.work.choice.question
-        self.recommended = QRadioButton(self.tr("Recommended"), checked=True)
+        self.recommended = QRadioButton(self.tr("Recommended"))
+        self.recommended.setChecked(True)
         self.advanced = QRadioButton(self.tr("Advanced"))
         self.recipe = Choice(
             {name: each.title for name, each in RECIPES.items() if question in each.questions}, "default"
@@ -119,6 +121,9 @@ class TrainStep(Step):
 
     def _estimate(self, progress: Progress) -> None:
         now = time.monotonic()
+        if progress.share is None:
+            # The time that the child takes to start says nothing of its pace.
+            self._started = now
         if progress.share and progress.share != self._share and progress.share >= _SHARE_TO_JUDGE_BY:
             self._share, self._ends = progress.share, self._started + (now - self._started) / progress.share
         self.time_left.setText(self._time_left(None if self._ends is None else self._ends - now))

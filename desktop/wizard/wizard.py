@@ -24,7 +24,7 @@ class RetrainWizard(QWizard):
     def __init__(self, workspace: Workspace, question: Question, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.work = work = Retraining(workspace, OutcomeChoice(question, ""))
-        self.setWindowTitle(self.tr("Check a model on your patients"))
+        self.setWindowTitle(self.tr("Check and retrain a model"))
         self.setWizardStyle(QWizard.WizardStyle.ClassicStyle)
         self.setOptions(
             QWizard.WizardOption.NoBackButtonOnStartPage | QWizard.WizardOption.CancelButtonOnLeft

@@ -72,7 +72,7 @@ def _sentences(study: Study) -> Iterator[str]:
     if sample.question is Question.FUTURE and len(sample):
         yield (
             f"{study.outcome_known:.0%} of those who could be followed were retested, "
-            f"typically after {np.median(sample.years):.1f} years. Anyone else is unknown, not healthy."
+            f"typically after {np.median(sample.years):.1f} years."
         )
     elif 0 < study.outcome_known < 1:
         yield f"The outcome is known for {study.outcome_known:.0%} of those to whom the question applies."

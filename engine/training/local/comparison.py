@@ -25,6 +25,23 @@ from engine.training.sample import Sample
 
 _DECIMALS = {"Observed/expected": 2, "Calibration slope": 2, "AUC": 3, "Brier score": 4, "Log loss": 4}
 _DECIMALS |= {"MAE": 3, "RMSE": 3, "Mean error": 3, "Coverage": 3}
+_SENTENCES = {
+    "Observed/expected": (
+        100,
+        "For every 100 cases that the current model expects, there are {old:.0f}. "
+        "For the new one there are {new:.0f}.",
+    ),
+    "AUC": (
+        100,
+        "Of two patients, the current model picks the one with the outcome {old:.0f} times in 100, "
+        "and the new one {new:.0f}.",
+    ),
+    "MAE": (1, "The current estimate is off by {old:.2f} mmol/L on average, and the new one by {new:.2f}."),
+    "Coverage": (
+        100,
+        "The current interval holds {old:.0f} in 100 results and the new one {new:.0f}. 90 is right.",
+    ),
+}
 _QUANTILES = (0.05, 0.5, 0.95)
 
 
@@ -44,7 +61,7 @@ def gain_of(sample: Sample, new: Predictions, old: Predictions) -> Gain:
         before = _interval_losses(sample, old)
         by_row = measures.mean(_interval_losses(sample, new) - before)
         # Under errors of this kind, a loss that is 1% lower is a log-likelihood 0.01 higher a patient.
-        total, cases = -len(sample) * by_row.value / before.mean(), len(sample)
+        total, cases = -len(sample) * by_row.value / float(before.mean()), len(sample)
         difference = by_row.by_person(sample.person)
     else:
         difference = loss_difference(sample, new, old)
@@ -73,11 +90,18 @@ def compare(sample: Sample, old: Predictions, new: Predictions, how: str) -> Fin
     return Findings(tables=tuple(each for each in tables if each.rows), figures=(_calibration(sample, both),))
 
 
-def worse_for(sample: Sample, old: Predictions, new: Predictions) -> Iterator[str]:
-    """The groups for which the new model is clearly worse."""
-    for label, members in _groups(sample):
-        if gain_of(sample.take(members), new.take(members), old.take(members)).difference.low > 0:
-            yield label.lower()
+def in_words(sample: Sample, old: Predictions, new: Predictions) -> Iterator[str]:
+    before, after = summary(sample, old), summary(sample, new)
+    for name, (scale, sentence) in _SENTENCES.items():
+        if name in before and name in after:
+            yield sentence.format(old=scale * before[name].value, new=scale * after[name].value)
+    worse = [
+        label.lower()
+        for label, members in _groups(sample)
+        if gain_of(sample.take(members), new.take(members), old.take(members)).difference.low > 0
+    ]
+    if worse:
+        yield f"Take care: the new model did worse for these groups: {', '.join(worse)}."
 
 
 def _interval_losses(sample: Sample, predictions: Predictions) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from engine.models.card import Table
 from engine.models.links import Question
@@ -16,13 +17,26 @@ from engine.training.run import Run
 
 FOLDS = 5
 
-_NEEDED = {Rung.LEVEL: (2.0, 0.004)}
-_NEEDED_HIGHER_UP = (3.0, 0.008)
-"""The held-out log-likelihood that a rung must gain in all, and for each case.
 
-The first keeps chance from passing more than a few times in 100. The second keeps a large clinic from
-changing its model over a trifle: a level that is out by a tenth is worth 0.005 a case.
-"""
+class Bar(NamedTuple):
+    """The held-out log-likelihood that a step must gain."""
+
+    in_all: float
+    """High enough that chance seldom clears it."""
+    per_case: float
+    """So that a large clinic changes nothing over a trifle: a level out by a tenth is worth 0.005."""
+
+
+_TO_A_NEW_LEVEL = Bar(2.0, 0.004)
+_TO_ANYTHING_ELSE = Bar(3.0, 0.008)
+_BETWEEN_ADJUSTMENTS = Bar(1.0, 0.003)
+"""Once the model is changing anyway, a needless step costs little."""
+_RULE = (
+    f"Each step is set against the last one taken, in {FOLDS}-fold cross-validation. To be taken, a new "
+    f"level must gain {_TO_A_NEW_LEVEL.in_all:g} in log-likelihood, a further adjustment after it "
+    f"{_BETWEEN_ADJUSTMENTS.in_all:g}, and any other step {_TO_ANYTHING_ELSE.in_all:g}, with enough for each "
+    "case to matter. A new model must also have its whole interval below 0."
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +66,7 @@ def climb(study: Study, current: Model, scored: Scored, run: Run) -> Climb:
     reached, rows = Rung.KEEP, []
     for rung in rungs[1:]:
         gain = gain_of(sample, held_out[rung], held_out[reached])
-        is_taken = _justifies(rung, gain)
+        is_taken = _justifies(reached, rung, gain)
         rows.append(
             (
                 rung.described,
@@ -62,18 +76,16 @@ def climb(study: Study, current: Model, scored: Scored, run: Run) -> Climb:
             )
         )
         reached = rung if is_taken else reached
-    note = (
-        f"Each step is set against the last one taken, in {FOLDS}-fold cross-validation. "
-        f"A new level must gain {_NEEDED[Rung.LEVEL][0]:g} in log-likelihood and any other step "
-        f"{_NEEDED_HIGHER_UP[0]:g}, and enough for each case to matter. "
-        "A new model must also have its whole interval below 0."
-    )
     columns = ("Step", "Change in loss", "Log-likelihood gained", "Taken")
-    return Climb(reached, held_out, Table("The steps that were tried", columns, tuple(rows), note))
+    return Climb(reached, held_out, Table("The steps that were tried", columns, tuple(rows), _RULE))
 
 
-def _justifies(rung: Rung, gain: Gain) -> bool:
-    in_all, per_case = _NEEDED.get(rung, _NEEDED_HIGHER_UP)
-    # A refit gives up all that the current model learned elsewhere, such as inputs that this sheet lacks.
-    is_sure = rung is not Rung.REFIT or gain.difference.high < 0
-    return gain.log_likelihood >= in_all and gain.per_case >= per_case and is_sure
+def _justifies(reached: Rung, rung: Rung, gain: Gain) -> bool:
+    bar = _TO_A_NEW_LEVEL if rung is Rung.LEVEL else _TO_ANYTHING_ELSE
+    if rung is Rung.REFIT:
+        # A refit gives up all that the current model learned elsewhere, such as inputs that this sheet lacks.
+        if not gain.difference.high < 0:
+            return False
+    elif reached is not Rung.KEEP:
+        bar = _BETWEEN_ADJUSTMENTS
+    return gain.log_likelihood >= bar.in_all and gain.per_case >= bar.per_case

@@ -34,6 +34,8 @@ _WORDS = {
         ("control", "noncase", "noevent", "censored", "healthy", "normal", "nondiabetic", "nodiabetes"), "no"
     ),
 }
+_PUBLISHED_LEGENDS = {"diabetes012": "(0 = no, 1 = no, 2 = yes)"}
+"""In BRFSS, 1 is prediabetes."""
 _MOST_UNREADABLE = 0.05
 _MOST_CODES = 5
 
@@ -166,8 +168,9 @@ def _answers(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping) 
     header = choice.column
     cells = imported.table.columns[header].rewritten(lambda text: _WORDS.get(key(text), text))
     # Any header may carry a legend, such as "Outcome (1 = yes, 2 = no)".
-    legend = re.search(r"[(\[].*|$", header)
-    said = (mapping.header_for(header), header, f"{_DIABETES.name} {legend[0] if legend else ''}")
+    legend = re.search(r"[(\[].*", header)
+    stated = _PUBLISHED_LEGENDS.get(key(header), legend[0] if legend else "")
+    said = (mapping.header_for(header), header, f"{_DIABETES.name} {stated}")
     codes = next((each.codes for each in map(meaning_of, said) if each and each.codes), ())
     codes = tuple((code, _WORDS.get(key(label), label)) for code, label in codes)
     reading = read_answer_column(header, Meaning(_DIABETES.name, codes=codes), cells)

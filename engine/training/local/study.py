@@ -220,7 +220,7 @@ def _not_asked(observed: Observed, facts: Facts, current: Model) -> dict[str, Fl
 
 def _without_outcome(observed: Observed) -> dict[str, Flags]:
     unknown = (
-        "never retested, so the outcome is unknown" if observed.years is not None else "outcome not known"
+        "never retested, so unknown and not healthy" if observed.years is not None else "outcome not known"
     )
     unreadable = (
         {} if observed.unreadable is None else {"an outcome or time that cannot be read": observed.unreadable}

@@ -118,7 +118,7 @@ def _lengths(imported: Imported, header: str, chosen: TimeUnit | None) -> Times:
 def _length(text: str, mark: str) -> tuple[float, float]:
     """A cell's number, and the length in years of the unit that it names."""
     thousands = "." if mark == "," else ","
-    plain = re.sub(rf"(?<=\d)\{thousands}(?=\d{{3}}$)", "", folded(text)).replace(",", ".")
+    plain = re.sub(rf"(?<=\d)\{thousands}(?=\d{{3}}\b)", "", folded(text)).replace(",", ".")
     found = _LENGTH.fullmatch(plain)
     unit = unit_in(found[2]) if found and found[2] else None
     if found is None or (found[2] and unit is None):

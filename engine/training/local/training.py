@@ -16,10 +16,10 @@ from engine.models.manifest import OWN_POPULATION, Calibration
 from engine.models.model import Model
 from engine.models.saved import SavedModel
 from engine.training.additive.drafting import draft_model
-from engine.training.evaluation import Predictions, evaluate, predict
+from engine.training.evaluation import evaluate, predict
 from engine.training.export import export, profile
 from engine.training.local.check import dropped_table, flow_table
-from engine.training.local.comparison import compare, gain_of, worse_for
+from engine.training.local.comparison import compare, gain_of, in_words
 from engine.training.local.ladder import FOLDS, climb
 from engine.training.local.performance import beats_chance, discrimination, is_backwards, performance_of
 from engine.training.local.recalibration import Scored, recalibrate
@@ -28,11 +28,11 @@ from engine.training.local.verdict import Method, Rung, Trained, Verdict
 from engine.training.populations import with_reference
 from engine.training.recipes import recipe_named
 from engine.training.run import Run
-from engine.training.sample import Sample
 
 _CROSS_VALIDATED = f"Each patient was judged by a model fitted without them ({FOLDS}-fold cross-validation)."
 _SET_ASIDE = "A fifth of the patients were set aside before training, and both models were judged on them."
 _UNCHANGED = "Judged on the clinic's patients, with nothing fitted to them."
+_INHERITED = "From the original study: "
 _REFIT_EFFORT = 0.4
 """The share of the bundled models' bootstrap refits that sizes a local refit's intervals."""
 
@@ -49,7 +49,7 @@ def train(study: Study, current: Model, method: Method | None, run: Run) -> Trai
 
 def _by_ladder(study: Study, current: Model, run: Run) -> Trained:
     sample = study.sample
-    climbed = climb(study, current, Scored.of(current, sample), run.within(0, 0.6))
+    climbed = climb(study, current, Scored.of(current, sample), run.within(0, 0.75))
     rung, steps = climbed.rung, Findings(tables=(climbed.table,))
     old, new = climbed.held_out[Rung.KEEP], climbed.held_out[rung]
     # On noise, a model that ignores its inputs has the lowest loss. That does not make it better.
@@ -59,11 +59,11 @@ def _by_ladder(study: Study, current: Model, run: Run) -> Trained:
         reason = "No adjustment or refit did clearly better on patients that it had not seen."
         return _kept(study, current, Verdict.KEEP, reason, steps)
 
-    run.progress(0.6, "Fitting to all the patients")
+    run.progress(0.75, "Fitting to all the patients")
     comparison = compare(sample, old, new, _CROSS_VALIDATED) + steps
     findings, taught = evaluate(sample, new) + comparison, within_curve(sample, study.years)
     if rung is Rung.REFIT:
-        final = with_fields(run.within(0.6, 1), effort=_REFIT_EFFORT)
+        final = with_fields(run.within(0.75, 1), effort=_REFIT_EFFORT)
         model = export(draft_model(taught, final, 0, _CROSS_VALIDATED, findings), taught, "default", final)
         model = model.with_manifest(prediabetes_only=current.manifest.prediabetes_only)
     else:
@@ -73,7 +73,7 @@ def _by_ladder(study: Study, current: Model, run: Run) -> Trained:
         model = _adjusted(study, current, calibration, rung, _CROSS_VALIDATED, findings)
     reasons = (
         f"What did best on patients that it had not seen: {rung.described.lower()}.",
-        *_cautions(sample, old, new),
+        *in_words(sample, old, new),
     )
     return Trained(Verdict.BETTER, reasons, _as_local(model, study), True, comparison)
 
@@ -103,7 +103,7 @@ def _by_recipe(study: Study, current: Model, method: Method, run: Run) -> Traine
     reasons = [f"“{recipe.title}” {result} the current model on the patients set aside."]
     if only_prediabetes:
         reasons.append("It is only for people with prediabetes, so it cannot take the current model's place.")
-    reasons += _cautions(unseen, old, new)
+    reasons += in_words(unseen, old, new)
     verdict = Verdict.BETTER if is_better and not only_prediabetes else Verdict.KEEP
     return Trained(verdict, tuple(reasons), _as_local(model, study), True, comparison)
 
@@ -127,11 +127,6 @@ def _kept(
     return Trained(verdict, reasons, _as_local(model, study, is_new=False), False, steps)
 
 
-def _cautions(sample: Sample, old: Predictions, new: Predictions) -> list[str]:
-    groups = list(worse_for(sample, old, new))
-    return [f"Take care: it did worse for these groups: {', '.join(groups)}."] if groups else []
-
-
 def _adjusted(
     study: Study, current: Model, calibration: Calibration, rung: Rung, validation: str, findings: Findings
 ) -> SavedModel:
@@ -143,17 +138,22 @@ def _adjusted(
     # One calibration cannot show the range of three. For `other` it is the one as fitted.
     as_fitted = Population.CHINA if current.population is Population.OTHER else current.population
     made_for = f"{Wording()(model_used(Model(current.saved, as_fitted)).population)}."
+    inherited = [
+        each if is_kept or each.startswith(_INHERITED) else f"{_INHERITED}{each}"
+        for each in old.limits
+        if not each.startswith(LOCALLY)
+    ]
     importance = tuple(each for each in old.findings.figures if each.title == "Importance")
     card = ModelCard(
         purpose=old.purpose,
         # A model that was only checked still has the level of the people that it was made for.
         population=made_for if is_kept else provenance.population,
-        data=f"{provenance.data} Before that: {old.data}",
+        data=f"{old.data} Then: {provenance.data}",
         outcome=provenance.outcome,
         method=f"{rung.described}, starting from {origin}. That model: {old.method}",
         missing_data=old.missing_data,
         validation=validation,
-        limits=(*provenance.limits, *(each for each in old.limits if not each.startswith(LOCALLY))),
+        limits=(*provenance.limits, *inherited),
         patients=study.patients,
         cases=0 if study.sample.question is Question.GLUCOSE else study.cases,
         profile=old.profile if is_kept else profile(study.sample, current.inputs),

@@ -1,0 +1,198 @@
+import numpy as np
+import pytest
+
+from engine.errors import GlycastError
+from engine.models.links import Question
+from engine.training.local.check import riley_size
+from engine.training.local.times import TimeUnit
+
+TWO_YEARS = {"years": [2] * 4}
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("outcome", ["1", "0", "1.0", "0.0"]),
+        ("outcome", ["Yes", "no", "Y", "N"]),
+        ("outcome", ["TRUE", "FALSE", "是", "否"]),
+        ("outcome", ["case", "control", "event", "censored"]),
+        ("outcome", ["Type 2 diabetes", "prediabetes", "diabetic", "No diabetes"]),
+        ("diabetes", ["yes", "no", "yes", "no"]),
+        ("diabetes_in_5_years", ["1", "0", "1", "0"]),
+        ("Result (1 = yes, 2 = no)", ["1", "2", "1", "2"]),
+        ("Diabetes_012", ["2", "1", "2", "0"]),
+    ],
+)
+def test_yes_and_no_are_read_in_any_usual_spelling(study_with, header, cells):
+    study = study_with({header: cells} | TWO_YEARS, header, "years")
+    assert study.sample.target.tolist() == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("columns", "time", "cause"),
+    [
+        ({"outcome": [1, 2, 1, 2]} | TWO_YEARS, "years", "coded 1, 2"),
+        ({"outcome": ["ill", "ill", "ill", "no"]} | TWO_YEARS, "years", '"ill"'),
+        ({"outcome": [1, 0, 1, 0]}, None, "--years"),
+        ({"outcome": [1, 0, 1, 0], "followed": [24, 36, 48, 60]}, "followed", "(months)"),
+        ({"outcome": [1, 0, 1, 0], "year": [2019, 2020, 2021, 2022]}, "year", "calendar years"),
+        ({"outcome": [1, 0, 1, 0], "last seen": ["2025-01-01"] * 4}, "last seen", "visit_date"),
+        ({"outcome": [5.1, 5.2, 5.3, 7.4, 5.5, 5.6], "years": [2] * 6}, "years", "which test"),
+    ],
+)
+def test_an_outcome_that_would_have_to_be_guessed_is_refused(study_with, columns, time, cause):
+    with pytest.raises(GlycastError) as refusal:
+        study_with(columns, time=time)
+    assert cause in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "unit"),
+    [
+        ("yr_f", [1, 2, 3, 4], None),
+        ("Follow up duration, days", [365, 730, 1096, 1461], None),
+        ("followUpMonths", [12, 24, 36, 48], None),
+        ("随访时间(月)", [12, 24, 36, 48], None),
+        ("time", [365, 730, 1096, 1461], None),
+        ("time", ["12 months", "2 years", "3 yrs", "1,461 days"], None),
+        ("time", [12, 24, 36, 48], TimeUnit.MONTHS),
+        ("last seen", ["15/01/2021", "15/01/2022", "15/01/2023", "15/01/2024"], None),
+    ],
+)
+def test_follow_up_is_read_in_any_unit(study_with, header, cells, unit):
+    columns = {"outcome": [1, 0, 1, 0], header: cells, "visit_date": ["2020-01-15"] * 4}
+    assert study_with(columns, time=header, time_unit=unit).sample.years == pytest.approx(
+        [1, 2, 3, 4], abs=0.01
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("FPG_final", [126, 125, 140, 90, 95, 101]),
+        ("Fasting glucose at follow-up (mmol/L)", [7.0, 6.99, 9, 5, 5.1, 5.2]),
+        ("last HbA1c", [48, 47, 60, 35, 36, 37]),
+        ("last HbA1c", [6.5, 6.4, 8, 5, 5.1, 5.2]),
+    ],
+)
+def test_a_test_result_is_compared_in_the_unit_that_was_entered(study_with, header, cells):
+    study = study_with({header: cells, "years": [2] * 6}, header, "years")
+    assert study.sample.target.tolist() == [1, 0, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize("question", [Question.UNDIAGNOSED, Question.GLUCOSE])
+def test_no_glucose_test_predicts_an_outcome_that_is_one(study_with, question):
+    results = {"fasting_glucose (mmol/L)": [7.5, 5, 5.1, 5.2, 5.3, 5.4], "hba1c": [7, 5, 5, 5, 5, 5]}
+    sample = study_with(results, "fasting_glucose (mmol/L)", question=question).sample
+    assert len(sample) == 6
+    assert not {"fasting_glucose", "hba1c"} & {*sample.predictors, *sample.cohort.columns}
+
+
+def test_a_diagnosis_date_gives_onset_and_shows_who_had_diabetes_already(study_with):
+    columns = {
+        "visit_date": ["2020-01-01"] * 5,
+        "diagnosed on": ["2022-01-01", "", "2015-06-01", "no", ""],
+        "last check": ["2025-01-01", "2024-01-01", "2024-01-01", "2023-01-01", ""],
+    }
+    study = study_with(columns, "diagnosed on", "last check")
+    assert study.sample.target.tolist() == [1, 0, 0]
+    assert study.sample.years == pytest.approx([2, 4, 3], abs=0.01)
+    assert 1.9 < study.sample.healthy_at[0] < 2
+    assert study.left_out == {"diabetes at the start": 1, "never retested, so unknown and not healthy": 1}
+
+
+@pytest.mark.parametrize(("onset", "healthy_at"), [(False, 0), (True, 2)])
+def test_only_a_time_of_onset_says_when_a_case_was_still_healthy(study_with, onset, healthy_at):
+    study = study_with({"outcome": [1, 0], "years": [3, 4]}, time="years", onset=onset)
+    assert study.sample.healthy_at.tolist() == [healthy_at, 0]
+
+
+def test_someone_never_retested_is_unknown_and_not_healthy(study_with):
+    study = study_with({"outcome": [1, 0, "", 0, 0], "years": [2, 2, 2, "", 0]}, time="years")
+    assert study.sample.target.tolist() == [1, 0]
+    assert study.outcome_known == 0.4
+    assert "only 40%" in study.sample.provenance.limits[0]
+
+
+def test_only_people_to_whom_the_question_applies_are_studied(study_with):
+    columns = {
+        "known_diabetes": ["yes", "no", "no", "no", "no", "no", "no"],
+        "fasting_glucose (mmol/L)": [5, 7.2, 5, 5, 555, 5, 5],
+        "age": [50, 50, 15, "", 50, 50, 50],
+        "alt (U/L)": [20, 20, 20, 20, 20, 99999, 20],
+        "fasting_glucose_date": [""] * 6 + ["2020-01-01"],
+    }
+    study = study_with(columns | {"outcome": [0] * 7, "years": [2] * 7}, time="years")
+    assert sum(study.left_out.values()) == 5
+    assert study.sample.cohort.known("alt").tolist() == [False, True]
+    assert study.sample.cohort.known("fasting_glucose").tolist() == [True, False]
+
+
+def test_people_with_a_diagnosis_are_the_questionnaires_cases(study_with):
+    columns = {"known_diabetes": ["yes", "no"], "glucose_lowering_medication": ["yes", "no"]}
+    sample = study_with(columns, "known_diabetes", question=Question.QUESTIONNAIRE).sample
+    assert sample.target.tolist() == [1, 0]
+    assert not {"glucose_lowering_medication", "fasting_glucose", "hdl"} & set(sample.predictors)
+
+
+@pytest.mark.parametrize(
+    ("cases", "ids", "years", "shortfall"),
+    [
+        (100, range(300), 2, ""),
+        (99, range(300), 2, "At least 100 cases of diabetes are needed. With 99 here, that is 1 more."),
+        (120, [row // 2 for row in range(300)], 2, "With 60 here"),
+        (300, range(300), 2, "without diabetes are needed"),
+        (100, range(300), 0.6, "a whole year"),
+        (100, range(300), 9, "within the 5 years"),
+    ],
+)
+def test_too_little_is_refused_with_what_is_needed(study_with, cases, ids, years, shortfall):
+    columns = {"patient_id": list(ids), "outcome": np.arange(300) < cases, "years": [years] * 300}
+    found = study_with(columns, time="years").shortfall
+    assert shortfall in found if shortfall else not found
+
+
+def test_for_glucose_every_measured_patient_counts_as_a_case(study_with):
+    measured = {"FPG": [5 + row / 100 for row in range(99)] + [""] * 20}
+    assert (
+        "100 patients with a fasting glucose"
+        in study_with(measured, "FPG", question=Question.GLUCOSE).shortfall
+    )
+
+
+def test_no_patient_is_in_both_training_and_testing(study_with):
+    ids = np.random.default_rng(0).integers(60, size=200)
+    columns = {"patient_id": ids, "outcome": np.arange(200) % 3 == 0, "years": [2] * 200}
+    for learning, testing in study_with(columns, time="years").sample.folds(5, 0):
+        assert not set(ids[learning]) & set(ids[testing])
+
+
+def test_columns_that_give_the_outcome_away_or_name_a_patient_are_left_out_with_a_reason(study_with):
+    rng = np.random.default_rng(0)
+    is_case = np.arange(400) < 100
+    own = {
+        "neck": (35 + is_case + 3 * rng.standard_normal(400)).round(1),
+        "snores": np.where(rng.random(400) < 0.3, "yes", "no"),
+        "district": rng.choice(["North", "South", "East"], 400),
+        "FPG_final": rng.uniform(4, 9, 400).round(1),
+        "x17": (5 + 4 * is_case + rng.standard_normal(400)).round(1),
+        "foot score": np.where(is_case, rng.integers(9, size=400), np.nan),
+        "eye clinic": np.where(is_case & (rng.random(400) < 0.3), "yes", "no"),
+        "card": 70000 + rng.permutation(400),
+        "next of kin": [f"Made-up {row}" for row in range(400)],
+        "joined": ["2019-03-14", "2018-01-20"] * 200,
+    }
+    study = study_with(own | {"outcome": is_case, "years": [2] * 400}, time="years", own_columns=tuple(own))
+    kinds = {each.variable.label: each.variable.kind for each in study.sample.cohort.columns.values()}
+    assert {name: kinds[name] for name in own if name in kinds} == {
+        "neck": "number",
+        "snores": "yes_no",
+        "district": "choice",
+    }
+    assert set(study.dropped) == set(own) - {"neck", "snores", "district"}
+    assert "gives the outcome away" in study.dropped["x17"]
+
+
+def test_the_size_for_a_new_model_matches_rileys_worked_example():
+    # pmsampsize's example: Cox-Snell R-squared 0.288, 24 parameters and a prevalence of 0.174.
+    assert riley_size(24, 0.174, 0.288) == 662
