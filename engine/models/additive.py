@@ -27,7 +27,7 @@ class TreeTables:
     """Trees by outcomes by slots. Bit i of an outcome is set when decision i goes left."""
 
     def add_contributions(self, matrix: Floats, total: Floats) -> None:
-        if not len(self.tables):
+        if not self.tables.size:
             return
         trees, outcomes, _ = self.tables.shape
         first_row = np.arange(trees)[:, None] * outcomes
