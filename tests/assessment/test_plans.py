@@ -107,7 +107,8 @@ def test_a_change_in_weight_counts_for_no_more_than_trials_found_and_never_backw
 def test_in_prediabetes_weight_loss_counts_even_where_the_model_has_levelled_off(
     assessed, typed, future_model
 ):
-    result = assessed(typed(**ANA), future_model({"bmi": (31, 0.001)}, local=True))
+    flat = {"bmi": (31, 0.001), "fasting_glucose": (6, 0.001), "waist": (98, 0.001)}
+    result = assessed(typed(**ANA), future_model(flat, local=True))
     assert hazard(result.suggested_risk[0]) / hazard(result.risk[0]) == pytest.approx(0.62)
 
 
