@@ -71,7 +71,8 @@ def test_the_baseline_table_picks_the_test_that_suits_each_variable(sample):
 
 def test_a_distribution_is_a_density_without_its_tails(sample):
     (line,) = distribution_figure({"All": sample}, *variables_of(sample, ["bmi"])).series
-    assert np.diff(line.x) @ line.y[:-1] == approx(23 / 25, abs=0.01)
+    assert np.trapezoid(line.y, line.x) == approx(0.97, abs=0.03)
+    assert min(line.y) * (line.x[1] - line.x[0]) * len(sample) > 19.9
 
 
 def test_rubins_rules_on_a_worked_example():

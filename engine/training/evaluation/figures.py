@@ -11,6 +11,7 @@ from engine.training import measures
 from engine.training.evaluation.outcomes import Outcomes
 
 FEWEST_IN_A_GROUP = 20
+_CASES_A_POINT = 50
 
 
 def series(
@@ -55,6 +56,9 @@ def calibration_figure(models: Mapping[str, Outcomes], title: str = "Calibration
     def points(label: str, outcomes: Outcomes) -> Series:
         known = outcomes.take(outcomes.calibration_weight > 0)
         groups, weight = groups_by_rank(known.risk, 10), known.calibration_weight
+        # A rare outcome's cases crowd into the top group, which is where decisions are made.
+        top = groups == groups.max()
+        groups[top] += groups_by_rank(known.risk[top], min(4, known.is_case[top].sum() // _CASES_A_POINT))
         predicted, observed, total, squares = (
             np.bincount(groups, weight * each) for each in (known.risk, known.is_case, 1, weight)
         )
@@ -74,14 +78,15 @@ def decision_figure(models: Mapping[str, Outcomes], title: str = "Decision curve
     highest = np.sort(first.risk)[-FEWEST_IN_A_GROUP:][0]
     thresholds = np.linspace(0, np.clip(highest, 0.01, 0.5), 26)
 
-    def benefit(outcomes: Outcomes, risk: Floats) -> Floats:
-        return measures.net_benefit(outcomes.is_case, risk, thresholds, outcomes.calibration_weight)
+    def benefit(outcomes: Outcomes) -> Floats:
+        return measures.net_benefit(outcomes.is_case, outcomes.risk, thresholds, outcomes.calibration_weight)
 
-    everyone = benefit(first, np.ones_like(first.risk))
-    shown = np.append(True, everyone[:-1] > 0)
+    # Acting on everyone breaks even where the threshold is the share of cases.
+    share = float(np.average(first.is_case, weights=first.calibration_weight))
+    worthwhile = np.linspace(0, min(share, thresholds[-1]), 6)
     lines = (
-        *(series(label, thresholds, benefit(each, each.risk)) for label, each in known.items()),
-        series("Act on everyone", thresholds[shown], everyone[shown], "dashed"),
+        *(series(label, thresholds, benefit(each)) for label, each in known.items()),
+        series("Act on everyone", worthwhile, (share - worthwhile) / (1 - worthwhile), "dashed"),
         series("Act on no one", thresholds[[0, -1]], (0, 0), "dashed"),
     )
     return Figure(title, "Risk at which one would act", "Net benefit", lines, note=note)

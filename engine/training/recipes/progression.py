@@ -9,11 +9,17 @@ from engine.errors import GlycastError
 from engine.models.card import Findings
 from engine.training.evaluation import evaluate
 from engine.training.export import Draft
-from engine.training.populations import for_populations
 from engine.training.run import Run
 from engine.training.sample import Sample
 from engine.training.steps.cox import select_by_cox
-from engine.training.steps.curves import GLUCOSE_TESTS, MISSING_DATA, TREE_LIMIT, Curves, with_fewer_inputs
+from engine.training.steps.curves import (
+    GLUCOSE_TESTS,
+    MISSING_DATA,
+    TREE_LIMIT,
+    Curves,
+    population_limits,
+    with_fewer_inputs,
+)
 from engine.training.steps.description import baseline_table, by_outcome, variables_of
 from engine.training.steps.imputed_fits import Imputed, compare_learners, pooled_shap
 from engine.training.steps.risk_groups import risk_groups, stratify
@@ -104,14 +110,7 @@ def fit(sample: Sample, run: Run) -> Draft:
         inputs=inputs,
         graph=shipped.committee.whole.graph(),
         native=shipped.committee.whole.score,
-        calibrations=for_populations(
-            shipped.committee.score,
-            shipped.key_inputs,
-            shipped.calibration,
-            studied,
-            others,
-            us_mean=_US_MEAN_RISK,
-        ),
+        calibrations=shipped.by_population(studied, others, _US_MEAN_RISK),
         key_inputs=shipped.key_inputs,
         studied=studied,
         prediabetes_only=True,
@@ -126,15 +125,18 @@ def fit(sample: Sample, run: Run) -> Draft:
             f"On {len(held_out):,} people who took no part in any choice: a random fifth"
             f"{', and whole sites left out' if elsewhere.any() else ''}."
         ),
-        limits=_limits(inputs) + (() if final == COX.title else (TREE_LIMIT,)),
+        limits=_limits(inputs, final) + population_limits(others),
         findings=findings,
     )
 
 
-def _limits(inputs: tuple[str, ...]) -> tuple[str, ...]:
-    only = "It is only for people with prediabetes, and says nothing about anyone else."
-    blind = "It does not read HbA1c, so it is least sure where only HbA1c is raised."
-    return (only,) if "hba1c" in inputs else (only, blind)
+def _limits(inputs: tuple[str, ...], final: str) -> tuple[str, ...]:
+    applies = {
+        "It is only for people with prediabetes, and says nothing about anyone else.": True,
+        "It does not read HbA1c, so it is least sure where only HbA1c is raised.": "hba1c" not in inputs,
+        TREE_LIMIT: final != COX.title,
+    }
+    return tuple(limit for limit in applies if applies[limit])
 
 
 def _with_prediabetes(sample: Sample) -> Sample:

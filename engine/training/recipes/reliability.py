@@ -9,11 +9,17 @@ from engine.errors import GlycastError
 from engine.models.card import Findings, Table
 from engine.training.evaluation import evaluate
 from engine.training.export import Draft
-from engine.training.populations import for_populations
 from engine.training.run import Run
 from engine.training.sample import Sample
 from engine.training.steps.committee import FOLDS, Committee
-from engine.training.steps.curves import MISSING_DATA, TREE_LIMIT, CrossFitted, Curves, with_fewer_inputs
+from engine.training.steps.curves import (
+    MISSING_DATA,
+    TREE_LIMIT,
+    CrossFitted,
+    Curves,
+    population_limits,
+    with_fewer_inputs,
+)
 from engine.training.steps.description import (
     baseline_table,
     by_outcome,
@@ -93,9 +99,7 @@ def fit(sample: Sample, run: Run) -> Draft:
         inputs=inputs,
         graph=committee.whole.graph(),
         native=committee.whole.score,
-        calibrations=for_populations(
-            committee.score, shipped.key_inputs, shipped.calibration, sample, run.others
-        ),
+        calibrations=shipped.by_population(sample, run.others),
         key_inputs=shipped.key_inputs,
         method=(
             f"The mean of {FOLDS} LightGBM classifiers, tuned with Optuna and stopped early, of status at "
@@ -107,7 +111,7 @@ def fit(sample: Sample, run: Run) -> Draft:
             f"{FOLDS}-fold cross-validation on the {len(tested):,} people not used for tuning, including "
             "those whom cleaning kept out of training."
         ),
-        limits=(TREE_LIMIT,),
+        limits=(TREE_LIMIT, *population_limits(run.others)),
         findings=findings,
     )
 

@@ -1,16 +1,18 @@
 """A committee's score as risk curves that stay calibrated whichever glucose results are missing."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.assessment.rules import REQUIRED
 from engine.models.card import Findings, Table
 from engine.models.manifest import Calibration, patterns_of
-from engine.training.calibration import calibrate
-from engine.training.evaluation import Predictions, cell, summary
-from engine.training.populations import each_pattern
+from engine.training.calibration import Freedom, curve_link, fit_curve
+from engine.training.evaluation import Predictions, cell, losses, summary
+from engine.training.populations import US_MEAN_RISK, each_pattern, for_populations
 from engine.training.sample import Sample
 from engine.training.steps.committee import FOLDS, Committee
 
@@ -23,13 +25,15 @@ TREE_LIMIT = (
     "Its risk moves in steps, can dip as glucose or BMI rises, and levels off where few people were studied."
 )
 
-_REQUIRED = ("age", "sex", "bmi")
+_BENDS = (0.0, 0.4)
 
 
 @dataclass(frozen=True)
 class Curves:
     committee: Committee
     calibration: Calibration
+    bend: float
+    """How far risk flattens at the top. A cohort with no one that high has to borrow it."""
 
     @classmethod
     def of(cls, committee: Committee, training: Sample, folds: Integers) -> Self:
@@ -39,7 +43,22 @@ class Curves:
         ]
         raw = np.concatenate([committee.out_of_fold(matrix, folds) for matrix in shown])
         repeated = training.take(np.tile(np.arange(len(training)), len(shown)))
-        return cls(committee, calibrate(repeated, raw, _patterns(committee, np.concatenate(shown))))
+        patterns = _patterns(committee, np.concatenate(shown))
+
+        def fitted(bend: float) -> tuple[float, Self]:
+            line, shape = fit_curve(repeated, raw, patterns, Freedom.LEVEL_AND_SLOPE, bend)
+            calibration = line.calibration(curve_link(shape, training))
+            answers = Predictions.of_scores(repeated, calibration.link, calibration.apply(raw, patterns))
+            return float(np.nansum(losses(repeated, answers))), cls(committee, calibration, bend)
+
+        return min(map(fitted, _BENDS), key=lambda each: each[0])[1]
+
+    def by_population(
+        self, studied: Sample, others: Mapping[str, Sample], us_mean: float = US_MEAN_RISK
+    ) -> dict[str, Calibration]:
+        return for_populations(
+            self.committee.score, self.key_inputs, self.calibration, studied, others, self.bend, us_mean
+        )
 
     @property
     def key_inputs(self) -> tuple[str, ...]:
@@ -75,6 +94,14 @@ class CrossFitted:
         return pooled
 
 
+def population_limits(others: Mapping[str, Sample]) -> tuple[str, ...]:
+    extrapolated = (
+        "Nobody in the Japanese cohort had a fasting glucose of 6.1 mmol/L or more, so the Japanese level is "
+        "extrapolated there. The US level is an assumption."
+    )
+    return (extrapolated,) if others else ()
+
+
 def with_fewer_inputs(curves: Curves | CrossFitted, held_out: Sample) -> Findings:
     cohort, shown = held_out.cohort, {"AUC": 3, "Observed/expected": 2, "Calibration slope": 2}
 
@@ -84,9 +111,9 @@ def with_fewer_inputs(curves: Curves | CrossFitted, held_out: Sample) -> Finding
     rows = []
     for given, hidden in {
         "Everything known": [],
-        "Age, sex, BMI and glucose tests": only(*_REQUIRED, *GLUCOSE_TESTS),
+        "Age, sex, BMI and glucose tests": only(*REQUIRED, *GLUCOSE_TESTS),
         "No glucose test": list(GLUCOSE_TESTS),
-        "Age, sex and BMI": only(*_REQUIRED),
+        "Age, sex and BMI": only(*REQUIRED),
     }.items():
         found = summary(held_out, curves.predict(replace(held_out, cohort=cohort.without(*hidden))))
         rows.append((given, *(cell(found.get(name), shown[name]) for name in shown)))

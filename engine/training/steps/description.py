@@ -7,7 +7,7 @@ from scipy import stats
 
 from engine.arrays import Floats
 from engine.models.card import Figure, Table
-from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, groups_by_rank, series
+from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, series
 from engine.training.sample import Sample
 from engine.training.steps.learners import Learner
 from engine.variables.catalogue import Variable
@@ -61,22 +61,23 @@ def baseline_table(title: str, groups: Mapping[str, Sample], variables: Sequence
 
 
 def distribution_figure(groups: Mapping[str, Sample], variable: Variable) -> Figure:
-    """Histograms, in bins that each hold enough people and leave out the two tails."""
+    """Histograms on one set of bins, without the far tails or any bin that holds few people."""
     known = {
         label: group.cohort.values(variable.name)[group.cohort.known(variable.name)]
         for label, group in groups.items()
     }
+    low, high = np.percentile(np.concatenate(list(known.values())), [0.5, 99.5])
+    bins = np.clip(min(map(len, known.values())) // (2 * FEWEST_IN_A_GROUP), 3, 25)
+    # A bin is a whole number of the steps that results are rounded to, or the bins would be ragged.
+    step = 10.0 ** -min(variable.unit().decimals, max(0, 1 - int(np.floor(np.log10(high - low or 1)))))
+    width = step * max(1, np.ceil((high - low) / bins / step))
+    edges = (np.floor(low / step) - 0.5) * step + width * np.arange((high - low) // width + 3)
     lines = []
     for label, values in known.items():
-        bins = groups_by_rank(values, 25) if len(values) else np.zeros(1, dtype=int)
-        if bins.max() >= 2:
-            # Edges fall between distinct values, or rounded results would make the bins ragged.
-            edges = [
-                (values[bins == upper - 1].max() + values[bins == upper].min()) / 2
-                for upper in range(1, bins.max() + 1)
-            ]
-            density = np.bincount(bins)[1:-1] / np.diff(edges) / len(values)
-            lines.append(series(label, edges, np.append(density, density[-1]), "steps"))
+        counts = np.histogram(values, edges)[0]
+        shown = counts >= FEWEST_IN_A_GROUP
+        if shown.sum() > 1:
+            lines.append(series(label, (edges[:-1] + width / 2)[shown], counts[shown] / width / len(values)))
     return Figure(f"{variable.label} by outcome", _with_unit(variable), "Density", tuple(lines))
 
 

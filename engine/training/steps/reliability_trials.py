@@ -97,7 +97,7 @@ def sample_size_curve(by_size: Mapping[int, Trials], challenger: str, baseline: 
     sizes, curves, wins = list(by_size), [], []
     for name in _DECIMALS:
         means, lines = {}, []
-        for title in (baseline, challenger):
+        for title in (challenger, baseline):
             mean, spread = np.array([_spread(trials[title], name) for trials in by_size.values()]).T
             means[title] = -mean if name == "AUC" else mean
             if np.isfinite(mean + spread).all():
