@@ -103,6 +103,8 @@ def _study(training: Sample, held_out: Sample, who: str, run: Run, with_blanks: 
         f"{held_out.provenance.outcome} Flagged means more likely a case than not, were cases half of all. "
         "What the study calls AUC is the balanced accuracy."
     )
+    if with_blanks:
+        note += " Only the stacks were trained to do without some inputs."
     findings = boruta + compared + settings_table(f"Tuned settings, for {who}", tuned)
     findings += classifiers(f"Learners and stacks, for {who}", held_out, scores, note)
     return _Result(Prepared(preparation, fitted[stacks[0].title]), inputs, findings)
