@@ -114,6 +114,11 @@ def test_someone_never_retested_is_unknown_and_not_healthy(study_with):
     assert "only 40%" in study.sample.provenance.limits[0]
 
 
+def test_a_sheet_that_looks_picked_by_outcome_is_warned_of(study_with):
+    study = study_with({"outcome": [1, 0, 1, 0]} | TWO_YEARS, time="years")
+    assert "picked for their outcome" in study.sample.provenance.limits[0]
+
+
 def test_only_people_to_whom_the_question_applies_are_studied(study_with):
     columns = {
         "known_diabetes": ["yes", "no", "no", "no", "no", "no", "no"],

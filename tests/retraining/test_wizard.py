@@ -1,4 +1,5 @@
 import multiprocessing
+from contextlib import closing
 from dataclasses import replace
 
 import msgspec
@@ -14,8 +15,12 @@ from engine.models import library
 from engine.models.card import NOT_BETTER
 from engine.models.links import Question
 from engine.models.saved import read_model
+from engine.records import keys
+from engine.records.assessor import Assessor
+from engine.records.records import Records
 from engine.training.local.verdict import Verdict
 from engine.variables.visit import Entry
+from tests.records.made_up import ADMINISTRATOR, CHEAP, sheet, visit
 
 PATIENCE = 120_000
 ANA = {
@@ -42,9 +47,9 @@ def press(wizard, button=QWizard.WizardButton.NextButton):
     wizard.button(button).click()
 
 
-def to_the_check(qtbot, screen, dialogs, sheet):
+def to_the_check(qtbot, screen, dialogs, path):
     wizard = screen.retrain()
-    dialogs.paths.append(sheet)
+    dialogs.paths.append(path)
     dialog = wizard.source.choose_sheet()
     qtbot.waitUntil(lambda: dialog.ready, timeout=PATIENCE)
     dialog.import_button.click()
@@ -215,3 +220,24 @@ def test_a_damaged_model_in_use_can_be_replaced_from_the_screen(qtbot, screen, h
     assert "damaged" in loaded(qtbot, screen).fault.label.text()
     screen.back_button.click()
     assert library.choices()[Question.FUTURE].active == library.DEFAULT
+
+
+def test_stored_visits_are_a_source_and_the_audit_log_says_so(qtbot, screen, workspace, home, monkeypatch):
+    monkeypatch.setattr(keys, "COST", CHEAP)
+    later = {"case": 7.5, "healthy": 5.5, "never retested": None}
+    visits = [visit("2020-03-01", patient_id=each, fasting_glucose=5.8) for each in later]
+    visits += [visit("2023-03-01", patient_id=each, fasting_glucose=result) for each, result in later.items()]
+    with closing(Records.create(home / "records", ADMINISTRATOR)[0]) as records:
+        records.imports.store(sheet(*visits), Assessor(workspace.clinic, workspace.models, workspace.today))
+        workspace.set_records(records, may_administer=True)
+        wizard = screen.retrain()
+        wizard.source.stored_button.click()
+        qtbot.waitUntil(wizard.source.isComplete, timeout=PATIENCE)
+        press(wizard)
+        press(wizard)
+        qtbot.waitUntil(lambda: not wizard.check.jobs.busy, timeout=PATIENCE)
+        study = wizard.work.examined.study
+        assert (study.patients, study.cases, study.outcome_known) == (2, 1, 2 / 3)
+        assert study.sample.years == pytest.approx([3, 3], abs=0.01)
+        assert records.log.search("stored patients")[0].action == "viewed"
+        wizard.reject()

@@ -117,7 +117,7 @@ def _inputs_table(study: Study, current: Model) -> Table:
         differs = "Higher here" if gap > 0 else "Lower here"
         if variable.kind == "choice" and name != "sex":
             differs = "Differs"
-        remark = differs if abs(gap) >= _NOTABLE_GAP else "Alike" if theirs else ""
+        remark = differs if abs(gap) >= _NOTABLE_GAP else "Alike" if theirs else "Not recorded there"
         rows.append(
             (
                 variable.label,

@@ -30,6 +30,7 @@ CASES_NEEDED = 100
 _OTHERS_NEEDED = 50
 _CASES_NEEDED_WITHIN_CURVE = 30
 _MOSTLY_KNOWN = 0.8
+_SUSPICIOUS_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -175,10 +176,10 @@ def study_of(observed: Observed, current: Model, clinic: Clinic, today: date) ->
         if each is not None
     }
     share = len(target) / max(asked, 1)
-    provenance = _provenance(observed, clinic, share, today)
+    provenance = _provenance(observed, target, clinic, share, today)
     sample = Sample.of(question, bare, predictors, target, provenance, person=_people(cohort)[kept], **times)
     dropped = {usable.columns[name].variable.label: how for name, how in leaks.items()}
-    return Study(sample, len(cohort), left_out, share, dropped, observed.notes)
+    return Study(_first_year_whole(sample), len(cohort), left_out, share, dropped, observed.notes)
 
 
 def within_curve(sample: Sample, end: int) -> Sample:
@@ -190,6 +191,14 @@ def within_curve(sample: Sample, end: int) -> Sample:
     is_case = sample.is_case & (sample.healthy_at < end)
     years = np.where(is_case, sample.years, np.minimum(sample.years, end))
     return replace(sample, target=is_case * 1.0, years=years, healthy_at=sample.healthy_at * is_case)
+
+
+def _first_year_whole(sample: Sample) -> Sample:
+    """Few are retested within months, so when in the first year a case was found says nothing of risk."""
+    if not has_onset_dates(sample) or years_followed(sample) < 1:
+        return sample
+    early = sample.is_case & (sample.years <= 1)
+    return replace(sample, years=np.where(early, 1, sample.years), healthy_at=sample.healthy_at * ~early)
 
 
 def _not_asked(observed: Observed, facts: Facts, current: Model) -> dict[str, Flags]:
@@ -238,12 +247,19 @@ def _people(cohort: Cohort) -> Integers:
     return people
 
 
-def _provenance(observed: Observed, clinic: Clinic, outcome_known: float, today: date) -> Provenance:
+def _provenance(
+    observed: Observed, target: Floats, clinic: Clinic, outcome_known: float, today: date
+) -> Provenance:
     limits = []
     if 0 < outcome_known < _MOSTLY_KNOWN:
         limits.append(
             f"{LOCALLY}the outcome was known for only {outcome_known:.0%} of patients. "
             "If they were tested because they seemed unwell, the figures are too high for the rest."
+        )
+    if observed.question is not Question.GLUCOSE and target.sum() > _SUSPICIOUS_SHARE * len(target):
+        limits.append(
+            f"{LOCALLY}{target.mean():.0%} of the patients studied were cases. If they were picked "
+            "for their outcome, the figures are too high for the clinic's other patients."
         )
     return Provenance(
         population=f"Adult patients of {clinic.name or 'this clinic'}.",

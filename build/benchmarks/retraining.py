@@ -1,0 +1,56 @@
+"""`glycast train` and `validate` as whole processes, and stopping the wizard's child, on made-up clinics."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from build.benchmarks.timing import GLYCAST, Timing, timed_process
+from build.made_up_clinics import MadeUpClinic
+from engine.clinic import Clinic
+from engine.models.links import Question
+from engine.training.local.child import train_in_child
+from engine.training.local.study import study_of
+
+_TARGET_ROWS = 20_000
+SIZES = (_TARGET_ROWS, 100_000)
+
+_JOBS = {
+    "glycast validate, future": ("validate", MadeUpClinic(shift=0.5)),
+    "glycast train, future, ending in a recalibration": ("train", MadeUpClinic(shift=0.5)),
+    "glycast train, future, ending in a refit": ("train", MadeUpClinic(marker=1.5)),
+    "glycast train, undiagnosed, ending in a refit": ("train", MadeUpClinic(Question.UNDIAGNOSED, marker=1)),
+    "glycast train, glucose, ending in a refit": ("train", MadeUpClinic(Question.GLUCOSE, marker=0.3)),
+}
+
+
+class _Stopped(Exception):
+    pass
+
+
+def timings(rows: int) -> Iterator[Timing]:
+    with TemporaryDirectory() as name:
+        home = Path(name)
+        for job, (verb, clinic) in _JOBS.items():
+            command: list[str | Path] = [*GLYCAST, verb, clinic.write_sheet(home / "history.csv", rows)]
+            command += ["--question", clinic.question, "--outcome", "outcome", "--population", "china"]
+            command += ["--years", "years"] if clinic.question is Question.FUTURE else []
+            command += ["--predictor", "marker", "-o", home / "local.glycast"] if verb == "train" else []
+            yield Timing(job, rows, timed_process(command, home), target=30 if rows <= _TARGET_ROWS else None)
+    yield Timing("Stopping the wizard's training", rows, _stopping(rows), target=2)
+
+
+def _stopping(rows: int) -> float:
+    clinic, asked = MadeUpClinic(), []
+
+    def stop_once_under_way(share: float | None, doing: str) -> None:
+        if share:
+            asked.append(time.perf_counter())
+            raise _Stopped
+
+    study = study_of(clinic.patients(rows)[0], clinic.model, Clinic(), date.today())
+    with suppress(_Stopped):
+        train_in_child(study, clinic.model, None, stop_once_under_way)
+    return time.perf_counter() - asked[0]
