@@ -19,6 +19,7 @@ from engine.clinic import Clinic, Population
 from engine.models.links import Question
 from engine.models.shelf import ActiveModels
 
+SIZES = (1, 1_000, 100_000, 1_000_000)
 _PATIENTS = 15
 
 
@@ -32,12 +33,10 @@ def timings(rows: int) -> Iterator[Timing]:
 
     if rows > 1:
         cohort = made_up_cohort(rows, seed=6)
-        yield Timing("Assess: statuses, next steps and risks", rows, timed(lambda: run(cohort)))
+        yield Timing("Statuses, next steps and risks", rows, timed(lambda: run(cohort)))
         result = run(cohort)
-        yield Timing(
-            "Assess: notes and reasons in words", rows, timed(lambda: (result.notes, result.drivers))
-        )
-        yield Timing("Assess: first suggestions", rows, timed(lambda: result.suggestion))
+        yield Timing("Notes and reasons in words", rows, timed(lambda: (result.notes, result.drivers)))
+        yield Timing("First suggestions", rows, timed(lambda: result.suggestion))
         return
 
     def in_full(row: int) -> PatientAssessment:

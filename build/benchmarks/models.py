@@ -14,24 +14,27 @@ from engine.models.links import Question
 from engine.training.additive.model import MOST_TREES, fit_model
 from engine.training.additive.tables import tabulate
 
-_RIVAL_ROWS = 10_000
-_COHORT_ROWS = 160_000
+_RIVAL_ROWS, _EXPLAINED_ROWS = 10_000, 100_000
+SIZES = (_RIVAL_ROWS, _EXPLAINED_ROWS, 160_000)
+_FIT = "Fit the default model"
 
 
 def timings(rows: int) -> Iterator[Timing]:
-    if rows == 100_000:
-        yield from _fitting()
+    if rows == _EXPLAINED_ROWS:
         yield _explaining(rows)
+    elif rows == _RIVAL_ROWS:
+        yield _fitting_against_a_rival(rows)
+    else:
+        sample = made_up_sample(Question.FUTURE, rows, seed=11)
+        yield Timing(_FIT, rows, timed(lambda: fit_model(sample, 0)), 120, target_mb=2000)
 
 
-def _fitting() -> Iterator[Timing]:
-    large = made_up_sample(Question.FUTURE, _COHORT_ROWS, seed=11)
-    yield Timing("Fit the default model", len(large), timed(lambda: fit_model(large, 0)), 120, target_mb=2000)
-    small = made_up_sample(Question.FUTURE, _RIVAL_ROWS, seed=12)
+def _fitting_against_a_rival(rows: int) -> Timing:
+    small = made_up_sample(Question.FUTURE, rows, seed=12)
     rival = GradientBoostingSurvivalAnalysis()
-    yield Timing(
-        "Fit the default model",
-        len(small),
+    return Timing(
+        _FIT,
+        rows,
         timed(lambda: fit_model(small, 0)),
         rival="scikit-survival's boosting, as it comes",
         rival_seconds=timed(lambda: rival.fit(small.matrix(), Surv.from_arrays(small.is_case, small.years))),

@@ -36,10 +36,10 @@ def timings(rows: int) -> Iterator[Timing]:
     with tempfile.TemporaryDirectory() as folder:
         with closing(Records.create(Path(folder), _LOGIN)[0]) as records:
             seconds = [_stored(records, _yearly_sheet(rows, year), assessor) for year in range(_VISITS)]
-            yield Timing("Records: store an import (the slowest of three)", rows, max(seconds), 15)
+            yield Timing("Store an import (the slowest of three)", rows, max(seconds), 15)
             yield from _daily_work(records, assessor, rows)
-            yield Timing("Records: back up and verify", rows, timed(lambda: records.backups.make(clinic)))
-        yield Timing("Records: sign in", rows, timed(lambda: Records.open(Path(folder), _LOGIN).close()))
+            yield Timing("Back up and verify", rows, timed(lambda: records.backups.make(clinic)))
+        yield Timing("Sign in", rows, timed(lambda: Records.open(Path(folder), _LOGIN).close()))
 
 
 def _stored(records: Records, sheet: Cohort, assessor: Assessor) -> float:
@@ -65,10 +65,10 @@ def _daily_work(records: Records, assessor: Assessor, rows: int) -> Iterator[Tim
 
     patients = iter(np.random.default_rng(0).integers(rows, size=100).tolist())
     slowest = max(map(search, ("k", "zawu vo", f"{rows - 1:07}", "3/4/1970", "nobody at all")))
-    yield Timing("Records: search (the slowest kind)", rows, slowest, 0.05)
-    yield Timing("Records: open and assess a patient", rows, timed(open_patient, repeats=9), 0.1)
-    yield Timing("Records: load, assess and rank the worklist", rows, timed(worklist), 2)
-    yield Timing("Records: save a visit", rows, timed(save, repeats=9), 0.1)
+    yield Timing("Search (the slowest kind)", rows, slowest, 0.05)
+    yield Timing("Open and assess a patient", rows, timed(open_patient, repeats=9), 0.1)
+    yield Timing("Load, assess and rank the worklist", rows, timed(worklist), 2)
+    yield Timing("Save a visit", rows, timed(save, repeats=9), 0.1)
 
 
 def _yearly_sheet(rows: int, year: int) -> Cohort:

@@ -1,52 +1,48 @@
 """`glycast report` as a whole process, and the longest that a batch holds up the window."""
 
-import os
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from build.benchmarks.commands import ROOT, write_sheet
-from build.benchmarks.timing import Timing, timed
+from build.benchmarks.sheets import write_sheet
+from build.benchmarks.timing import GLYCAST, LONGEST_PAUSE, Seconds, Timing, timed_process
 from build.made_up import made_up_cohort
 
-BATCH = 500
+SIZES = (1, 500)
+_BATCHES = {
+    "one file": ("all.pdf",),
+    "one file each": ("each",),
+    "with the clinician's page": ("both.pdf", "--clinician-page"),
+}
 
 
 def timings(rows: int) -> Iterator[Timing]:
-    """One report for one row, and otherwise a batch of 500 whatever the size."""
-    count = 1 if rows == 1 else BATCH
     with TemporaryDirectory() as name:
-        folder = Path(name)
-        sheet = write_sheet(folder / "patients.csv", count)
-        if count == 1:
-            yield Timing("glycast report", 1, timed(lambda: _report(sheet, "one.pdf"), 3), target=1.5)
+        sheet = write_sheet(Path(name) / "patients.csv", rows)
+        if rows == 1:
+            yield one_report(GLYCAST, sheet)
             return
-        yield Timing("glycast report, one file", count, timed(lambda: _report(sheet, "all.pdf")), target=30)
-        yield Timing("glycast report, one file each", count, timed(lambda: _report(sheet, "each")), target=30)
-        both = timed(lambda: _report(sheet, "both.pdf", "--clinician-page"))
-        yield Timing("glycast report, with the clinician's page", count, both, target=30)
-        yield Timing(
-            "Longest pause of the window in a batch of reports", count, _longest_step(folder), target=0.2
-        )
+        for kind, words in _BATCHES.items():
+            yield Timing(f"glycast report, {kind}", rows, _report(GLYCAST, sheet, *words), target=30)
+        pause = _longest_step(sheet.parent, rows)
+        yield Timing("Longest pause of the window in a batch of reports", rows, pause, LONGEST_PAUSE)
 
 
-def _report(sheet: Path, output: str, *options: str) -> None:
-    arguments = ["report", str(sheet), "-o", str(sheet.parent / output), "--population", "china", *options]
-    subprocess.run(
-        [sys.executable, "-m", "desktop.cli", *arguments],
-        cwd=ROOT,
-        env=os.environ | {"GLYCAST_HOME": str(sheet.parent)},
-        capture_output=True,
-        check=True,
-    )
+def one_report(glycast: Sequence[str | Path], sheet: Path) -> Timing:
+    return Timing("glycast report", 1, _report(glycast, sheet, "one.pdf", repeats=3), target=1.5)
 
 
-def _longest_step(folder: Path) -> float:
+def _report(
+    glycast: Sequence[str | Path], sheet: Path, output: str, *options: str, repeats: int = 1
+) -> Seconds:
+    command = [*glycast, "report", sheet, "-o", sheet.parent / output, "--population", "china", *options]
+    return timed_process(command, sheet.parent, repeats)
+
+
+def _longest_step(folder: Path, rows: int) -> float:
     from desktop.commands.report import start_qt
     from desktop.report.batch import Batch, Patients
     from desktop.report.options import ReportOptions
@@ -56,7 +52,7 @@ def _longest_step(folder: Path) -> float:
 
     start_qt()
     clinic, models = Clinic(population=Population.CHINA), ActiveModels(Population.CHINA)
-    patients = Patients(assess(made_up_cohort(BATCH), clinic, models, date.today()), range(BATCH))
+    patients = Patients(assess(made_up_cohort(rows), clinic, models, date.today()), range(rows))
     options = ReportOptions(clinic, clinician_page=True)
     # The preview has shown the first report before anyone can press Save.
     list(Batch(patients[:1], options, models).to_one_file(folder / "first.pdf"))

@@ -24,6 +24,7 @@ _JOBS = {
     "glycast train, undiagnosed, ending in a refit": ("train", MadeUpClinic(Question.UNDIAGNOSED, marker=1)),
     "glycast train, glucose, ending in a refit": ("train", MadeUpClinic(Question.GLUCOSE, marker=0.3)),
 }
+_ALSO_LARGER = ("glycast validate, future", "glycast train, future, ending in a refit")
 
 
 class _Stopped(Exception):
@@ -34,6 +35,8 @@ def timings(rows: int) -> Iterator[Timing]:
     with TemporaryDirectory() as name:
         home = Path(name)
         for job, (verb, clinic) in _JOBS.items():
+            if rows > _TARGET_ROWS and job not in _ALSO_LARGER:
+                continue
             command: list[str | Path] = [*GLYCAST, verb, clinic.write_sheet(home / "history.csv", rows)]
             command += ["--question", clinic.question, "--outcome", "outcome", "--population", "china"]
             command += ["--years", "years"] if clinic.question is Question.FUTURE else []

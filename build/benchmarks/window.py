@@ -12,9 +12,8 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from build.benchmarks.commands import ROOT, write_sheet
-from build.benchmarks.timing import Timing
-from build.benchmarks.worklist import LONGEST_PAUSE
+from build.benchmarks.sheets import write_sheet
+from build.benchmarks.timing import LONGEST_PAUSE, ROOT, Timing
 from engine.clinic import Clinic, Population
 
 SIZES = (1, 1_000, 100_000)

@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QApplication
 
-from build.benchmarks.timing import Timing, timed
+from build.benchmarks.timing import LONGEST_PAUSE, Timing, timed
 from build.made_up import made_up_cohort
 from desktop import theme
 from desktop.worklist.screen import WorklistScreen
@@ -19,7 +19,6 @@ from engine.clinic import Clinic, Population
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 
-LONGEST_PAUSE = 0.2
 SIZES = (1_000, 100_000)
 
 
@@ -39,13 +38,13 @@ def timings(rows: int) -> Iterator[Timing]:
             screen.repaint()
 
         seconds = max(timed(partial(painted, action)) for action in actions)
-        return Timing(f"Worklist: longest pause {job}", rows, seconds, target=LONGEST_PAUSE)
+        return Timing(f"Longest pause {job}", rows, seconds, target=LONGEST_PAUSE)
 
     workspace.open_cohort(_named(made_up_cohort(rows, seed=4)))
     pauses = [0.0]
     while screen.source.worklist is None:
         pauses.append(timed(partial(_idle, application)))
-    yield Timing("Worklist: longest pause while assessing and ranking", rows, max(pauses), LONGEST_PAUSE)
+    yield Timing("Longest pause while assessing and ranking", rows, max(pauses), LONGEST_PAUSE)
 
     places = np.linspace(0, rows, 12).astype(int).tolist()
     yield longest("in scrolling", *(partial(table.verticalScrollBar().setValue, each) for each in places))
