@@ -33,6 +33,7 @@ def _other_kinds() -> dict[str, str]:
         "departure": tr("importing", "Has moved away"),
         "birth_year": tr("importing", "Year of birth"),
         "fasted": tr("importing", "Had fasted"),
+        "hours_fasted": tr("importing", "Hours fasted"),
         "test_name": tr("importing", "Name of the test in this row"),
         "test_value": tr("importing", "Result of the test in this row"),
         "unit": tr("importing", "Unit of the result"),
@@ -44,7 +45,7 @@ def _menus() -> dict[str, tuple[str, ...]]:
     return {
         tr("importing", "Patient"): (*in_group("person"), "birth_year", "death", "departure"),
         tr("importing", "Measurements"): (*in_group("body"), "blood_pressure"),
-        tr("importing", "Blood sugar"): (*in_group("glucose"), "fasted"),
+        tr("importing", "Blood sugar"): (*in_group("glucose"), "fasted", "hours_fasted"),
         tr("importing", "Safety questions"): (*in_group("safety"), "diagnoses", "medicines"),
         tr("importing", "Medical history"): in_group("history"),
         tr("importing", "Lifestyle"): in_group("lifestyle", "wellbeing"),

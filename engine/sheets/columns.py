@@ -17,14 +17,20 @@ from engine.variables.cells import Cells, Dates, read_answers, read_texts
 from engine.variables.cohort import Cohort
 from engine.variables.words import answer_in
 
-_FIRST = ("general_health", "bmi", "height", "fasting_glucose", "total_cholesterol", "alt")
+_FIRST = ("general_health", "bmi", "height", "waist", "fasting_glucose", "total_cholesterol", "creatinine")
 """Read before the rest, since they help to settle others: a BMI and a height show the unit of a weight."""
 
 
 def read_columns(table: Table, habits: Habits, today: date) -> list[Reading]:
     """Every column but the dates, which are read together."""
     so_far, readings = Cohort(len(table)), []
-    for header in dict.fromkeys([*table.headed(*_FIRST), *table.meanings]):
+    # The order is the catalogue's, so that the sheet's own order changes nothing.
+    order = [*_FIRST, *CATALOGUE]
+    places = {
+        header: order.index(meaning.variable.name) if meaning.variable else len(order)
+        for header, meaning in table.meanings.items()
+    }
+    for header in sorted(places, key=places.__getitem__):
         if reading := _read(header, table.meanings[header], table.columns[header], habits, so_far, today):
             so_far = so_far.with_columns(reading.columns)
             readings.append(reading)

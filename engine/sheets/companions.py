@@ -13,6 +13,7 @@ from engine.variables.units import symbol_of
 from engine.variables.words import answer_in, folded, is_blank
 
 _FASTED = Variable(name="fasted", label="Fasted", group="glucose", kind="yes_no")
+_FASTING_HOURS = 8
 
 
 def with_companions(table: Table) -> Table:
@@ -105,17 +106,18 @@ def _age_and_sex(table: Table) -> Table:
 
 def _fasting_flag(table: Table) -> Table:
     """Beside a column that says who had fasted, a glucose is fasting where it says so, and else random."""
-    for flag in table.headed("fasted")[:1]:
-        answers = [answer_in(text, _FASTED) for text in table.columns[flag].sample()]
-        if not answers or None in answers:
+    for flag in table.headed("fasted", "hours_fasted")[:1]:
+        fasted = _long_enough if table.meanings[flag].name == "hours_fasted" else _said_to_have_fasted
+        answers = set(map(fasted, table.columns[flag].sample()))
+        if not answers or "" in answers:
             continue
-        said = table.columns[flag].rewritten(lambda text: answer_in(text, _FASTED) or "")
+        said = table.columns[flag].rewritten(fasted)
         for header in table.headed("glucose", "fasting_glucose"):
             meaning, cells = table.meanings[header], table.columns[header]
             unsaid = meaning.name == "fasting_glucose"
             parts = {
-                label: (replace(meaning, name=name), cells.joined(said, partial(_if_fasted, fasted, unsaid)))
-                for label, name, fasted in (
+                label: (replace(meaning, name=name), cells.joined(said, partial(_if_fasted, wanted, unsaid)))
+                for label, name, wanted in (
                     ("fasting", "fasting_glucose", True),
                     ("not fasting", "random_glucose", False),
                 )
@@ -123,6 +125,15 @@ def _fasting_flag(table: Table) -> Table:
             table = _splitting(table, header, parts).meaning({flag: Meaning(IGNORE)})
             table = table.noting(f'"{header}" is read as fasting or random, according to "{flag}".')
     return table
+
+
+def _said_to_have_fasted(text: str) -> str:
+    return answer_in(text, _FASTED) or ""
+
+
+def _long_enough(hours: str) -> str:
+    number = re.fullmatch(r"(\d\d?)([.,]\d+)?\s*(h|hrs?|hours?)?", folded(hours))
+    return "" if number is None else "yes" if int(number[1]) >= _FASTING_HOURS else "no"
 
 
 def _if_fasted(wanted: bool, unsaid: bool, value: str, said: str) -> str:

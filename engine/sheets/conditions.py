@@ -40,7 +40,7 @@ def _findings(text: str) -> set[str]:
         r"(diabetes|mellitus),\s*(gestational|borderline|family history)(?! diab| of)", r"\1 \2", said
     )
     found = set()
-    for clause in re.split(r"[;|\n。]|[\s,/]+(?=[a-z]\d\d)", said):
+    for clause in re.split(r"[;|\n。]| but |[\s,/]+(?=[a-z]\d\d)", said):
         runs_on = False
         for item in map(str.strip, re.split("[,、]", clause)):
             if _holds(item, "diabetes") or _holds(item, "implied"):
@@ -90,9 +90,13 @@ def read_diagnoses(header: str, cells: Cells) -> Reading:
         for text, found in zip(texts, findings, strict=True)
     ]
     columns = [column_from(CATALOGUE["known_diabetes"], cells, known)]
-    for name in ("gestational_diabetes", "family_history"):
-        # These go unrecorded too often for their absence to mean no.
-        if (listed := np.array([name in found for found in findings])).any():
+    # These go unrecorded too often for their absence to mean no.
+    others = {
+        name: [name in found for found in findings] for name in ("gestational_diabetes", "family_history")
+    }
+    others["pregnant"] = [_holds(folded(text), "pregnant") for text in texts]
+    for name, listed in others.items():
+        if any(listed):
             columns.append(column_from(CATALOGUE[name], cells, np.where(listed, 1.0, np.nan)))
     return Reading(header, tuple(columns))
 

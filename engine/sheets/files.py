@@ -26,17 +26,27 @@ MAX_BYTES = 1_200_000_000
 """For a text file, and for a workbook once unpacked."""
 
 _SEPARATORS = "\t,;|"
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "gb18030", "cp932", "cp949"]
+EAST_ASIAN = {
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp932": "Japanese",
+    "euc_kr": "Korean",
+    "cp949": "Korean",
+}
+"""Encodings in which a few names, with no header in the same script, read as well in one as in another."""
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", *EAST_ASIAN]
+"""With ASCII among them, charset_normalizer would stop at an East Asian match, and never try Windows-1252."""
 _ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
 class Grid:
-    """One way of seeing a file as rows: a sheet of a workbook, or text split at one separator."""
+    """One way of seeing a file as rows: a sheet of a workbook, or text with one encoding and separator."""
 
     rows: Callable[[], Iterator[Sequence[object]]]
     sheet: str = ""
     separator: str = ""
+    encoding: str = ""
     hidden: bool = False
 
 
@@ -98,22 +108,29 @@ def _file_grids(path: Path) -> Iterator[Grid]:
     content = path.read_bytes()
     check_size(path.name, content.count(b"\n") - 1, 0)
     # A table is mostly digits and separators, which the default threshold takes for a wrong decoding.
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if match is None:
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+    if not matches:
         raise GlycastError(
             f"{path.name} is not a workbook, nor text in an encoding that Glycast reads. "
             'Save it from a spreadsheet program as xlsx or as "CSV UTF-8".'
         )
-    return _text_grids(partial(path.open, encoding=match.encoding, newline=""))
+    # Nearly any bytes can be read as the rare syllables that CP949 adds to EUC-KR.
+    ranked = sorted(matches, key=lambda match: match.could_be_from_charset == ["cp949"])
+    encodings = [match.encoding for match in ranked]
+    return chain.from_iterable(
+        _text_grids(partial(path.open, encoding=each, newline=""), each) for each in encodings
+    )
 
 
-def _text_grids(opened: Callable[[], TextIO]) -> Iterator[Grid]:
+def _text_grids(opened: Callable[[], TextIO], encoding: str = "") -> Iterator[Grid]:
     def rows(separator: str) -> Iterator[Sequence[object]]:
         with opened() as text:
             lines = chain([text.readline().removeprefix("\ufeff")], text)
             yield from csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
-    return (Grid(partial(rows, separator), separator=separator) for separator in _SEPARATORS)
+    return (
+        Grid(partial(rows, separator), separator=separator, encoding=encoding) for separator in _SEPARATORS
+    )
 
 
 def _check_archive(path: Path) -> None:
@@ -155,9 +172,10 @@ def _workbook_grids(path: Path, start: bytes) -> Iterator[Grid]:
                     yield Grid(
                         partial(rows, sheet), about.name, hidden=about.visible != SheetVisibleEnum.Visible
                     )
-    except PasswordError as error:
-        raise GlycastError(f"{path.name} is protected by a password. Save a copy without one.") from error
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        # Excel wraps an encrypted xlsx in the container of an xls.
+        if isinstance(error, PasswordError) or (start == _COMPOUND_FILE and path.suffix.lower() == ".xlsx"):
+            raise GlycastError(f"{path.name} is protected by a password. Save a copy without one.") from error
         raise GlycastError(
             f"{path.name} is damaged, protected by a password, or not a spreadsheet. "
             "Export it again, or open it in a spreadsheet program and save a copy."

@@ -78,15 +78,24 @@ class Meaning:
         """The variable by whose rules the cells are read."""
         return CATALOGUE.get(_READ_AS.get(self.name, self.name))
 
+    def is_kind_of(self, other: "Meaning") -> bool:
+        return self.name == other.name or self.name in _NARROWER.get(other.name, ())
+
 
 _CJK = "\u2e80-\u9fff\uac00-\ud7af"
 _TOKEN = re.compile(rf"activity/volume|\b[oh]/[eo]\b|\d{{3,5}}-\d\b|[{_CJK}]+|[^\W_{_CJK}]+|[/<>≥≤+]")
-_LOINC = re.compile(r"\d{3,5}-\d")
+LOINC = re.compile(r"\d{3,5}-\d")
 
 
 def tokens_of(text: str) -> tuple[str, ...]:
     """A header's words. A slash is one too, since "cholesterol/HDL" is not "HDL cholesterol"."""
-    spaced = folded(re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", text))
+    spaced = folded(
+        re.sub(
+            r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z]{2})|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})",
+            " ",
+            text,
+        )
+    )
     spaced = re.sub(r"(mass|moles|#)/volume|・", " ", spaced).replace("#", " number ").replace("°", "o")
     for word, spellings in vocabulary().same_words.items():
         spaced = re.sub(rf"\b({spellings})\b", word, spaced.replace("_", " "))
@@ -153,7 +162,7 @@ def _named(tokens: tuple[str, ...]) -> Meaning | None:
     if numbered and numbered.name in ("diagnoses", "medicines"):
         return numbered
     for token in tokens:
-        if _LOINC.fullmatch(token) and (meaning := _exactly([token])):
+        if LOINC.fullmatch(token) and (meaning := _exactly([token])):
             return meaning
     for place, token in enumerate(tokens):
         rest = tokens[:place] + tokens[place + 1 :]
@@ -166,7 +175,7 @@ def _named(tokens: tuple[str, ...]) -> Meaning | None:
         right = left and _named(tokens[place + (tokens[place] == "/") :])
         if left and right:
             for wide, narrow in ((left, right), (right, left)):
-                if narrow.name == wide.name or narrow.name in _NARROWER.get(wide.name, ()):
+                if narrow.is_kind_of(wide):
                     return narrow
     return None
 
@@ -174,7 +183,7 @@ def _named(tokens: tuple[str, ...]) -> Meaning | None:
 _DAY_FIRST = re.compile(r"\b(dd?|tt|jj)[-/. ]?mm?[-/. ]?[yja]{2,4}\b|day first|\bdmy\b", re.IGNORECASE)
 _MONTH_FIRST = re.compile(r"\bmm?[-/. ]?dd?[-/. ]?y{2,4}\b|month first|\bmdy\b", re.IGNORECASE)
 _ASIDE = re.compile(
-    r"\by{2,4}[-/. ]?mm[-/. ]?dd\b|\bdd[-/ ]mmm[-/ ]y+\b|西暦"
+    r"\by{2,4}[-/. ]?mm[-/. ]?dd\b|\bdd[-/ ]mmm[-/ ]y+\b|西暦|^(q\d\d?[.):]?|\d\d?[.)])\s"
     r"|(?<![a-z\d])(0/1|1/0|1/2|y/n|yes[/_ ]no|true/false|male/female|female/male"
     r"|s/n|o/n|j/n|男/女|是/否|有/无|有無)(?![a-z\d])"
     r"|(?<=.)\b(m/f|f/m|m/w|h/f|h/m)\b"
@@ -205,7 +214,10 @@ def _without_units(text: str, unit: str | None = None, depth: int = 2) -> Iterat
     yield text, unit
     if not depth:
         return
-    spans = [found.span() for found in re.finditer(r"\([^()]*\)|\[[^\[\]]*\]|%|百分[比数率]", text)]
+    spans = [
+        found.span()
+        for found in re.finditer(r"\([^()]*\)|\[[^\[\]]*\]|%|百分[比数率]|(?<=细胞)比[率例]", text)
+    ]
     starts = re.finditer(rf"[\s,_:.(\[/-]+|(?<=[a-z])(?=[A-Z])|(?<=[{_CJK}])(?=[a-z])", text)
     spans += [(found.end(), len(text)) for found in starts if found.start()]
     for start, end in sorted(spans, key=lambda span: (-span[1], span[0])):

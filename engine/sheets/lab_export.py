@@ -9,14 +9,18 @@ import numpy as np
 
 from engine.arrays import Integers
 from engine.sheets.doubts import Choice, Doubt
-from engine.sheets.headers import IGNORE, Meaning, meaning_of
+from engine.sheets.headers import IGNORE, LOINC, Meaning, meaning_of
 from engine.sheets.table import Table
-from engine.variables.cells import Cells, strings
+from engine.variables.catalogue import in_group
+from engine.variables.cells import Cells, read_column, strings
 from engine.variables.dates import without_time
-from engine.variables.units import symbol_of
-from engine.variables.words import folded, is_blank
+from engine.variables.units import symbol_of, unit_named
+from engine.variables.words import folded, is_blank, is_withdrawn
 
 _UNKNOWN_TESTS_KEPT = 100
+_REPEATED = ("blood_pressure", "systolic_bp", "diastolic_bp")
+"""Taken several times at a visit as a matter of course. The first reading is used."""
+_OR = " or "
 _URINE = re.compile("urin|orina|尿|소변")
 
 
@@ -37,6 +41,7 @@ def by_visit(table: Table, recognise: Callable[[str], Meaning | None]) -> Table:
     if not patient:
         return table  # `whose_results` asks.
     dated = (table.headed("visit_date") or table.headed("test_date"))[:1]
+    table = _filled_down(table, patient, dated)
     keys = [table.columns[header] for header in patient]
     # A result with no patient stays a row of its own.
     nameless = ~np.any([cells.filled for cells in keys], axis=0)
@@ -49,7 +54,11 @@ def by_visit(table: Table, recognise: Callable[[str], Meaning | None]) -> Table:
     )
     tests = _tests(table, recognise)
     values = table.columns[table.headed("test_value")[0]]
-    per_test = table.headed("test_name", "test_code", "test_value", "unit", "specimen")
+    for header in table.headed("result_status", "contact_status"):  # A bare "status" is taken for the second.
+        values = values.joined(
+            table.columns[header], lambda value, status: "" if is_withdrawn(status) else value
+        )
+    per_test = table.headed("test_name", "test_code", "test_value", "unit", "specimen", "result_status")
     columns = {
         header: _gathered(
             cells, visits, np.flatnonzero(cells.filled), len(first_rows), _describes_patient(table, header)
@@ -65,11 +74,28 @@ def by_visit(table: Table, recognise: Callable[[str], Meaning | None]) -> Table:
         if meaning or header in unknown[:_UNKNOWN_TESTS_KEPT]:
             rows = np.flatnonzero((tests.distinct == header)[tests.codes] & values.filled)
             title = f"{header} [test]" if header in columns else header
-            columns[title] = _gathered(values, visits, rows, len(first_rows), must_agree=True)
+            repeatable = meaning is not None and meaning.name in _REPEATED
+            columns[title] = _gathered(values, visits, rows, len(first_rows), must_agree=not repeatable)
+            if meaning and meaning.variable and meaning.variable.group == "glucose":
+                columns[title] = columns[title].rewritten(partial(_gravest, meaning))
             meanings |= {title: meaning} if meaning else {}
     shifted = np.bincount(visits, table.shifted) > 0
     wide = replace(table, columns=columns, meanings=meanings, rows=table.rows[first_rows], shifted=shifted)
     return wide.noting(f"The {len(table):,} rows, one for each test, are read as {len(wide):,} visits.")
+
+
+def _filled_down(table: Table, patient: list[str], dated: list[str]) -> Table:
+    """A grouped report, or merged cells, name the patient on the first of their rows only."""
+    named = np.any([table.columns[header].filled for header in patient], axis=0)
+    if not named[0] or named.mean() > 0.5 or (named[1:] & named[:-1]).sum() * 2 > named.sum():
+        return table
+    columns = dict(table.columns)
+    for header in {*dated, *table.headed(*in_group("person"), "first_name", "last_name")}:
+        sources = np.where(named | columns[header].filled, np.arange(len(table)), 0)
+        columns[header] = columns[header].take(np.maximum.accumulate(sources))
+    return replace(table, columns=columns).noting(
+        "A result with no patient is given to the patient above it."
+    )
 
 
 def whose_results(table: Table) -> list[Doubt]:
@@ -116,9 +142,10 @@ def _tests(table: Table, recognise: Callable[[str], Meaning | None]) -> Cells:
 
 
 def _named(recognise: Callable[[str], Meaning | None], name: str, code: str) -> str:
-    """A LOINC code may say "fasting" where the name beside it says just "glucose"."""
+    """A LOINC code may say "fasting", or "in urine", where the name beside it says just "glucose"."""
     by_name, by_code = recognise(name), meaning_of(code)
-    if by_code and by_code != by_name and (by_name is None or by_name.name == "glucose"):
+    may_overrule = by_name is None or by_name.name == "glucose" or LOINC.fullmatch(code)
+    if by_code and may_overrule and not (by_name and by_name.is_kind_of(by_code)):
         return f"{name} {code}" if meaning_of(f"{name} {code}") == by_code else code
     return name or code
 
@@ -133,6 +160,19 @@ def _in_unit(name: str, unit: str) -> str:
     return name if is_blank(unit) or not name or said_already else f"{name} ({unit})"
 
 
+def _gravest(meaning: Meaning, results: str) -> str:
+    """Of a day's differing results, the one that calls for a clinician, since a review would hide it."""
+    variable = meaning.variable
+    assert variable is not None and variable.bounds is not None
+    if _OR not in results or not (unit := unit_named(variable, meaning.unit)):
+        return results
+    texts, (low, high) = results.split(_OR), variable.bounds
+    held = np.nan_to_num(read_column(variable, Cells.of(texts), unit).values, nan=low)
+    if held.min() < low and variable.name != "hba1c":
+        return texts[int(held.argmin())]
+    return texts[int(held.argmax())] if held.max() >= high else results
+
+
 def _gathered(cells: Cells, visits: Integers, rows: Integers, size: int, must_agree: bool) -> Cells:
     """Each visit's text among these rows. Two that must agree and do not are both kept, for review."""
     texts = [*cells.take(rows).distinct.tolist(), ""]
@@ -142,7 +182,7 @@ def _gathered(cells: Cells, visits: Integers, rows: Integers, size: int, must_ag
     for place in np.flatnonzero(codes[visits[rows]] != own) if must_agree else ():
         visit = visits[rows[place]]
         kept, other = texts[codes[visit]], texts[own[place]]
-        if not is_blank(other) and other not in kept.split(" or "):
-            texts.append(other if is_blank(kept) else f"{kept} or {other}")
+        if not is_blank(other) and other not in kept.split(_OR):
+            texts.append(other if is_blank(kept) else f"{kept}{_OR}{other}")
             codes[visit] = len(texts) - 1
     return Cells(strings(texts), codes).take(slice(None))

@@ -1,13 +1,14 @@
-"""Finding the header among a sheet's first rows, and making one header of two rows."""
+"""Finding the header among a sheet's first rows, and making one header of several rows."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from engine.sheets.headers import is_aside, meaning_of, vocabulary
 from engine.sheets.mapping import ColumnMapping
-from engine.variables.words import is_blank, key
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.words import answer_in, is_blank, key
 
 Row = Sequence[str]
 
@@ -45,14 +46,12 @@ def find_layout(rows: Sequence[Row], mapping: ColumnMapping) -> Layout | None:
         # The widest row is a patient's: there is no header, and none is made of anyone's data.
         first = next(place for place, width in enumerate(widths) if width > 1 or place == best)
         return Layout(("",) * max(map(len, rows)), (), first, 0)
-    above, row, below = (
-        rows[place] if 0 <= place < len(rows) else () for place in (best - 1, best, best + 1)
-    )
+    above, row = rows[best - 1] if best else (), rows[best]
     lines, last = [row], best
     if any(above[1:]) and not any(map(_is_value, above)):
         lines.insert(0, above)
-    if _continues_header(below, row):
-        lines, last = [*lines, below], best + 1
+    for below in takewhile(lambda line: _continues_header(line, row), rows[best + 1 : best + 3]):
+        lines, last = [*lines, below], last + 1
     headers = list(lines[0])
     for line in lines[1:]:
         headers = _stacked(headers, line, labels_above=line is row)
@@ -72,14 +71,28 @@ def _recognised(row: Row, mapping: ColumnMapping) -> int:
 
 
 def _continues_header(below: Row, header: Row) -> bool:
-    filled = [text for text in below if not is_blank(text)]
+    # A limit such as "<5.2" may be a normal range or a result, and so tells nothing.
+    filled = [text for text in below if not is_blank(text) and not text.startswith(("<", ">"))]
     if not filled or list(below) == list(header) or any(map(_is_value, filled)):
         return False
+    if any(map(_is_a_patients_sex, header, below)):
+        return False
+    labels = [top for top in header if _is_test(top)]
     # A lone "M" or "Y" is a patient's answer sooner than metres or years.
     fitting = sum(
-        (len(text) > 1 and (is_aside(text) or bool(meaning_of(text)))) or text == "%" for text in filled
+        (
+            len(text) > 1
+            and (is_aside(text) or bool(meaning_of(text)) or any(_narrows(top, text) for top in labels))
+        )
+        or text == "%"
+        for text in filled
     )
     return fitting * 2 > len(filled) or fitting >= 3
+
+
+def _is_a_patients_sex(header: str, text: str) -> bool:
+    meaning, sex = meaning_of(header), CATALOGUE["sex"]
+    return meaning is not None and meaning.name == "sex" and answer_in(text, sex) in sex.choices
 
 
 def _stacked(upper: Row, lower: Row, labels_above: bool) -> list[str]:

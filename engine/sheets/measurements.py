@@ -11,13 +11,16 @@ from engine.sheets.doubts import Doubt, Reading
 from engine.sheets.headers import AGE_BANDS, CONFIRMED, Meaning
 from engine.sheets.table import Table
 from engine.sheets.unit_evidence import BULK, ENOUGH, UnitEvidence
-from engine.variables.catalogue import Unit, Variable
+from engine.variables.catalogue import Unit, Variable, in_group
 from engine.variables.cells import Cells, Numbers
 from engine.variables.cohort import Cohort, Column, Fault
 from engine.variables.units import unit_named
+from engine.variables.words import key
 
 ZEROS_MEAN_BLANK = 3
 """With this many impossible zeros in one column, the sheet writes zero for "not measured"."""
+
+_NINES = (999, 999.9, 9999, 99999, -9, -99, -999, -9999)
 
 _BAND_AGES = (21, 27, 32, 37, 42, 47, 52, 57, 62, 67, 72, 77, 82)
 """The middle of each BRFSS age band: 18 to 24, then five years each, then 80 and over."""
@@ -71,7 +74,7 @@ def read_measurement(header: str, meaning: Meaning, cells: Cells, habits: Habits
         return _read_age(header, meaning, numbers, so_far)
     numbers, note = _as_meant(header, meaning, numbers, habits, stated)
     evidence = UnitEvidence(numbers, units, so_far)
-    if reason := _why_not_this_variable(meaning, numbers, evidence, stated):
+    if reason := _why_not_this_variable(meaning, numbers, evidence, stated, so_far):
         return Reading(header, note=f'"{header}" is left out: {reason}.')
     if meaning.unit and stated is None:
         question = f'"{header}" names a unit that is not used for {variable.label}. Which unit is it in?'
@@ -81,12 +84,12 @@ def read_measurement(header: str, meaning: Meaning, cells: Cells, habits: Habits
             f'"{header}" says {stated.symbol}, but its values look like {rivals[0].symbol}. Which is it?'
         )
         return _asking(header, meaning, question, [*rivals, stated])
-    unit, *others = [stated] if stated else evidence.allowed()
+    unit, *others = [stated] if stated else evidence.allowed(key(header) == key(variable.name))
     if others:
         question = f'Is "{header}" in {" or ".join(each.symbol for each in (unit, *others))}?'
         return _asking(header, meaning, question, [unit, *others])
     column = _unconverted(numbers.in_unit(unit))
-    inferred = stated is None and len(units) > 1 and evidence.count > 0
+    inferred = stated is None and len(units) > 1 and evidence.possible(unit) > 0
     if inferred:
         column = column.faulted(evidence.strays(unit), Fault.OTHER_UNIT)
     shown = unit if evidence.count or stated else variable.units[max(numbers.units.max(), 0)]
@@ -104,6 +107,9 @@ def _as_meant(
     if habits.zero_is_blank and _never_zero(variable) and (typed == 0).any():
         typed = np.where(typed == 0, np.nan, typed)
         notes.append(f'In "{header}", a zero is read as not measured.')
+    if (nines := _nines(numbers)).any():
+        typed = np.where(nines, np.nan, typed)
+        notes.append(f'In "{header}", {numbers.cells.distinct[nines][0]} is read as not measured.')
     if (fractions := _fractions(numbers, stated)).any():
         typed = np.where(fractions, np.round(typed * 100, 10), typed)
         notes.append(f'In "{header}", a fraction such as 0.05 is read as 5%.')
@@ -148,6 +154,14 @@ def _asking(header: str, meaning: Meaning, question: str, units: Sequence[Unit])
     return Reading(header, doubts=(Doubt.about(header, meaning.variable.name, question, choices),))
 
 
+def _nines(numbers: Numbers) -> Flags:
+    """A study's code for no result, known by recurring. A glucose of 999 may be a meter's limit."""
+    nines = numbers.bare & np.isin(numbers.numbers, _NINES)
+    if numbers.variable.group == "glucose":
+        nines &= numbers.numbers < 0
+    return nines & bool(numbers.cells.counts[nines].sum() >= max(ZEROS_MEAN_BLANK, len(numbers.cells) / 200))
+
+
 def _fractions(numbers: Numbers, stated: Unit | None) -> Flags:
     """The percentages that a spreadsheet has turned into fractions, as it does with a typed "5.9%"."""
     variable = numbers.variable
@@ -162,7 +176,7 @@ def _fractions(numbers: Numbers, stated: Unit | None) -> Flags:
 
 
 def _why_not_this_variable(
-    meaning: Meaning, numbers: Numbers, evidence: UnitEvidence, stated: Unit | None
+    meaning: Meaning, numbers: Numbers, evidence: UnitEvidence, stated: Unit | None, so_far: Cohort
 ) -> str:
     variable = numbers.variable
     if meaning.confirmed:
@@ -181,7 +195,11 @@ def _why_not_this_variable(
     if stated or not evidence.count or evidence.usual(variable.unit()) >= BULK:
         return ""
     if variable.group == "differential":
-        return "it looks like a count of cells, not a percentage"
+        # A few low values prove nothing beside other percentages.
+        by_chance = evidence.count < ENOUGH and not so_far.columns.keys().isdisjoint(in_group("differential"))
+        return "" if by_chance else "it looks like a count of cells, not a percentage"
+    if evidence.impossible and variable.is_lab and variable.group != "glucose":
+        return f"its values are not possible for {variable.label} in any unit"
     return "it looks like a width in fL, not a percentage" if variable.name == "rdw" else ""
 
 

@@ -13,8 +13,9 @@ from engine.variables.words import answer_in, folded
 
 _TOTAL = re.compile(
     r"\W*((grand |sub-? ?)?totals?|totale?s|totaux|sum|summe|gesamt|insgesamt|count|average|avg|mean|median"
-    r"|mittelwert|durchschnitt|moyenne|media|promedio|min|max|minimum|maximum|sd|std ?dev)\b"
-    r"|\W*(合计|总计|小计|平均|合計|総計|小計|합계|총계|소계|평균)"
+    r"|mittelwert|durchschnitt|moyenne|media|promedio|min|max|minimum|maximum|sd|std ?dev"
+    r"|(reference|ref\.?|normal) (ranges?|values?|intervals?)|referenzbereich|normbereich)\b"
+    r"|\W*(合计|总计|小计|平均|合計|総計|小計|합계|총계|소계|평균|参考值|参考范围|基準値|기준치|참고치)"
 )
 _MOST_TEXTS_SEARCHED = 2_000
 
@@ -79,7 +80,7 @@ def _is_total(text: str, name: str) -> bool:
 
 def _is_remark(text: str, name: str, alone: bool) -> bool:
     """Whether the first cell of a nearly empty row is a sentence or a rule, not a patient's id or name."""
-    if ":" in text or re.fullmatch(r"[\W_]+", text):
+    if ":" in folded(text) or re.fullmatch(r"[\W_]+", text):
         return True
     words = re.findall(r"[^\W\d]{2,}", text)
     if name.endswith("name"):

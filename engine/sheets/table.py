@@ -14,8 +14,8 @@ import numpy as np
 
 from engine.arrays import Flags, Integers
 from engine.errors import GlycastError
-from engine.sheets.files import Grid, check_size, grids_of, name_of
-from engine.sheets.headers import Meaning
+from engine.sheets.files import EAST_ASIAN, Grid, check_size, grids_of, name_of
+from engine.sheets.headers import Meaning, meaning_of
 from engine.sheets.layout import ROWS_SEARCHED, Layout, find_layout
 from engine.sheets.mapping import ColumnMapping
 from engine.sheets.stray_rows import listed_rows, repeated_headers, rows_that_are_no_patients
@@ -71,7 +71,7 @@ class Table:
 
 
 def read_table(source: Path | str, mapping: ColumnMapping, progress: Progress = lambda rows: None) -> Table:
-    """Read a file, or pasted text, taking the sheet or the separator under which most headers are known."""
+    """Read a file, or pasted text, in the sheet, encoding or separator under which most headers are known."""
     name = name_of(source)
     with grids_of(source) as grids:
         found = [(grid, layout) for grid in grids if (layout := _layout(name, grid, mapping))]
@@ -92,6 +92,11 @@ def read_table(source: Path | str, mapping: ColumnMapping, progress: Progress = 
             )
         grid, layout = max(found, key=lambda pair: _merit(*pair))
         table = _collect(name, grid, layout, progress)
+    if grid.encoding in EAST_ASIAN and all(map(str.isascii, filter(meaning_of, layout.headers))):
+        table = table.noting(
+            f"The file does not say its encoding, and its text was taken for {EAST_ASIAN[grid.encoding]}. "
+            'Check the names: if they are garbled, save it as "CSV UTF-8".'
+        )
     return replace(
         table,
         path=source if isinstance(source, Path) else None,

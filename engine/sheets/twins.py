@@ -26,6 +26,12 @@ def joined(columns: Sequence[Column], listed: bool) -> Column | Doubt:
         return reduce(
             lambda whole, other: whole.overlaid(whole.blank | (other.values > whole.values), other), columns
         )
+    if variable.name == "ethnicity":
+        # US systems ask about race and Hispanic origin apart, and the studies count the origin first.
+        hispanic = variable.choices.index("hispanic")
+        return reduce(
+            lambda whole, other: whole.overlaid(whole.blank | (other.values == hispanic), other), columns
+        )
     whole, *others = sorted(columns, key=_rank)
     for other in others:
         both = ~np.isnan(whole.values + other.values)

@@ -1,13 +1,14 @@
 """What a column's values say about the unit that they are in."""
 
 from collections.abc import Sequence
+from statistics import mode
 
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.variables.catalogue import CATALOGUE, Unit
+from engine.variables.catalogue import CATALOGUE, Unit, Variable
 from engine.variables.cells import Numbers
-from engine.variables.cohort import Cohort
+from engine.variables.cohort import Cohort, Column
 from engine.variables.derived import BMI_TOLERANCE, body_mass_index
 
 BULK = 0.5
@@ -17,6 +18,12 @@ ENOUGH = 5
 
 _KIN = {"lipids": ("fasting_glucose", "total_cholesterol"), "liver": ("alt",)}
 """A laboratory that reports these in a rare unit reports the whole group in it."""
+_MIDDLE_HEIGHT = 167
+_TYPICAL_BMI = (18, 52)
+_BMI_PER_WAIST_RATIO = (33, 72)
+"""BMI over waist-to-height ratio, in nearly all adults. A wrong unit of weight or waist falls outside it."""
+_UREA_PER_CREATININE = (0.024, 0.12)
+"""In mmol and µmol: a BUN-to-creatinine ratio of 6 to 30."""
 
 
 class UnitEvidence:
@@ -39,8 +46,30 @@ class UnitEvidence:
             bmi = body_mass_index(held, self._so_far.values("height"))
             gap = np.abs(bmi / self._so_far.values("bmi") - 1)
             usual = np.where(np.isnan(bmi), usual, _within(bmi, CATALOGUE["bmi"].usual))
+            usual &= self._go_together(bmi, self._so_far.values("waist"))
             usual = np.where(np.isnan(gap), usual, gap <= BMI_TOLERANCE)
+        if self._variable.name == "waist":
+            usual &= self._go_together(self._so_far.values("bmi"), held)
+        if self._variable.name == "urea":
+            # A high urea is to be expected beside a high creatinine.
+            usual |= _within(held / self._so_far.values("creatinine"), _UREA_PER_CREATININE)
         return usual & self._possible[unit]
+
+    def _go_together(self, bmi: Floats, waist: Floats) -> Flags:
+        height = np.nan_to_num(self._so_far.values("height"), nan=_MIDDLE_HEIGHT)
+        ratio = bmi * height / np.where(waist > 0, waist, np.nan)
+        return np.isnan(ratio) | _within(ratio, _BMI_PER_WAIST_RATIO)
+
+    def _near_usual_rows(self, unit: Unit) -> Flags:
+        low, high = self._variable.usual or (0, np.inf)
+        # Illness takes a laboratory's results much further from the usual than it takes a body's size.
+        margin = 1.5 if self._variable.is_lab else 1.15
+        return self._usual[unit] | _within(unit.to_held(self._typed), (low / margin, high * margin))
+
+    @property
+    def impossible(self) -> bool:
+        """Whether the bulk of the column is no possible result in any unit."""
+        return self.count >= ENOUGH and self._telling < BULK * self.count
 
     def possible(self, unit: Unit) -> float:
         return float(np.count_nonzero(self._possible[unit]) / self._telling)
@@ -48,24 +77,55 @@ class UnitEvidence:
     def usual(self, unit: Unit) -> float:
         return float(np.count_nonzero(self._usual[unit]) / self._telling)
 
-    def allowed(self) -> list[Unit]:
-        """The units that the bulk of the column allows. With more than one, the unit is in doubt."""
+    def allowed(self, own_name: bool) -> list[Unit]:
+        """The units that the column allows. With more than one, the unit is in doubt.
+
+        `own_name`: it is headed as in the catalogue, which a laboratory with a rare unit would not do.
+        """
+        allowed = self._allowed_by_bulk(own_name)
+        near = [unit for unit in self._units if self._near_usual_rows(unit).sum() >= BULK * self._telling]
+        candidates = dict.fromkeys([*allowed, *(near if self.count < ENOUGH else ())])
+        system = self._system_of_sheet()
+        in_keeping = [unit for unit in candidates if _system(unit) == system]
+        return in_keeping if len(in_keeping) == 1 else allowed
+
+    def _system_of_sheet(self) -> str:
+        """Whether most tests already read are in moles or by mass: those of its panel, or else two others."""
+        tests = [
+            each
+            for each in self._so_far.columns.values()
+            if _is_molar(each.variable) and not each.blank.all()
+        ]
+        panel = [each for each in tests if each.variable.group == self._variable.group]
+        if not _is_molar(self._variable) or (not panel and len(tests) < 2):
+            return ""
+        systems = [_system(_main_unit(each)) for each in panel or tests]
+        return mode(systems) if systems.count(mode(systems)) > BULK * len(systems) else ""
+
+    def _allowed_by_bulk(self, own_name: bool) -> list[Unit]:
         usual = [unit for unit in self._units if self.usual(unit) >= BULK]
         if common := [unit for unit in usual if not self._is_rare(unit)]:
-            return common
+            return [unit for unit in common if not self._gives_unheard_of_bmis(unit)] or common
         if usual and self.count >= ENOUGH:
             return usual
         possible = [unit for unit in self._units if self.possible(unit) >= BULK]
         return (
-            [unit for unit in possible if unit in usual or not self._is_rare(unit)]
+            [unit for unit in possible if (unit in usual and not own_name) or not self._is_rare(unit)]
             or [unit for unit in self._units if self.possible(unit) > 0]
             or [self._units[0]]
         )
 
+    def _gives_unheard_of_bmis(self, unit: Unit) -> bool:
+        """One adult may have a BMI of 16 or 54, but no clinic's typical adult has."""
+        if self._variable.name != "weight":
+            return False
+        bmi = body_mass_index(unit.to_held(self._typed), self._so_far.values("height"))
+        adults = bmi[~np.isnan(bmi) & ~(self._so_far.values("age") < 18)]
+        return len(adults) >= ENOUGH and not _TYPICAL_BMI[0] <= np.median(adults) <= _TYPICAL_BMI[1]
+
     def _is_rare(self, unit: Unit) -> bool:
         kin = (self._so_far.columns.get(name) for name in _KIN.get(self._variable.group, ()))
-        in_use = (column.variable.units[np.bincount(column.units).argmax()] for column in kin if column)
-        return unit.rare and unit.symbol not in (each.symbol for each in in_use)
+        return unit.rare and unit.symbol not in (_main_unit(column).symbol for column in kin if column)
 
     def contradicting(self, stated: Unit) -> list[Unit]:
         """The units that suit the column far better than the one that its header names."""
@@ -76,12 +136,7 @@ class UnitEvidence:
 
     def strays(self, unit: Unit) -> Flags:
         """The rows that are possible in an inferred unit, but look like another."""
-        low, high = self._variable.usual or (0, np.inf)
-        # Illness takes a laboratory's results much further from the usual than it takes a body's size.
-        margin = 1.5 if self._variable.is_lab else 1.15
-        odd = ~_within(unit.to_held(self._typed), (low / margin, high * margin))
-        if self._variable.name == "weight":
-            odd = ~self._usual[unit]
+        odd = ~(self._usual[unit] if self._variable.name == "weight" else self._near_usual_rows(unit))
         # A glucose that could be in either unit is urgent in both, and a very low cell count is often true.
         if self._variable.group in ("glucose", "blood_count"):
             return np.zeros_like(odd)
@@ -90,6 +145,18 @@ class UnitEvidence:
         )
         strays: Flags = odd & self._possible[unit] & elsewhere
         return strays
+
+
+def _main_unit(column: Column) -> Unit:
+    return column.variable.units[int(np.bincount(column.units[~column.blank], minlength=1).argmax())]
+
+
+def _is_molar(variable: Variable) -> bool:
+    return _system(variable.unit()) == "moles"
+
+
+def _system(unit: Unit) -> str:
+    return "moles" if unit.symbol.endswith("mol/L") else "per dL" if "/dL" in unit.symbol else "per L"
 
 
 def _within(values: Floats, limits: tuple[float, float] | None) -> Flags:

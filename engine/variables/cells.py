@@ -152,9 +152,11 @@ def read_answers(variable: Variable, cells: Cells) -> Column:
         # Beside H for "hombre", M is "mujer".
         answers = ["female" if letter == "m" else each for letter, each in zip(letters, answers, strict=True)]
     numbers = {answer: float(position) for position, answer in enumerate(variable.answers)}
+    numbers["unknown"] = math.nan
     if variable.name == "smoking":
-        # "No" means never only in a column that has another word for those who stopped.
-        numbers |= {"yes": numbers["current"], "no": numbers["never"] if "former" in answers else math.nan}
+        # "No" means never only in a column with a word for those who stopped, and none for never.
+        never = "former" in answers and "never" not in answers
+        numbers |= {"yes": numbers["current"], "no": numbers["never"] if never else math.nan}
     # These two have more answers than can be listed, and an unlisted one holds no patient back.
     open_ended = variable.name in ("ethnicity", "contact_status")
     return column_from(

@@ -35,16 +35,20 @@ _FEET = re.compile(
 _STONES = re.compile(rf"(\d+)\s*(?:st\.?|stones?)[\s,]*{_PART}\s*(?:lbs?\.?|pounds?)?")
 _POUNDS = re.compile(rf"(\d+)\s*lbs?\s*{_PART}\s*oz")
 _METRES = re.compile(r"([12])\s*m\s*(\d\d)")
+_MONTHS = r"(?:m\.?o\.?|mos|mths?|months?|个月|か月|ヶ月|개월)"
+_YEARS_AND_MONTHS = re.compile(rf"(\d+)\s*(?:y|yrs?|years?|岁|歳|세)[\s,]*(\d+)\s*(?:m|{_MONTHS})")
+_MONTHS_OLD = re.compile(rf"(\d+)\s*{_MONTHS}()")
 _COMPOUNDS = {
     # The pattern, the unit it is given in, what each part is worth in it, and the limit of the second part.
     "height": ((_FEET, "in", 12, 1, 12), (_METRES, "cm", 100, 1, 100)),
     "weight": ((_STONES, "lb", 14, 1, 14), (_POUNDS, "lb", 1, 1 / 16, 16)),
+    "age": ((_YEARS_AND_MONTHS, "", 1, 0, 12), (_MONTHS_OLD, "", 1 / 12, 0, 1)),
 }
 _ASIDE = re.compile(
-    r"^\(!\)\s*|(?<=\S)\s*\((?:[<>]\s*[\d.,]+|[\d.,]+\s*[-–~]\s*[\d.,]+"
+    r"^\(!\)\s*|(?<=[\d.,]\d) \++$|(?<=\S)\s*\((?:[<>]\s*[\d.,]+|[\d.,]+\s*[-–~]\s*[\d.,]+"
     r"|[\d.,]+(?:'| ?(?:kg|lb|c?m|%))[^()]*)\)$"
 )
-"""A warning mark before a result or, in brackets after it, its normal range or the same in another unit."""
+"""A warning mark beside a result or, in brackets after it, its normal range or the same in another unit."""
 _PRESSURES = re.compile(r"(\d{1,3}(?:[.,]\d+)?)\s*(?:[/\\]|over)\s*(\d{1,3}(?:[.,]\d+)?)(?![\d/])(.*)")
 
 

@@ -14,6 +14,7 @@ class Words(msgspec.Struct, frozen=True):
     blank: list[str]
     yes: list[str]
     no: list[str]
+    withdrawn: list[str]
     flags: list[str]
     units: dict[str, list[str]]
     answers: dict[str, dict[str, list[str]]]
@@ -49,6 +50,10 @@ def is_blank(text: str) -> bool:
     return "##" not in text and (not (word := key(text)) or word in _keys("blank"))
 
 
+def is_withdrawn(status: str) -> bool:
+    return key(status) in _keys("withdrawn")
+
+
 def is_flag(text: str) -> bool:
     """Whether text beside a result is just a mark such as "H" or an arrow."""
     word = re.sub("[↑↓▲▼△▽+]", "", key(text))
@@ -63,7 +68,7 @@ def _answers(name: str, answers: tuple[str, ...]) -> dict[str, str]:
 
 
 def answer_in(text: str, variable: Variable) -> str | None:
-    """The answer that a cell gives: one of the variable's own, else "yes" or "no", else None."""
+    """The answer that a cell gives: one of the variable's own, else "yes", "no" or "unknown", else None."""
     known = _answers(variable.name, variable.answers)
     if re.fullmatch(r"[-+]?\d+([.,]\d+)?", text):
         return known.get(re.sub(r"[.,]0+$", "", text))

@@ -76,6 +76,10 @@ def test_a_year_of_birth_gives_an_age_and_no_made_up_date(read, said):
         ("250.00", "yes"),
         ("Hypertension, T2DM", "yes"),
         ("Type 2 diabetes mellitus without complications", "yes"),
+        ("Type 2 diabetes mellitus without diabetic retinopathy", "yes"),
+        ("Type 2 diabetes with high risk foot", "yes"),
+        ("No asthma but has diabetes", "yes"),
+        ("Diabetes: no", "no"),
         ("2型糖尿病", "yes"),
         ("R73.03", "no"),
         ("Pre-diabetes", "no"),
@@ -107,6 +111,27 @@ def test_diagnoses_in_several_columns_add_up(read, said):
     assert said(imported, "known_diabetes") == ["yes", "no"]
     assert said(imported, "gestational_diabetes") == [None, "yes"]
     assert said(imported, "family_history") == ["no", "yes"]
+
+
+def test_a_pregnancy_in_the_list_of_diagnoses_counts(read, said):
+    imported = read("age\tDiagnoses\n30\tZ34.90\n30\tAsthma; pregnant\n30\tNot pregnant")
+    assert said(imported, "pregnant") == ["yes", "yes", None]
+
+
+def test_not_smoking_now_is_not_never_in_a_column_that_has_a_word_for_never(read, said):
+    imported = read("age,smoking\n50,never\n50,former\n50,not current")
+    assert said(imported, "smoking") == ["never", "former", None]
+
+
+def test_race_and_hispanic_origin_make_one_ethnicity(read, said):
+    imported = read("Race,Ethnicity\nWhite,Hispanic or Latino\nAsian,Not Hispanic or Latino")
+    assert said(imported, "ethnicity") == ["hispanic", "asian"]
+
+
+def test_hours_of_fasting_say_which_glucose_it_is(read, said):
+    imported = read("Glucose (mmol/L),Hours fasted\n7.2,8\n7.3,2.5\n7.4,")
+    assert said(imported, "fasting_glucose") == [7.2, None, None]
+    assert said(imported, "random_glucose") == [None, 7.3, 7.4]
 
 
 def test_a_list_of_medicines_says_who_takes_one_that_lowers_glucose(read, said):

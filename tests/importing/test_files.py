@@ -61,6 +61,10 @@ def test_the_lines_in_the_message_settle_the_ambiguous_sample(samples, tmp_path,
         ("gbk", "姓名,年龄,性别,身高(cm),体重(kg)", "王伟"),
         ("cp932", "氏名,年齢,性別,身長(cm),体重(kg)", "山田 はなこ"),
         ("cp949", "성명,나이,성별,신장(cm),체중(kg)", "김민수"),
+        ("gbk", "姓名,年龄,性别,身高,体重", "李娜"),
+        ("big5", "姓名,年齡,性別,身高,體重", "陳大文"),
+        ("cp932", "name,age,sex,height,weight", "鈴木一郎 高橋美咲"),
+        ("cp1252", "Nom,Âge,Sexe,Taille,Poids", "Éloïse"),
         ("cp1252", "Name,Âge,Sexe,Größe (cm),Poids (kg)", "Zoë O’Neill"),
         ("utf-16", "Name,Age,Sex,Height,Weight", "Inés Peña"),
         ("utf-8-sig", '"Name",Age,Sex,Height,Weight', "Inés Peña"),
@@ -71,6 +75,19 @@ def test_a_short_file_in_any_usual_encoding(tmp_path, said, encoding, header, na
     (tmp_path / "list.csv").write_bytes(f"{header}\r\n{name},54,F,160,64\r\n".encode(encoding))
     imported = import_file(tmp_path / "list.csv")
     assert (said(imported, "name"), said(imported, "bmi")) == ([name], [25])
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("gbk", "李娜"), ("cp1252", "Éloïse"), ("cp1252", "José")])
+def test_a_name_whose_encoding_no_header_shows_is_right_or_else_pointed_out(tmp_path, said, encoding, name):
+    (tmp_path / "list.csv").write_bytes(f"name,age,sex,bmi\r\n{name},54,F,31".encode(encoding))
+    imported = import_file(tmp_path / "list.csv")
+    assert said(imported, "name") == [name] or any("Check the names" in note for note in imported.notes)
+
+
+def test_an_xlsx_in_the_container_of_encrypted_workbooks_is_said_to_have_a_password(tmp_path):
+    (tmp_path / "list.xlsx").write_bytes(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504))
+    with pytest.raises(GlycastError, match=r"list\.xlsx is protected by a password"):
+        import_file(tmp_path / "list.xlsx")
 
 
 def test_a_workbooks_cells_keep_their_meaning(tmp_path, said):
@@ -202,7 +219,7 @@ def test_a_faulty_mapping_is_refused(tmp_path, text, cause):
     [
         ("tianchi_2018", ["血糖"], {"hematocrit": ("红细胞压积", 100), "ggt": ("*r-谷氨酰基转换酶", 1)}),
         ("nagala", ["Sex, 1:Men, 2:Women"], {"hdl": ("Baseline HDL-cholesterol, mg/dL", 1 / 38.67)}),
-        ("rich_healthcare", ["Gender", "smoke"], {"creatinine": ("CCR", 1), "urea": ("BUN", 1)}),
+        ("rich_healthcare", ["Gender"], {"creatinine": ("CCR", 1), "urea": ("BUN", 1)}),
         ("brfss_2015", ["Sex", "Age"], {"ever_smoked": ("Smoker", 1)}),
     ],
 )

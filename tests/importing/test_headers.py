@@ -47,6 +47,11 @@ def test_no_synonym_is_taken_for_something_else():
         ("FHx of T2DM", "family_history", ""),
         ("History of gestational diabetes", "gestational_diabetes", ""),
         ("Dx2", "diagnoses", ""),
+        ("Q3. What is your age?", "age", ""),
+        ("Have you ever been diagnosed with diabetes?", "known_diabetes", ""),
+        ("是否服用降糖药", "glucose_lowering_medication", ""),
+        ("中性粒细胞比率", "neutrophils", "%"),
+        ("Active patient", "contact_status", ""),
     ],
 )
 def test_headers_as_clinics_write_them(header, name, unit):
@@ -86,6 +91,10 @@ def test_headers_as_clinics_write_them(header, name, unit):
         "Pregnancies",
         "Past pregnancy",
         "Birth weight",
+        "Sitting height",
+        "Last pregnancy",
+        "Mean glucose",
+        "is_active",
         "Weight loss",
         "Waist/hip ratio",
         "Age at diagnosis",

@@ -165,6 +165,60 @@ def test_one_patient_in_many_clinics_words(read, said, sheet):
     )
 
 
+def test_a_first_patient_who_is_all_words_is_no_second_header(read, said):
+    assert said(read("id,sex,smoking,age\nA,male,smoker,\nB,female,never,54"), "patient_id") == ["A", "B"]
+
+
+def test_units_and_normal_ranges_may_take_a_row_each(read, said):
+    imported = read("""
+        ID,Age,Glucose,,Cholesterol
+        ,,Fasting,Random,
+        ,years,mmol/L,mmol/L,mg/dL
+        Reference range,,3.9-5.5,<7.8,<200
+        1,54,5.9,7.0,209
+        注：↑表示偏高
+    """)
+    assert (said(imported, "fasting_glucose"), said(imported, "total_cholesterol")) == ([5.9], [5.4])
+
+
+def test_a_loinc_code_overrules_the_name_beside_it(read, said):
+    imported = read("""
+        ID,LOINC,Test,Result,Unit
+        1,2161-8,Creatinine,9,mmol/L
+        1,5792-7,Glucose,Negative,
+        1,2345-7,Fasting glucose,5.5,mmol/L
+    """)
+    assert (imported.doubts, list(imported.cohort.columns)) == (
+        (),
+        ["patient_id", "fasting_glucose", "urine_creatinine"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("test", "results", "name", "expected"),
+    [
+        ("FPG,mmol/L", ["5.1,Final", "19,Final"], "fasting_glucose", 19),
+        ("FPG,mmol/L", ["5.1,Final", "2.4,Final"], "fasting_glucose", 2.4),
+        ("FPG,mmol/L", ["5.1,Final", "6.4,Final"], "fasting_glucose", "UNREADABLE"),
+        ("HbA1c,%", ["9.9,Entered in error", "5.5,Corrected"], "hba1c", 5.5),
+        ("Systolic BP,mmHg", ["140,Final", "134,Final"], "systolic_bp", 140),
+    ],
+)
+def test_a_test_repeated_on_one_day(read, said, test, results, name, expected):
+    sheet = "\n".join(["ID,Test,Unit,Result,Status", *(f"1,{test},{result}" for result in results)])
+    assert said(read(sheet), name) == [expected]
+
+
+def test_a_grouped_report_names_each_patient_once(read, said):
+    imported = read("ID,Age,Test,Result\n1,54,HbA1c,5.9\n,,BMI,31\n2,60,BMI,28\n,,HbA1c,7.0")
+    assert (said(imported, "hba1c"), said(imported, "bmi")) == ([5.9, 7], [31, 28])
+
+
+def test_a_stray_result_with_no_patient_is_given_to_nobody(read, said):
+    imported = read("ID,Test,Result\n1,HbA1c,5.9\n1,BMI,31\n,HDL,1.2")
+    assert said(imported, "hdl") == [None, 1.2]
+
+
 @pytest.mark.parametrize("header", ["hs-CRP (mg/L)", "HS CRP mg/l", "own_crp"])
 def test_a_clinics_own_predictor_is_read_under_the_header_it_was_learned_from(read, said, header):
     own = [

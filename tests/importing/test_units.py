@@ -21,6 +21,12 @@ def column(header, *cells):
         ("BUN", [14], "urea", [5]),
         ("BUN (mg/dL)", ["14", "14 mg/dL"], "urea", [5, 5]),
         ("Urea (mg/dL)", [30], "urea", [5]),
+        ("Créatinine (mg/L)", [10], "creatinine", [88.4]),
+        ("Urée (g/L)", [0.3], "urea", [5]),
+        ("fasting_glucose", [2.5], "fasting_glucose", [2.5]),
+        ("ALT", [20, 999, 999, 999], "alt", [20, None, None, None]),
+        ("ALT", [20, 999], "alt", [20, 999]),
+        ("FPG (mg/dL)", [999, 999, 999], "fasting_glucose", [55.45] * 3),
         ("WBC", ["6,500", "7,200"], "wbc", [6.5, 7.2]),
         ("Platelets (G/L)", [250], "platelets", [250]),
         ("HDL (mmol/L)", [1.2, 0], "hdl", [1.2, "IMPOSSIBLE"]),
@@ -60,6 +66,43 @@ def test_a_bmi_beside_height_and_weight_settles_kilograms_or_pounds(read, said, 
     assert said(read(f"height,weight,bmi\n170,110,{bmi}"), "weight") == [kg]
 
 
+@pytest.mark.parametrize(("waist", "kg"), [(118, 125), (70, 56.7)])
+def test_a_waist_settles_kilograms_or_pounds(read, said, waist, kg):
+    assert said(read(f"weight,height (cm),waist (cm)\n125,178,{waist}"), "weight") == [kg]
+
+
+def test_a_bmi_settles_the_unit_of_a_waist(read, said):
+    assert said(read("waist,bmi\n58,17"), "waist") == [58]
+    assert said(read("waist,bmi\n58,54"), "waist") == [147.32]
+
+
+@pytest.mark.parametrize(
+    ("weights", "kg"), [((98, 101, 96, 104, 99), 98), ((142, 146, 140, 148, 144), 64.41)]
+)
+def test_a_unit_that_gives_a_whole_clinic_an_unheard_of_bmi_is_ruled_out(read, said, weights, kg):
+    sheet = "\n".join(["height (cm),weight", *(f"164,{weight}" for weight in weights)])
+    assert said(read(sheet), "weight")[0] == kg
+
+
+@pytest.mark.parametrize(
+    ("sheet", "urea"),
+    [
+        ("urea,creatinine,FPG\n14,160,5.5", 14),
+        ("urea,creatinine,FPG\n14,0.6,99", 2.33),
+        ("BUN,creatinine\n8,0.8", 2.86),
+        ("BUN,FPG,cholesterol\n6.4,5.5,5.0", 6.4),
+        ("BUN,creatinine\n" + "14,75\n" * 5, 5),
+        ("urea,creatinine\n" + "18,230\n" * 5, 18),
+    ],
+)
+def test_a_test_is_read_in_the_company_of_the_others(read, said, sheet, urea):
+    assert said(read(sheet), "urea")[0] == urea
+
+
+def test_one_low_count_beside_other_percentages_is_a_percentage(read, said):
+    assert said(read("basophils,neutrophils\n0.1,60"), "basophils") == [0.1]
+
+
 def test_very_heavy_patients_are_not_taken_for_light_ones_in_pounds(read):
     assert read("height (cm),weight\n165,128\n172,141\n160,117\n181,155\n168,133").open_doubts
 
@@ -90,6 +133,7 @@ def test_french_lipids_in_grams_are_not_taken_for_millimoles(read):
         ("Lymphocytes", [1.9, 2.4]),
         ("Neutrophils (10^9/L)", [4.1]),
         ("RDW", [42.5]),
+        ("PDW", [45, 52, 48, 61, 55]),
         ("fbs", [0, 1] * 5),
         ("Cholesterol", ["High", "Normal"] * 3),
         ("Exercise", [0, 30, 45, 60, 90, 120, 150, 180, 200, 240]),
