@@ -2,7 +2,7 @@
 
     python -m build.window_probe STARTED_AT [SHEET]
 
-It imports nothing that the application does not, so that the start and the memory are the application's.
+It imports next to nothing that the application does not, so that the start and the memory are the application's.
 """
 
 import json
@@ -15,6 +15,7 @@ from PySide6.QtCore import QEvent, QEventLoop, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QDialog
 
+from build.benchmarks.timing import peak_mb_of
 from desktop import jobs
 from desktop.app import new_application, open_window
 from desktop.window import Window
@@ -68,10 +69,7 @@ def typing(window: Window, started_at: float) -> dict[str, float]:
         press(window, "fasting_glucose", str(stroke % 9 + 1) if stroke % 2 else "<")
         times.append(time.perf_counter() - start)
     found["keystroke"] = sorted(times)[_KEYSTROKES * 95 // 100 - 1]
-    status = Path("/proc/self/status")
-    if status.exists():
-        found["megabytes"] = int(status.read_text().partition("VmRSS:")[2].split()[0]) / 1000
-    return found
+    return found | {"megabytes": peak_mb_of("self")}
 
 
 def touring(window: Window) -> dict[str, float]:
@@ -104,7 +102,7 @@ def importing(window: Window, sheet: Path) -> dict[str, float]:
     )
     seconds = time.perf_counter() - start
     opening = longest_pause(lambda: True, lambda: window.workspace.open_row(0))
-    return {"import": seconds, "pause": max(reading, ranking, opening)}
+    return {"import": seconds, "pause": max(reading, ranking, opening), "megabytes": peak_mb_of("self")}
 
 
 if __name__ == "__main__":

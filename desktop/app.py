@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtWidgets import QApplication
 
 from desktop import failures, jobs, theme
+from desktop.garbage import collect_between_events
 from desktop.icons import application_icon
 from desktop.window import Window
 from desktop.workspace import Workspace
@@ -37,6 +38,7 @@ def new_application() -> QApplication:
     application.setApplicationName("Glycast")
     application.setDesktopFileName("glycast")
     application.setWindowIcon(application_icon())
+    collect_between_events(application)
     # Every call into Qt gives up Python's lock. By default a busy job would then keep it for 5 ms each time.
     sys.setswitchinterval(_TURN_SECONDS)
     return application

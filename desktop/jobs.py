@@ -1,11 +1,10 @@
 """Work that would freeze the window runs on a thread, shows its progress and can be cancelled."""
 
-import gc
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QCoreApplication, QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from desktop import failures
@@ -15,7 +14,6 @@ from desktop.widgets import Button, Label, row
 Outcome = TypeVar("Outcome")
 
 _POLL_MS = 10
-_COLLECT_MS = 100
 _BAR_STEPS = 1000
 
 
@@ -86,7 +84,6 @@ class Jobs(QObject):
         self._on_done: Callable[[Any], object] = on_done
         self._on_failure = on_failure
         self._job = _Job(work, text)
-        _collect_on_this_thread()
         self._job.start()
         self._timer.start()
         self.busy_changed.emit(True)
@@ -120,33 +117,11 @@ class Jobs(QObject):
 
 def stop_all() -> None:
     """Cancel every job and wait for it, so that none is cut off halfway through a file."""
-    running = _running()
+    running = [thread for thread in threading.enumerate() if isinstance(thread, _Job)]
     for job in running:
         job.progress.cancelled.set()
     for job in running:
         job.join()
-    gc.enable()
-
-
-def _running() -> list[_Job]:
-    return [thread for thread in threading.enumerate() if isinstance(thread, _Job)]
-
-
-def _collect_on_this_thread() -> None:
-    """Python collects garbage on any thread, and Qt may crash if a job's thread frees one of its objects."""
-    application = QCoreApplication.instance()
-    assert application is not None
-
-    def collect() -> None:
-        if _running():
-            gc.collect(1)
-            QTimer.singleShot(_COLLECT_MS, application, collect)
-        else:
-            gc.enable()
-
-    if gc.isenabled():
-        gc.disable()
-        QTimer.singleShot(_COLLECT_MS, application, collect)
 
 
 class JobBar(QWidget):

@@ -12,7 +12,8 @@ from desktop.theme import RESOURCES, SPACE, colours
 from desktop.widgets import column, row
 from engine import VERSION
 
-FIRST_PAGE = "staff-guide.md"
+_FOR_STAFF = ("staff-guide", "importing", "worklist", "reports", "records", "assessment", "retraining")
+"""These pages come first, in this order."""
 _WIDEST_PICTURE = 76 * SPACE
 
 
@@ -20,6 +21,10 @@ def manual_folder() -> Path:
     """An installed Glycast carries the manual among its resources; a checkout has it in `docs`."""
     packaged = RESOURCES / "manual"
     return packaged if packaged.is_dir() else RESOURCES.parent / "docs"
+
+
+def _place(page: Path) -> tuple[int, Path]:
+    return (*_FOR_STAFF, page.stem).index(page.stem), page
 
 
 class Page(QTextBrowser):
@@ -84,7 +89,7 @@ class Manual(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(self.tr("Glycast manual"))
-        self._paths = sorted(manual_folder().glob("*.md"), key=lambda path: (path.name != FIRST_PAGE, path))
+        self._paths = sorted(manual_folder().glob("*.md"), key=_place)
         self._texts = [path.read_text(encoding="utf-8") for path in self._paths]
         self.search = QLineEdit(placeholderText=self.tr("Search the manual"), clearButtonEnabled=True)
         self.search.setAccessibleName(self.search.placeholderText())

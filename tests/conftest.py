@@ -1,5 +1,6 @@
 """Every test gets a home folder of its own, and fails if it leaves a thread running or a window open."""
 
+import gc
 import os
 import sys
 import threading
@@ -22,7 +23,18 @@ def home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def nothing_leaks():
+def no_collection_inside_qt(request):
+    """For the reasons in `desktop.garbage`."""
+    if "qapp" in request.fixturenames:
+        gc.disable()
+    yield
+    if not gc.isenabled():
+        gc.collect(1)
+        gc.enable()
+
+
+@pytest.fixture(autouse=True)
+def nothing_leaks(no_collection_inside_qt):
     before = set(threading.enumerate())
     yield
     windows = _close_windows() if "PySide6.QtWidgets" in sys.modules else []

@@ -19,13 +19,13 @@ from engine.clinic import Clinic, Population
 SIZES = (1, 1_000, 100_000)
 _STARTS = 3
 _TYPING = (
-    ("window", "start to a usable window", 1.0),
-    ("answer", "start to the first answer", 1.5),
-    ("keystroke", "a keystroke to the redrawn risk, curve and reasons (95th percentile)", 0.05),
-    ("loading", "longest pause while the models load", LONGEST_PAUSE),
-    ("tabs", "longest pause in first opening a patient's tabs", LONGEST_PAUSE),
-    ("preview", "longest pause in first opening the print preview", LONGEST_PAUSE),
-    ("screens", "longest pause in first opening each screen", LONGEST_PAUSE),
+    ("window", "Start to a usable window", 1.0),
+    ("answer", "Start to the first answer; then idle", 1.5),
+    ("keystroke", "A keystroke to the redrawn risk, curve and reasons (95th percentile)", 0.05),
+    ("loading", "Longest pause while the models load", LONGEST_PAUSE),
+    ("tabs", "Longest pause in first opening a patient's tabs", LONGEST_PAUSE),
+    ("preview", "Longest pause in first opening the print preview", LONGEST_PAUSE),
+    ("screens", "Longest pause in first opening each screen", LONGEST_PAUSE),
 )
 
 
@@ -35,18 +35,18 @@ def timings(rows: int) -> Iterator[Timing]:
         (home / "settings.json").write_bytes(msgspec.json.encode(Clinic(population=Population.CHINA)))
         if rows > 1:
             found = _probe(home, write_sheet(home / "patients.csv", rows))
-            yield Timing("Window: a CSV to the ranked worklist", rows, found["import"])
-            yield Timing("Window: longest pause in that", rows, found["pause"], LONGEST_PAUSE)
+            yield Timing("A CSV to the ranked worklist", rows, found["import"], peak_mb=found["megabytes"])
+            yield Timing("Longest pause in importing and ranking", rows, found["pause"], LONGEST_PAUSE)
             return
         runs = [_probe(home) for _ in range(_STARTS)]
         for key, job, target in _TYPING:
             idle = key == "answer"
             yield Timing(
-                f"Window: {job}",
+                job,
                 rows,
                 median(run[key] for run in runs),
                 target,
-                peak_mb=runs[0].get("megabytes") if idle else None,
+                peak_mb=runs[0]["megabytes"] if idle else None,
                 target_mb=300 if idle else None,
             )
 
@@ -55,7 +55,7 @@ def _probe(home: Path, *sheet: Path) -> dict[str, float]:
     printed = subprocess.check_output(
         [sys.executable, "-m", "build.window_probe", str(time.time()), *sheet],
         cwd=ROOT,
-        env={"QT_QPA_PLATFORM": "offscreen", **os.environ, "GLYCAST_HOME": str(home)},
+        env=os.environ | {"GLYCAST_HOME": str(home)},
         stderr=subprocess.DEVNULL,
         timeout=300,
     )

@@ -3,6 +3,7 @@ import threading
 
 from PySide6.QtCore import QObject
 
+from desktop.garbage import collect_between_events
 from desktop.jobs import JobBar, Jobs
 from engine.errors import GlycastError
 
@@ -57,14 +58,16 @@ def test_a_failed_job_tells_the_user(qtbot, dialogs):
     assert "The disk is full." in dialogs.shown[0]
 
 
-def test_garbage_is_never_collected_on_a_jobs_thread(qtbot):
+def test_garbage_is_collected_but_never_on_a_jobs_thread(qtbot):
     owner, threads = QObject(), set()
 
     def note(_phase, _counts):
         threads.add(threading.current_thread())
 
+    gc.enable()
+    collect_between_events(owner)
     gc.callbacks.append(note)
-    Jobs(owner).start(lambda _: [[] for _ in range(20_000)], len)
-    qtbot.waitUntil(gc.isenabled)
+    Jobs(owner).start(lambda _: [[] for _ in range(20_000)], (kept := []).append)
+    qtbot.waitUntil(lambda: bool(kept and threads))
     gc.callbacks.remove(note)
-    assert threads <= {threading.main_thread()}
+    assert threads == {threading.main_thread()}
