@@ -2,7 +2,7 @@
 
     python -m build.window_probe STARTED_AT [SHEET]
 
-It imports next to nothing that the application does not, so that the start and the memory are the application's.
+It imports little but the application, so that the start and the memory are the application's.
 """
 
 import json

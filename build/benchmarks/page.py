@@ -17,6 +17,7 @@ AREAS = {
     "assessment": "Assessing",
     "records": "Patient records",
     "retraining": "Retraining",
+    "wizard": "The retrain wizard",
     "models": "Fitting and explaining",
 }
 MOST_GROWTH = 11

@@ -1,17 +1,19 @@
 """The worklist's pauses: from an action to the end of the repaint that follows it."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
-from PySide6.QtCore import QCoreApplication
-from PySide6.QtWidgets import QApplication
 
 from build.benchmarks.timing import LONGEST_PAUSE, Timing, timed
 from build.made_up import made_up_cohort
+from build.window_probe import longest_pause
 from desktop import theme
+from desktop.app import new_application
 from desktop.worklist.screen import WorklistScreen
 from desktop.workspace import Workspace
 from engine.assessment.worklist import Group
@@ -23,7 +25,7 @@ SIZES = (1_000, 100_000)
 
 
 def timings(rows: int) -> Iterator[Timing]:
-    application = QApplication.instance() or QApplication([])
+    application = new_application()
     theme.apply("light")
     workspace = Workspace(Clinic(population=Population.CHINA), demo=True)
     screen = WorklistScreen(workspace)
@@ -41,10 +43,8 @@ def timings(rows: int) -> Iterator[Timing]:
         return Timing(f"Longest pause {job}", rows, seconds, target=LONGEST_PAUSE)
 
     workspace.open_cohort(_named(made_up_cohort(rows, seed=4)))
-    pauses = [0.0]
-    while screen.source.worklist is None:
-        pauses.append(timed(partial(_idle, application)))
-    yield Timing("Longest pause while assessing and ranking", rows, max(pauses), LONGEST_PAUSE)
+    ranking = longest_pause(lambda: screen.source.worklist is not None)
+    yield Timing("Longest pause while assessing and ranking", rows, ranking, LONGEST_PAUSE)
 
     places = np.linspace(0, rows, 12).astype(int).tolist()
     yield longest("in scrolling", *(partial(table.verticalScrollBar().setValue, each) for each in places))
@@ -55,7 +55,18 @@ def timings(rows: int) -> Iterator[Timing]:
     switches = (filters.tiles.of[Group.HIGH], filters.test_due, filters.plan)
     yield longest("in filtering", *(each.click for each in switches), filters.clear)
     yield longest("in selecting everyone", table.selectAll)
+    for suffix in (".csv", ".xlsx"):
+        pause = _exporting(screen, workspace, suffix)
+        yield Timing(f"Longest pause in exporting to {suffix}", rows, pause, LONGEST_PAUSE)
     screen.close()
+
+
+def _exporting(screen: WorklistScreen, workspace: Workspace, suffix: str) -> float:
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / f"worklist{suffix}"
+        with patch("desktop.messages.file_to_save", return_value=path):
+            start = partial(screen.outputs.export, screen.patients.rows, "Everyone", suffix)
+            return longest_pause(lambda: not workspace.jobs.busy, start)
 
 
 def _named(cohort: Cohort) -> Cohort:
@@ -64,8 +75,3 @@ def _named(cohort: Cohort) -> Cohort:
         replace(cohort.column(CATALOGUE[name]), cells=np.array(list(map(form.format, numbers)), dtype=object))
         for name, form in (("patient_id", "{:07}"), ("name", "Madé-up Patient {}"))
     )
-
-
-def _idle(application: QCoreApplication) -> None:
-    time.sleep(0.005)
-    application.processEvents()
