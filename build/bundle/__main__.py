@@ -10,7 +10,19 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from build.bundle import DIST, HERE, MOST_STANDARD_MB, ON_WINDOWS, ROOT, WORK, Edition, files_in, megabytes
+from build.bundle import (
+    CONSOLE,
+    DIST,
+    HERE,
+    MOST_STANDARD_MB,
+    ON_WINDOWS,
+    ROOT,
+    WINDOWED,
+    WORK,
+    Edition,
+    files_in,
+    megabytes,
+)
 from engine.files import replacing
 
 _ICON_PIXELS = 256
@@ -30,10 +42,7 @@ def main() -> None:
     shutil.copy(ROOT / "LICENSE", edition.folder / "LICENSE.txt")
     shutil.copy(ROOT / "docs" / "installation.md", edition.folder / "README.txt")
     if not ON_WINDOWS:
-        _strip(edition.folder)
-        for path in (HERE / "glycast.desktop", HERE / "install.sh", ROOT / "resources/icons/glycast.svg"):
-            shutil.copy(path, edition.folder)
-        (edition.folder / "install.sh").chmod(0o755)
+        _finish_for_linux(edition.folder)
     size = megabytes(edition.folder)
     if size >= MOST_STANDARD_MB and not edition.neural:
         sys.exit(f"{edition.folder} holds {size:,.0f} MB, and must stay under {MOST_STANDARD_MB}.")
@@ -85,6 +94,16 @@ def _xgboost_for_cpu() -> Path:
         install = ["install", "--quiet", "--no-deps", "--target", str(folder), f"xgboost-cpu=={release}"]
         subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     return folder
+
+
+def _finish_for_linux(folder: Path) -> None:
+    _strip(folder)
+    # Only Windows tells a windowed program from a console one. Here they are the same 28 MB.
+    (folder / WINDOWED).unlink()
+    (folder / WINDOWED).symlink_to(CONSOLE)
+    for path in (HERE / "glycast.desktop", HERE / "install.sh", ROOT / "resources/icons/glycast.svg"):
+        shutil.copy(path, folder)
+    (folder / "install.sh").chmod(0o755)
 
 
 def _strip(folder: Path) -> None:

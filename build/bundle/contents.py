@@ -24,7 +24,7 @@ _UNUSED_DISTRIBUTIONS = {
     "requests",  # dice-ml's downloads of sample data
     "nvidia-nccl-cu12",
 }
-_UNUSED_MODULES = ("tkinter", "PySide6.QtNetwork", "numba.cuda")
+_UNUSED_MODULES = ("readline", "tkinter", "PySide6.QtNetwork", "numba.cuda")
 _IMPORTED_BY_NAME = (
     "dice_ml.data_interfaces.private_data_interface",
     "dice_ml.explainer_interfaces.dice_random",
@@ -33,22 +33,11 @@ _IMPORTED_BY_NAME = (
     "econml.score",
     "econml.sklearn_extensions.model_selection",
     "econml.tree._utils",
+    "numba._devicearray",
 )
 _UNUSED_FILES = (
     "onnxruntime/capi/libonnxruntime.so*",  # the C interface, of which the Python module has its own copy
     "PySide6/*translations/*",
-    "PySide6/*plugins/egldeviceintegrations/*",
-    "PySide6/*plugins/generic/*",
-    "PySide6/*plugins/imageformats/*qpdf.*",
-    "PySide6/*plugins/platforminputcontexts/*virtualkeyboard*",
-    "PySide6/*plugins/platforms/*eglfs*",
-    "PySide6/*plugins/platforms/*vnc*",
-    "PySide6/*plugins/platformthemes/*gtk3*",
-    "*Qt6EglFS*",
-    "*Qt6EglFs*",
-    "*Qt6Network*",
-    "*Qt6Qml*",
-    "*Qt6Quick*",
     "sklearn/datasets/*.csv*",
     "sklearn/datasets/images/*",
     "*/tests/*",

@@ -10,6 +10,7 @@ edition = Edition(neural=sys.argv[1:] == [Edition(neural=True).name])
 found = Analysis(
     [str(HERE / "launch.py")],
     pathex=[str(ROOT)],
+    hookspath=[str(HERE / "hooks")],
     binaries=contents.libraries(),
     datas=contents.data(),
     hiddenimports=contents.hidden_modules(),
