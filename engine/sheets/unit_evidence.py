@@ -20,6 +20,7 @@ _KIN = {"lipids": ("fasting_glucose", "total_cholesterol"), "liver": ("alt",)}
 """A laboratory that reports these in a rare unit reports the whole group in it."""
 _MIDDLE_HEIGHT = 167
 _TYPICAL_BMI = (18, 52)
+"""One adult may lie outside this, but no clinic's median adult does."""
 _BMI_PER_WAIST_RATIO = (33, 72)
 """BMI over waist-to-height ratio, in nearly all adults. A wrong unit of weight or waist falls outside it."""
 _UREA_PER_CREATININE = (0.024, 0.12)
@@ -46,19 +47,11 @@ class UnitEvidence:
             bmi = body_mass_index(held, self._so_far.values("height"))
             gap = np.abs(bmi / self._so_far.values("bmi") - 1)
             usual = np.where(np.isnan(bmi), usual, _within(bmi, CATALOGUE["bmi"].usual))
-            usual &= self._go_together(bmi, self._so_far.values("waist"))
             usual = np.where(np.isnan(gap), usual, gap <= BMI_TOLERANCE)
-        if self._variable.name == "waist":
-            usual &= self._go_together(self._so_far.values("bmi"), held)
         if self._variable.name == "urea":
             # A high urea is to be expected beside a high creatinine.
             usual |= _within(held / self._so_far.values("creatinine"), _UREA_PER_CREATININE)
         return usual & self._possible[unit]
-
-    def _go_together(self, bmi: Floats, waist: Floats) -> Flags:
-        height = np.nan_to_num(self._so_far.values("height"), nan=_MIDDLE_HEIGHT)
-        ratio = bmi * height / np.where(waist > 0, waist, np.nan)
-        return np.isnan(ratio) | _within(ratio, _BMI_PER_WAIST_RATIO)
 
     def _near_usual_rows(self, unit: Unit) -> Flags:
         low, high = self._variable.usual or (0, np.inf)
@@ -105,7 +98,7 @@ class UnitEvidence:
     def _allowed_by_bulk(self, own_name: bool) -> list[Unit]:
         usual = [unit for unit in self._units if self.usual(unit) >= BULK]
         if common := [unit for unit in usual if not self._is_rare(unit)]:
-            return [unit for unit in common if not self._gives_unheard_of_bmis(unit)] or common
+            return [unit for unit in common if not self._gives_no_human_build(unit)] or common
         if usual and self.count >= ENOUGH:
             return usual
         possible = [unit for unit in self._units if self.possible(unit) >= BULK]
@@ -115,13 +108,20 @@ class UnitEvidence:
             or [self._units[0]]
         )
 
-    def _gives_unheard_of_bmis(self, unit: Unit) -> bool:
-        """One adult may have a BMI of 16 or 54, but no clinic's typical adult has."""
-        if self._variable.name != "weight":
+    def _gives_no_human_build(self, unit: Unit) -> bool:
+        """Whether a weight or a waist in this unit is at odds with the other measurements of the body."""
+        if self._variable.name not in ("weight", "waist"):
             return False
-        bmi = body_mass_index(unit.to_held(self._typed), self._so_far.values("height"))
-        adults = bmi[~np.isnan(bmi) & ~(self._so_far.values("age") < 18)]
-        return len(adults) >= ENOUGH and not _TYPICAL_BMI[0] <= np.median(adults) <= _TYPICAL_BMI[1]
+        held = unit.to_held(self._typed)
+        height, bmi, waist = (self._so_far.values(name) for name in ("height", "bmi", "waist"))
+        if self._variable.name == "waist":
+            waist = np.where(held > 0, held, np.nan)
+        else:
+            bmi = body_mass_index(held, height)
+            if _median_is_outside(bmi[~(self._so_far.values("age") < 18)], _TYPICAL_BMI, ENOUGH):
+                return True
+        ratio = bmi * np.nan_to_num(height, nan=_MIDDLE_HEIGHT) / waist
+        return _median_is_outside(ratio, _BMI_PER_WAIST_RATIO, 1)
 
     def _is_rare(self, unit: Unit) -> bool:
         kin = (self._so_far.columns.get(name) for name in _KIN.get(self._variable.group, ()))
@@ -157,6 +157,11 @@ def _is_molar(variable: Variable) -> bool:
 
 def _system(unit: Unit) -> str:
     return "moles" if unit.symbol.endswith("mol/L") else "per dL" if "/dL" in unit.symbol else "per L"
+
+
+def _median_is_outside(values: Floats, limits: tuple[float, float], fewest: int) -> bool:
+    known = values[~np.isnan(values)]
+    return len(known) >= fewest and not limits[0] <= np.median(known) <= limits[1]
 
 
 def _within(values: Floats, limits: tuple[float, float] | None) -> Flags:

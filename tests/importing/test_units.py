@@ -76,6 +76,10 @@ def test_a_bmi_settles_the_unit_of_a_waist(read, said):
     assert said(read("waist,bmi\n58,54"), "waist") == [147.32]
 
 
+def test_an_odd_build_raises_no_question_where_only_one_unit_is_usual(read):
+    assert read("waist,bmi\n85,45").doubts == read("height,weight,waist\n170,60,120").doubts == ()
+
+
 @pytest.mark.parametrize(
     ("weights", "kg"), [((98, 101, 96, 104, 99), 98), ((142, 146, 140, 148, 144), 64.41)]
 )
