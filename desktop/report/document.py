@@ -104,4 +104,4 @@ def cell_text(cell: str | float | int | None) -> str:
     """A cell of a card's table, as it is read."""
     if cell is None or isinstance(cell, str):
         return cell or ""
-    return f"{cell:,.0f}" if isinstance(cell, int) or abs(cell) >= 1000 else f"{cell:.4g}"
+    return f"{cell:,.0f}" if isinstance(cell, int) or abs(cell) >= 1000 else f"{cell:z.4g}"

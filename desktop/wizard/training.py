@@ -50,7 +50,7 @@ class TrainStep(Step):
         self.budget = Choice(budgets | {None: self.tr("As long as the full recipe takes")}, 2)
         ladder = self.tr(
             "Try keeping the model, adjusting it, and fitting a new one, and go only as far as does better "
-            "on patients set aside. This takes seconds."
+            "on patients set aside."
         )
         recipes = self.tr("Fit a new model by a study's recipe, and judge it on a fifth of the patients.")
         rows = Rows()

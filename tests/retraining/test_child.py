@@ -15,22 +15,26 @@ CLINIC = MadeUpClinic(shift=1.0)
 ROOT = Path(__file__).parents[2]
 
 PARENT = """
-import os
+import os, threading, time
 from datetime import date
 from build.made_up_clinics import MadeUpClinic
 from engine.clinic import Clinic
 from engine.training.local.child import train_in_child
 from engine.training.local.study import study_of
-from engine.training.local.verdict import Method
+
+class Endless:
+    # Keeps the child busy, and silent, from the moment that it has read its patients.
+    def __reduce__(self):
+        return time.sleep, (150,)
 
 def progress(share, doing):
-    if doing:
-        print("training", flush=True)
+    if threading.active_count() == 1:
+        print("sent", flush=True)
         os._exit(0)
 
 clinic = MadeUpClinic(shift=1.0)
-study = study_of(clinic.patients(20_000)[0], clinic.model, Clinic(), date.today())
-train_in_child(study, clinic.model, Method("reliability"), progress)
+study = study_of(clinic.patients(2000)[0], clinic.model, Clinic(), date.today())
+train_in_child(study, clinic.model, Endless(), progress)
 """
 
 
@@ -69,7 +73,7 @@ def test_the_child_ends_with_its_parent():
     done = subprocess.run(
         [sys.executable, "-c", PARENT], cwd=ROOT, capture_output=True, text=True, timeout=120
     )
-    assert (done.stdout, done.stderr) == ("training\n", "")
+    assert (done.stdout, done.stderr) == ("sent\n", "")
 
 
 def test_the_child_is_sent_nothing_that_names_a_patient(study_with):

@@ -41,12 +41,14 @@ def train_in_child(
         child.kill()
         child.join()
         sender.join()
+        order_end.close()
         report_end.close()
 
 
-def _send(pipe: Connection, order: object) -> None:
-    with pipe, suppress(OSError):
-        pipe.send(order)
+def _send(pipe: Connection, message: object) -> None:
+    """The other end may be gone, and then nobody is waiting for it."""
+    with suppress(OSError):
+        pipe.send(message)
 
 
 def _listen(pipe: Connection, progress: Callable[[float | None, str], None]) -> Trained:
@@ -75,13 +77,14 @@ def _work(orders: Connection, reports: Connection) -> None:
         from engine.training.run import Run
 
         run = Run(progress=lambda share, doing: reports.send((share, doing)))
-        reports.send(train(study, Model(saved, population), method, run))
+        _send(reports, train(study, Model(saved, population), method, run))
     except GlycastError as error:
-        reports.send(GlycastError(str(error)))
+        _send(reports, GlycastError(str(error)))
     except Exception as error:
         # The error's own words, and a traceback on the console, could quote a patient's values.
-        reports.send(
-            GlycastError(f"Training failed ({type(error).__name__}). {_UNHARMED} Try another method.")
+        _send(
+            reports,
+            GlycastError(f"Training failed ({type(error).__name__}). {_UNHARMED} Try another method."),
         )
 
 

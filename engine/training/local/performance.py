@@ -64,9 +64,11 @@ def performance_of(model: Model, study: Study) -> Performance:
 
 
 def discrimination(sample: Sample, predictions: Predictions) -> measures.Estimate:
-    """The AUC or, for `glucose`, the AUC for being in the upper half."""
+    """The AUC or, for `glucose`, the AUC for telling the highest third of results from the lowest."""
     if sample.question is Question.GLUCOSE:
-        ranking = measures.auc(sample.target > np.median(sample.target), predictions.figure)
+        low, high = np.quantile(sample.target, [1 / 3, 2 / 3])
+        is_high = sample.target > high
+        ranking = measures.auc(is_high, predictions.figure, 1.0 * (is_high | (sample.target <= low)))
     else:
         outcomes = outcomes_of(sample, predictions)
         ranking = measures.auc(outcomes.is_case, outcomes.rank, outcomes.weight)
