@@ -33,7 +33,7 @@ _PARTICULAR: tuple[dict[str, object], ...] = (
     {"age": 16},
     {"weight": ""},
     {"systolic_bp": 1380},
-    {"hba1c": "5,9?"},
+    {"hba1c": "5.9 or 6.4"},
     {"glucose_lowering_medication": "yes"},
     {"sex": "female", "name": "Noor Demo", "age": 38, "gestational_diabetes": "yes"},
     {"random_glucose": 8.6, "fasting_glucose": "", "hba1c": ""},

@@ -58,10 +58,10 @@ def press(window: Window, name: str, keys: str) -> None:
 def typing(window: Window, started_at: float) -> dict[str, float]:
     QApplication.processEvents()
     found = {"window": time.time() - started_at}
+    found["loading"] = longest_pause(lambda: window.patient.ready)
     for name, keys in {"age": "54", "sex": "f", "bmi": "31", "fasting_glucose": "6.0"}.items():
         press(window, name, keys)
-    found["loading"] = longest_pause(lambda: window.workspace.patient)
-    QApplication.processEvents()
+    assert window.workspace.patient is not None
     found["answer"] = time.time() - started_at
     times = []
     for stroke in range(_KEYSTROKES):

@@ -150,6 +150,9 @@ def apply(choice: Literal["system", "light", "dark"]) -> None:
         application.setFont(font())
     elif chosen is colours():
         return
+    else:
+        # Replacing one style sheet by another restyles each widget once for each of its ancestors.
+        application.setStyleSheet("")
     application.setPalette(_palette(chosen))
     application.setStyleSheet(_style_sheet(chosen))
 

@@ -97,9 +97,9 @@ class Window(QMainWindow):
 
         def take() -> None:
             cohort = dialog.imported.cohort
+            self.go_to(Place.WORKLIST)
             self.workspace.open_cohort(cohort)
             self.workspace.audit("imported", f"{cohort.source}: {len(cohort)} rows")
-            self.go_to(Place.WORKLIST)
             if self.desk:
                 self.desk.store_import(cohort)
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from itertools import pairwise
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QCoreApplication, QEvent, Signal
 from PySide6.QtWidgets import QWidget
 
 from desktop.patient.fields import Field, field_for
@@ -91,7 +91,8 @@ class Form(QWidget):
     def go_to(self, name: str) -> None:
         field = self.fields[name]
         next(section for section in self.sections if field in section.fields).set_open(True)
-        self._list.activate()
+        # The section has only just opened, and the scroll bar must first learn how far it now reaches.
+        QCoreApplication.sendEvent(self.area, QEvent(QEvent.Type.LayoutRequest))
         field.setFocus()
         self.area.ensureWidgetVisible(field, 0, 8 * SPACE)
 

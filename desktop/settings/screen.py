@@ -21,6 +21,10 @@ class SettingsScreen(QWidget):
         self.notice = Banner()
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName(self.tr("Settings pages"))
+        layout = screen_layout(self.tr("Settings"))
+        layout.addWidget(self.notice)
+        layout.addWidget(self.tabs, 1)
+        self.setLayout(layout)
         own_pages = (
             (self.tr("Clinic"), self.risk),
             (self.tr("Units"), self.units),
@@ -32,18 +36,15 @@ class SettingsScreen(QWidget):
             self._add(title, page)
         for title, other in more_pages:
             self._add(title, other)
-        layout = screen_layout(self.tr("Settings"))
-        layout.addWidget(self.notice)
-        layout.addWidget(self.tabs, 1)
-        self.setLayout(layout)
         workspace.records_changed.connect(self._allow)
         self._allow()
 
     def _add(self, title: str, page: QWidget) -> None:
-        layout = row(page, STRETCH, gap=0)
-        layout.setStretch(0, 10_000)
+        layout = row(STRETCH, gap=0)
         layout.setContentsMargins(0, 2 * SPACE, 0, 0)
         self.tabs.addTab(scrolling(layout), title)
+        # Last, because each move to a new parent restyles every widget of the page.
+        layout.insertWidget(0, page, 10_000)
 
     def _allow(self) -> None:
         allowed = self._workspace.may_administer

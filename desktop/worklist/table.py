@@ -29,7 +29,7 @@ Role = Qt.ItemDataRole
 _BLOCK = 64
 _BLOCKS_KEPT = 32
 _ROW_HEIGHT = 4 * SPACE
-_WIDEST = 26 * SPACE
+_WIDEST = 28 * SPACE
 _ORDERS = {Part.GROUP: Order.ATTENTION} | {
     Part[each.name]: each for each in Order if each.name in Part.__members__
 }

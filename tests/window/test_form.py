@@ -145,3 +145,9 @@ def test_the_form_follows_the_active_models_and_loses_no_entry(qtbot, form):
     form.set_inputs((), ())
     assert "ferritin" not in form.fields and not form.fields["mpv"].note
     assert form.visit() == {"ferritin": Entry("210", "µg/L")}
+
+
+def test_going_to_a_field_unfolds_it_and_scrolls_to_it(form):
+    form.go_to("basophils")
+    box = form.fields["basophils"].box
+    assert box.hasFocus() and not box.visibleRegion().isEmpty()
