@@ -7,6 +7,7 @@ VERSION = "0.1.0"
 # onnxruntime reads this at its first import, and otherwise sends telemetry. Its API switch comes too late.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-# OpenMP's threads spin while they wait for each other. With other programs on the same two cores, that
-# turns seconds of boosting into many minutes. Each library's copy of OpenMP reads this when it is loaded.
+# These libraries' threads spin while they wait for each other. With other programs on the same two cores,
+# that turns seconds of training into minutes. Each library reads its variable once, when it is loaded.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -30,6 +30,8 @@ def take_timings(area: str, size: int) -> tuple[Timing, ...]:
     """Call it in a fresh process, which it sets up as a user's would be."""
     for name in [name for name in os.environ if name.endswith("_NUM_THREADS")]:
         del os.environ[name]
+    # It sets the threads of numpy and the boosters, and so must come before them, as in the application.
+    import_module("engine")
     with TemporaryDirectory() as home:
         os.environ.update(GLYCAST_HOME=home, QT_QPA_PLATFORM="offscreen")
         return tuple(map(_plain, import_module(f"build.benchmarks.{area}").timings(size)))
