@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Flags, Floats
 from engine.assessment.codes import Status, Step
 from engine.variables.cohort import Cohort
+from engine.variables.numbers import limit_sign
 
 Limit = dict[str, float]
 """By unit. The catalogue's own unit is always there, and is converted for any that is not."""
@@ -96,4 +97,9 @@ def _excess(cohort: Cohort, name: str, limit: Limit) -> Floats:
         return np.full(len(cohort), np.nan)
     units = column.variable.units
     by_unit = np.array([limit.get(unit.symbol, unit.from_held(limit[units[0].symbol])) for unit in units])
-    return np.where(column.faults, np.nan, column.typed - by_unit[column.units])
+    excess = np.where(column.faults, np.nan, column.typed - by_unit[column.units])
+    # "<3" is held as a hair under 3, which the slack would take for 3 itself.
+    if column.cells is not None:
+        close = np.flatnonzero((excess < 0) & (excess >= -_SLACK))
+        excess[[row for row in close if limit_sign(column.cells[row], column.variable)]] = -np.inf
+    return excess

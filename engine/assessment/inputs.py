@@ -12,6 +12,7 @@ from engine.models.model import Model
 from engine.models.shelf import ActiveModels
 from engine.variables.catalogue import CATALOGUE, in_group
 from engine.variables.cohort import Column, day_of
+from engine.variables.numbers import limit_sign
 
 _READ_BY_RULES = frozenset(
     {
@@ -48,8 +49,7 @@ def as_entered(column: Column) -> Message:
         return message("verbatim", text=Day(day_of(typed)))
     if variable.answers or _is_derived(column):
         return value_of(variable, typed)
-    unit, said = variable.units[column.units[0]], column.said(0)
-    bound = said[0] if said[0] in "<>≤≥" else ""
+    unit, bound = variable.units[column.units[0]], limit_sign(column.said(0), variable)
     number = f"{typed:.{unit.decimals}f}" if round(typed, unit.decimals) == typed else f"{round(typed, 3):g}"
     return verbatim(f"{bound}{number}{'' if unit.symbol in ('', '%') else ' '}{unit.symbol}")
 

@@ -17,9 +17,9 @@ from engine.arrays import Flags, Integers
 from engine.records.database import Sql
 from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.cohort import Cohort, Column, Fault
+from engine.variables.numbers import limit_sign
 
 READING = np.dtype([("term", "<u2"), ("fault", "u1"), ("typed", "<f8")])
-_BOUNDS = ("<", ">", "≤", "≥")
 _NO_CHOICE = ("",)
 """The word of a choice that could not be read."""
 
@@ -135,7 +135,7 @@ def _texts_worth_keeping(column: Column) -> Iterator[tuple[int, str]]:
         yield from ((row, text) for row, text in enumerate(cells) if text)
         return
     rows = column.faults != Fault.NONE
-    if bounds := {text for text in set(cells) if text.startswith(_BOUNDS)}:
+    if bounds := {text for text in set(cells) if limit_sign(text, column.variable)}:
         rows = rows | np.fromiter(map(bounds.__contains__, cells), bool, len(cells))
     yield from ((row, cells[row]) for row in np.flatnonzero(rows & _entered(column)).tolist() if cells[row])
 

@@ -8,6 +8,7 @@ import numpy as np
 from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.cells import Cells, read_column
 from engine.variables.cohort import Cohort, Column, Fault
+from engine.variables.numbers import limit_sign
 from engine.variables.visit import Entry, Visit
 
 _NOTHING = Entry("")
@@ -49,7 +50,7 @@ def _entry(column: Column, row: int) -> Entry:
         return Entry(said, symbol)
     if column.faults[row] == Fault.CONFLICT and not plain:
         return Entry(said, symbol)
-    return Entry(said[0] + plain if plain and said[0] in "<>≤≥" else plain, symbol)
+    return Entry(plain and limit_sign(said, column.variable) + plain, symbol)
 
 
 def with_visit(cohort: Cohort, row: int, visit: Visit) -> Cohort:

@@ -23,6 +23,7 @@ UNREADABLE = Quantity(fault=Fault.UNREADABLE)
 
 _NUMBER = r"\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?(?!\d)|[.,]?\d+(?:[.,]\d+)*(?:e[-+]?\d+(?![\d/]))?\.?"
 _UNDER, _OVER = r"<=?|≤|≦|less than|under|below", r">=?|≥|≧|greater than|more than|over|above"
+_INCLUSIVE = re.compile("[=≤≦≥≧]|以[上下]|[+]$")
 _CELL = re.compile(
     rf"(?P<before>[*↑↓▲▼]*|[hl] )\s*(?:(?P<under>{_UNDER})|(?P<over>{_OVER}))?\s*"
     rf"(?P<sign>[-+−]?)(?P<number>{_NUMBER})\s*(?P<after>.*)",
@@ -74,6 +75,14 @@ def read_quantity(text: str, variable: Variable, unit: Unit | None = None, mark:
     if not understood or not math.isfinite(number):
         return UNREADABLE
     return Quantity(-number if cell["sign"] in ("-", "−") else number, own, side)
+
+
+def limit_sign(text: str, variable: Variable) -> str:
+    """One of < ≤ > ≥ for a cell that gives a limit, however it is worded, and otherwise nothing."""
+    if variable.kind != "number" or text.replace(".", "", 1).isdecimal():
+        return ""
+    under, over = "≤≥" if _INCLUSIVE.search(folded(text)) else "<>"
+    return {-1: under, 0: "", 1: over}[read_quantity(text, variable).side]
 
 
 def _unit_and_flag(after: str, variable: Variable) -> tuple[bool, Unit | None]:

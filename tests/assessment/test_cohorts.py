@@ -223,3 +223,18 @@ def test_a_model_of_prediabetes_gives_no_opinion_on_anyone_else(patient, future_
     assert opinion_of(model, raised, raised.future).figure == pytest.approx(
         model.figure(cohort_for(raised, model))[0]
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "printed"),
+    [
+        ("fasting_glucose", "below 3", "<3 mmol/L"),
+        ("hba1c", "＞14", ">14.0%"),
+        ("hba1c", "14以上", "≥14.0%"),
+        ("alt", "L <5", "<5 U/L"),
+        ("hba1c", "5.9 (<5.7)", "5.9%"),
+    ],
+)
+def test_a_limit_is_printed_as_one_however_it_was_written(patient, name, cell, printed):
+    (shown,) = (each for each in patient(**{name: cell}).inputs if each.name == name)
+    assert say(shown.entered) == printed

@@ -287,3 +287,16 @@ def test_a_diabetes_range_result_stands_until_it_is_resolved(
 def test_results_in_the_diabetes_range_are_counted():
     cohort = Cohort.of(fasting_glucose=[5, 7, 7, 700], hba1c=[6.4, np.nan, 6.5, 5])
     assert diabetes_range_results(cohort).tolist() == [0, 1, 2, 0]
+
+
+@pytest.mark.parametrize(
+    ("glucose", "status"),
+    [
+        ("<3.0", Status.URGENT),
+        (mg("<54"), Status.URGENT),
+        ("3.0", Status.ASSESSED),
+        ("2.9999999", Status.ASSESSED),
+    ],
+)
+def test_a_glucose_reported_as_under_the_urgent_limit_is_urgent(patient, glucose, status):
+    assert patient(fasting_glucose=glucose).status is status

@@ -333,3 +333,11 @@ def test_stored_visits_give_the_wizard_a_baseline_and_an_outcome(records, assess
     assert followed.at_baseline.tolist() == [False, False, False, True, False, False]
     assert followed.cohort.values("fasting_glucose")[0] == 5.8
     assert not {"name", "patient_id"} & set(followed.cohort.columns)
+
+
+@pytest.mark.parametrize("limit", ["<3.0", "＜3.0", "less than 3", "3.0未満"])
+def test_a_result_under_a_limit_stays_under_it_in_the_records(records, assessor, now, limit):
+    records.imports.store(sheet(visit(fasting_glucose=limit)), assessor)
+    reopened = records.latest_visit("1")
+    assert (reopened["fasting_glucose"].text, now().status) == ("<3", Status.URGENT)
+    assert records.report(records.save(reopened, assessor).number).status is Status.URGENT
