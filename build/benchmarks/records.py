@@ -20,7 +20,8 @@ from engine.records.keys import Login
 from engine.records.packing import blank_column
 from engine.records.records import Records
 from engine.variables.catalogue import CATALOGUE
-from engine.variables.cohort import Cohort, Column, day_number
+from engine.variables.cohort import Cohort, Column
+from engine.variables.days import day_number
 from engine.variables.entries import cohort_of
 
 SIZES = (1_000, 100_000)

@@ -23,7 +23,7 @@ from engine.records.store import local_time
 from engine.records.subjects import patient_subject
 from engine.records.visits import PatientRecord, SavedAssessment
 from engine.variables.catalogue import CATALOGUE
-from engine.variables.cohort import day_of
+from engine.variables.days import day_of
 
 _MEASURES = ("weight", "fasting_glucose", "hba1c")
 _LINE_HEIGHT, _MOST_LINES = 4 * SPACE, 6

@@ -13,7 +13,7 @@ from engine.assessment.codes import Status, Step
 from engine.assessment.wording import Chance, Day, Wording, message
 from engine.assessment.worklist import Aside, Group, Worklist
 from engine.records.follow_up import FollowUp
-from engine.variables.cohort import day_of
+from engine.variables.days import day_of
 
 
 class Part(Enum):

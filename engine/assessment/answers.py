@@ -35,7 +35,8 @@ from engine.models.links import Question
 from engine.models.model import Model
 from engine.models.shelf import ActiveModels
 from engine.variables.catalogue import CATALOGUE
-from engine.variables.cohort import Cohort, day_of
+from engine.variables.cohort import Cohort
+from engine.variables.days import day_of
 
 if TYPE_CHECKING:
     from engine.assessment.assessment import Assessment

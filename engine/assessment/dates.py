@@ -1,4 +1,4 @@
-"""When results were taken, and calendar arithmetic. Dates are day numbers, NaN where unknown."""
+"""When results were taken, and when a patient comes of an age. Dates are day numbers, NaN where unknown."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Floats
 from engine.variables.cohort import Cohort
+from engine.variables.days import months_after
 
 
 @dataclass(frozen=True)
@@ -33,16 +34,6 @@ def day_of_turning(age: int, cohort: Cohort, visit_day: Floats) -> Floats:
     """The birthday or, without a date of birth, the latest day that it can be."""
     by_age = months_after(visit_day, 12 * np.nan_to_num(age - cohort.values("age")))
     return first_known(months_after(cohort.values("birth_date"), 12 * age), by_age)
-
-
-def months_after(days: Floats, months: ArrayLike) -> Floats:
-    """By the calendar: a year after 29 February is 28 February."""
-    dates = np.nan_to_num(days).astype(np.int64).astype("datetime64[D]")
-    start = dates.astype("datetime64[M]")
-    month = start + np.asarray(months).astype("timedelta64[M]")
-    one_month, one_day = np.timedelta64(1, "M"), np.timedelta64(1, "D")
-    later = np.minimum(month + (dates - start), month + one_month - one_day)
-    return np.where(np.isnan(days), np.nan, later.astype(np.int64))
 
 
 def first_known(first: Floats, second: ArrayLike) -> Floats:

@@ -11,7 +11,8 @@ from engine.models.links import Question
 from engine.models.model import Model
 from engine.models.shelf import ActiveModels
 from engine.variables.catalogue import CATALOGUE, in_group
-from engine.variables.cohort import Column, day_of
+from engine.variables.cohort import Column
+from engine.variables.days import day_of
 from engine.variables.numbers import limit_sign
 
 _READ_BY_RULES = frozenset(

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Flags, Floats, Integers
-from engine.assessment.dates import ResultDates, day_of_turning, first_known, months_after
+from engine.assessment.dates import ResultDates, day_of_turning, first_known
 from engine.assessment.guidelines import GUIDANCE, is_above, is_under, reaches
 from engine.models.links import Question
 from engine.variables.catalogue import CATALOGUE, LAB_PANELS, in_group
-from engine.variables.cohort import Cohort, Rows, day_number
+from engine.variables.cohort import Cohort, Rows
+from engine.variables.days import day_number, months_after
 
 REQUIRED = ("age", "sex", "bmi")
 SCREENING_TESTS = ("fasting_glucose", "ogtt_glucose", "hba1c")

@@ -11,6 +11,7 @@ from engine.assessment.assessment import Assessment
 from engine.assessment.codes import Band, Status, Step
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
+from engine.variables.days import calendar_dates
 from engine.variables.words import folded
 
 _SORTED_LETTERS = 24
@@ -74,7 +75,7 @@ class Worklist:
         self.ranked = self._ranked()
         self._names = [_folded(name) for name in cohort.text("name")]
         self._ids = [_folded(each) for each in cohort.text("patient_id")]
-        born = np.nan_to_num(cohort.values("birth_date")).astype(int).astype("datetime64[D]").astype(str)
+        born = calendar_dates(cohort.values("birth_date")).astype(str)
         born[~cohort.known("birth_date")] = ""
         self._sought = list(map(" ".join, zip(self._names, self._ids, born.tolist(), strict=True)))
 

@@ -10,9 +10,8 @@ from engine.assessment.rules import SCREENING_TESTS
 from engine.records.results import Results, confirmation
 from engine.records.store import local_time
 from engine.records.timeline import Timeline
-from engine.variables.cohort import Cohort, day_number
-
-_DAYS_A_YEAR = 365.25
+from engine.variables.cohort import Cohort
+from engine.variables.days import DAYS_A_YEAR, day_number
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,8 @@ class Followed:
         return cls(
             anonymous(entries.take(starts)),
             target=np.where(is_case | retested, is_case, np.nan),
-            years=(end - baseline) / _DAYS_A_YEAR,
-            healthy_at=np.where(is_case, healthy - baseline, 0) / _DAYS_A_YEAR,
+            years=(end - baseline) / DAYS_A_YEAR,
+            healthy_at=np.where(is_case, healthy - baseline, 0) / DAYS_A_YEAR,
             at_baseline=at_baseline,
         )
 

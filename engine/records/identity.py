@@ -10,7 +10,8 @@ from engine.errors import GlycastError
 from engine.records.database import Sql
 from engine.records.keys import CODE_ALPHABET
 from engine.records.timeline import AMONG, listed
-from engine.variables.cohort import Cohort, day_of
+from engine.variables.cohort import Cohort
+from engine.variables.days import day_of
 
 _ACCENTS = re.compile("[\u0300-\u036f'’]")
 _PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-~·・、。]+")

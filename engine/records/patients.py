@@ -18,8 +18,9 @@ from engine.records.packing import Terms
 from engine.records.recall import STORED, Recalled
 from engine.records.results import confirmation
 from engine.records.timeline import AMONG, Closing, Timeline, listed
-from engine.variables.cohort import Cohort, day_number, day_of
+from engine.variables.cohort import Cohort
 from engine.variables.dates import read_date
+from engine.variables.days import day_number, day_of
 
 _LONGEST_ID = 16
 _MOST_WORDS = 8

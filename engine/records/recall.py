@@ -14,8 +14,8 @@ from engine.records.packing import Packed, Terms, filled
 from engine.records.results import TESTS, Results
 from engine.records.timeline import Timeline
 from engine.variables.catalogue import CATALOGUE, in_group
-from engine.variables.cohort import Cohort, Column, Fault, Rows, day_of
-from engine.variables.derived import whole_years
+from engine.variables.cohort import Cohort, Column, Fault, Rows
+from engine.variables.days import day_of, whole_years
 
 LASTING = frozenset(
     (*in_group("person", "history"), "height", "known_diabetes", "glucose_lowering_medication")

@@ -10,11 +10,12 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers, Texts
-from engine.assessment.dates import ResultDates, months_after
+from engine.assessment.dates import ResultDates
 from engine.records.database import Sql, transposed
 from engine.records.follow_up import FollowUp
 from engine.records.packing import Packed, Terms, blank_column
-from engine.variables.cohort import Cohort, Column, Rows, day_number
+from engine.variables.cohort import Cohort, Column, Rows
+from engine.variables.days import day_number, months_after
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """SQL for a list of any length, which `listed` spells."""

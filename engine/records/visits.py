@@ -23,7 +23,8 @@ from engine.records.packing import Packed, Terms
 from engine.records.recall import LASTING, STORED, Recalled
 from engine.records.store import local_time
 from engine.records.timeline import Closing, Timeline, visit_days
-from engine.variables.cohort import Cohort, day_of
+from engine.variables.cohort import Cohort
+from engine.variables.days import day_of
 from engine.variables.entries import cohort_of, visit_of
 from engine.variables.visit import Entry, Visit
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from engine.arrays import Floats
 from engine.sheets.export_table import Kind, Table, Values, amounts, probabilities, spell_numbers, spell_texts
+from engine.variables.days import calendar_dates
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
@@ -34,4 +35,4 @@ def _text(text: str) -> str:
 
 
 def _dates(days: Floats) -> Iterable[str]:
-    return map(str, days.astype(int).astype("datetime64[D]"))
+    return map(str, calendar_dates(days))

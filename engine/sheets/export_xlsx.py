@@ -16,6 +16,7 @@ import xlsxwriter
 
 from engine.arrays import Floats
 from engine.sheets.export_table import Kind, Table, Values, amounts, probabilities, spell_numbers, spell_texts
+from engine.variables.days import SPREADSHEET_EPOCH
 
 _SHEET = "xl/worksheets/sheet1.xml"
 _NUMBER_FORMATS: Mapping[Kind, str] = {
@@ -28,7 +29,6 @@ _HEADER_STYLE = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#0F5C63", "
 _NARROWEST = 12
 _FILTER_BUTTON = 4
 _LONGEST_TEXT = 32_767
-_DAY_OF_1970 = 25_569
 _BLANK = "<c/>"
 # What XML cannot hold, and the text that Excel would mistake for its spelling of such a character.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -127,4 +127,4 @@ def _text(text: str, style: int) -> str:
 
 
 def _dates(days: Floats) -> Iterable[str]:
-    return amounts(days + _DAY_OF_1970)
+    return amounts(days - SPREADSHEET_EPOCH)

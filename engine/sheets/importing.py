@@ -21,7 +21,8 @@ from engine.sheets.table import Table, read_table
 from engine.sheets.twins import joined
 from engine.variables.catalogue import CATALOGUE, Variable, in_group
 from engine.variables.cells import Cells, read_column
-from engine.variables.cohort import Cohort, Column, Fault, day_number
+from engine.variables.cohort import Cohort, Column, Fault
+from engine.variables.days import day_number
 from engine.variables.derived import with_derived
 from engine.variables.words import key
 

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from engine.arrays import Flags, Floats, Integers, Texts
 from engine.variables.catalogue import Unit, Variable
-from engine.variables.cohort import Column, Fault, Rows, day_number
+from engine.variables.cohort import Column, Fault, Rows
 from engine.variables.dates import read_date, without_time
+from engine.variables.days import day_number
 from engine.variables.numbers import read_quantity
 from engine.variables.words import answer_in, is_blank, key
 

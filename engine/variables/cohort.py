@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Flags, Floats, Integers, Texts
 from engine.variables.catalogue import CATALOGUE, Variable
+from engine.variables.days import day_of
 
 Rows = Flags | Integers | Sequence[int] | slice
 
@@ -193,13 +193,3 @@ class Cohort:
 
     def without(self, *names: str) -> Self:
         return replace(self, columns={name: each for name, each in self.columns.items() if name not in names})
-
-
-def day_number(day: date) -> float:
-    """A date as a cohort holds it."""
-    return float((day - date(1970, 1, 1)).days)
-
-
-def day_of(number: float) -> date:
-    """The date that a cohort holds as this number."""
-    return date(1970, 1, 1) + timedelta(days=number)

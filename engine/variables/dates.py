@@ -4,7 +4,7 @@ import math
 import re
 from datetime import date
 
-from engine.variables.cohort import day_number
+from engine.variables.days import SPREADSHEET_EPOCH, day_number
 from engine.variables.words import folded
 
 _MONTHS = (
@@ -23,7 +23,6 @@ _MONTHS = (
 )
 _ERAS = {"t": 1911, "大正": 1911, "s": 1925, "昭和": 1925, "h": 1988, "平成": 1988, "r": 2018, "令和": 2018}
 """The year before each Japanese era's first."""
-_EXCEL_EPOCH = day_number(date(1899, 12, 30))
 
 _TIME = re.compile(r"(?:[\s,t:]+|\s+at\s+)(?:[上下]午|오[전후])?\s*\d{1,2}[:h]\d\d.*$")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+|\s*\(.\)$")
@@ -49,7 +48,7 @@ def read_date(text: str, today: date) -> tuple[float, float]:
         year, month, day = str(_ERAS[parts[1]] + int(parts[2].replace("元", "1"))), parts[3], parts[4]
     elif parts := re.fullmatch(r"(\d{4,5})(?:[.,]\d+)?", said):
         # A spreadsheet's count of days. The lowest would be in 1905 or before, and are years.
-        number = int(parts[1]) + _EXCEL_EPOCH if 2200 < int(parts[1]) < 73000 else math.nan
+        number = int(parts[1]) + SPREADSHEET_EPOCH if 2200 < int(parts[1]) < 73000 else math.nan
         return number, number
     elif named := _with_named_month(said):
         year, month, day = named

@@ -5,9 +5,10 @@ from datetime import date
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Integers
+from engine.arrays import Flags, Floats
 from engine.variables.catalogue import CATALOGUE, in_group
-from engine.variables.cohort import Cohort, Column, Fault, day_number
+from engine.variables.cohort import Cohort, Column, Fault
+from engine.variables.days import day_number, whole_years
 
 BMI_TOLERANCE = 0.1
 """How far a stated BMI may stray from height and weight, through rounding or a weighing on another day."""
@@ -62,22 +63,6 @@ def _with_age(cohort: Cohort, today: date) -> Cohort:
     oldest = np.fmax(age, whole_years(born, now))
     cohort = _contradicted(cohort, (stated < age - AGE_TOLERANCE) | (stated > oldest + AGE_TOLERANCE), "age")
     return _filled(cohort, "age", age)
-
-
-def whole_years(start: Floats, end: Floats) -> Floats:
-    """The birthdays between two day numbers."""
-    known = ~np.isnan(start + end)
-    years = np.full(len(known), np.nan)
-    years[known] = (_calendar_place(end[known]) - _calendar_place(start[known])) // (12 * 31)
-    return years
-
-
-def _calendar_place(days: Floats) -> Integers:
-    """Days counted as if each month had 31, so that a year is always the same length."""
-    dates = days.astype(np.int64).astype("datetime64[D]")
-    months = dates.astype("datetime64[M]")
-    place: Integers = months.astype(np.int64) * 31 + (dates - months).astype(np.int64)
-    return place
 
 
 def _filled(cohort: Cohort, name: str, values: Floats) -> Cohort:

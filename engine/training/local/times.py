@@ -13,11 +13,10 @@ from engine.sheets.date_order import Calendar
 from engine.sheets.headers import Meaning
 from engine.sheets.importing import Imported
 from engine.variables.cells import Cells
-from engine.variables.cohort import day_number
 from engine.variables.dates import read_date
+from engine.variables.days import DAYS_A_YEAR, day_number
 from engine.variables.words import folded, is_blank
 
-DAYS_A_YEAR = 365.25
 _LONGEST_YEARS = 50
 _USUAL_YEARS = 12
 """A typical follow-up longer than this is likelier to be in another unit."""
