@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Flags, Floats, Integers
+from engine.assessment.criteria import answered, is_overweight, overweight_from
 from engine.assessment.ranges import with_hazard_ratio
-from engine.assessment.rules import answered, is_overweight, overweight_from
 from engine.models.model import Model
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Column, Rows

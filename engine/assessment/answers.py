@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.assessment.actions import Prospects, cohort_from
 from engine.assessment.codes import Band, Status, Step
+from engine.assessment.criteria import any_of, few_studied
 from engine.assessment.dates import ResultDates
 from engine.assessment.explanation import Explanation
 from engine.assessment.guidelines import GUIDANCE
@@ -17,7 +18,7 @@ from engine.assessment.plans import advice_for, plans_of
 from engine.assessment.ranges import shown_range
 from engine.assessment.reasons import explanation_of
 from engine.assessment.remarks import MEDICINE_WORDS, Kind, fault_words, missing_words, remarks_on
-from engine.assessment.rules import Facts, any_of, few_studied
+from engine.assessment.rules import Facts
 from engine.assessment.scores import published_scores
 from engine.assessment.suggestions import best_plans
 from engine.assessment.wording import (

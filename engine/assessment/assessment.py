@@ -12,10 +12,11 @@ from engine.arrays import Flags, Floats, Integers, Texts
 from engine.assessment import columns
 from engine.assessment.answers import patient_assessment
 from engine.assessment.codes import NO_BAND, Band, Status, Step
+from engine.assessment.criteria import any_of, few_studied
 from engine.assessment.guidelines import GUIDANCE
 from engine.assessment.patient import PatientAssessment
 from engine.assessment.ranges import shown_range, with_hazard_ratio
-from engine.assessment.rules import Facts, History, any_of, few_studied
+from engine.assessment.rules import Facts, History
 from engine.clinic import Clinic
 from engine.models.links import Question
 from engine.models.shelf import ActiveModels

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from engine.assessment.answers import cohort_for, figure_words, within_words
+from engine.assessment.criteria import has_prediabetes
 from engine.assessment.patient import Answer, Future, PatientAssessment
-from engine.assessment.rules import has_prediabetes
 from engine.assessment.wording import Message, message
 from engine.clinic import Population
 from engine.models.links import Question

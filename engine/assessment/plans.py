@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.assessment.actions import ACTIONS, NO_TRIAL, REPERTOIRE, Prospects, named
+from engine.assessment.criteria import is_overweight
 from engine.assessment.patient import Future, Plan
 from engine.assessment.ranges import hazard_of, with_hazard_ratio
-from engine.assessment.rules import is_overweight
 from engine.assessment.wording import Amount, Chance, Listing, Message, in_100, message
 from engine.variables.catalogue import CATALOGUE
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from engine.arrays import Flags
 from engine.assessment.codes import Band, Status
-from engine.assessment.rules import ROUTINE_LABS, Facts, any_of, few_studied
+from engine.assessment.criteria import any_of, few_studied
+from engine.assessment.rules import ROUTINE_LABS, Facts
 from engine.assessment.wording import Message, Value, label_of, message, verbatim
 from engine.clinic import Population
 from engine.models.links import Question

@@ -1,6 +1,6 @@
 """The rules that come before any model: the facts about each patient, and the step that they lead to."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -10,8 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Flags, Floats, Integers
+from engine.assessment.criteria import (
+    answered,
+    any_of,
+    diabetes_range_by_test,
+    diabetes_range_results,
+    is_overweight,
+    prediabetes_range_by_test,
+)
 from engine.assessment.dates import ResultDates, day_of_turning, first_known
-from engine.assessment.guidelines import GUIDANCE, is_above, is_under, reaches
+from engine.assessment.guidelines import GUIDANCE, is_under, reaches
 from engine.models.links import Question
 from engine.variables.catalogue import CATALOGUE, LAB_PANELS, in_group
 from engine.variables.cohort import Cohort, Rows
@@ -124,7 +132,7 @@ class Facts:
     @cached_property
     def _set_aside(self) -> dict[str, Flags]:
         return {
-            name: rows & self.history.dismissed for name, rows in _in_diabetes_range(self.entered).items()
+            name: rows & self.history.dismissed for name, rows in diabetes_range_by_test(self.entered).items()
         }
 
     @cached_property
@@ -151,7 +159,7 @@ class Facts:
 
     @cached_property
     def in_diabetes_range(self) -> dict[str, Flags]:
-        return _in_diabetes_range(self._standing)
+        return diabetes_range_by_test(self._standing)
 
     @cached_property
     def diabetes_range(self) -> Flags:
@@ -163,7 +171,7 @@ class Facts:
 
     @cached_property
     def in_prediabetes_range(self) -> dict[str, Flags]:
-        return _in_prediabetes_range(self.entered, self.guideline)
+        return prediabetes_range_by_test(self.entered, self.guideline)
 
     @cached_property
     def prediabetes(self) -> Flags:
@@ -283,55 +291,6 @@ class Facts:
             "diabetes_range_result": first_known(dates.latest(self.in_diabetes_range), dates.undated),
             "screening_age": day_of_turning(GUIDANCE.screening.everyone_from, self.entered, self.visit_day),
         }
-
-
-def diabetes_range_results(cohort: Cohort) -> Integers:
-    """How many of each patient's results are in the diabetes range."""
-    counts: Integers = np.sum(list(_in_diabetes_range(cohort).values()), axis=0)
-    return counts
-
-
-def has_prediabetes(cohort: Cohort, guideline: str) -> Flags:
-    """Whether any result is in the guideline's prediabetes range."""
-    return any_of(_in_prediabetes_range(cohort, guideline).values())
-
-
-def overweight_from(cohort: Cohort) -> Floats:
-    limits = GUIDANCE.screening
-    return np.where(
-        answered(cohort, "ethnicity", "asian"), limits.overweight_asian_from, limits.overweight_from
-    )
-
-
-def is_overweight(cohort: Cohort) -> Flags:
-    return cohort.values("bmi") >= overweight_from(cohort)
-
-
-def few_studied(cohort: Cohort) -> dict[str, Flags]:
-    """By input, the patients who lie beyond nearly everyone that the `future` model learned from."""
-    limits = GUIDANCE.few_studied
-    above = {name: is_above(cohort, name, limit) for name, limit in limits.above.items()}
-    return above | {name: reaches(cohort, name, limit) for name, limit in limits.reaching.items()}
-
-
-def answered(cohort: Cohort, name: str, *choices: str) -> Flags:
-    return any_of(cohort.values(name) == CATALOGUE[name].choices.index(choice) for choice in choices)
-
-
-def any_of(flags: Iterable[Flags]) -> Flags:
-    rows: Flags = np.logical_or.reduce(list(flags))
-    return rows
-
-
-def _in_diabetes_range(cohort: Cohort) -> dict[str, Flags]:
-    return {name: reaches(cohort, name, limit) for name, limit in GUIDANCE.diabetes.items()}
-
-
-def _in_prediabetes_range(cohort: Cohort, guideline: str) -> dict[str, Flags]:
-    return {
-        name: reaches(cohort, name, limit) & is_under(cohort, name, GUIDANCE.diabetes[name])
-        for name, limit in GUIDANCE.guidelines[guideline].prediabetes.items()
-    }
 
 
 def _blanked(cohort: Cohort, cells: Mapping[str, Flags]) -> Cohort:

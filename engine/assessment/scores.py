@@ -8,9 +8,10 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Flags, Floats
+from engine.assessment.criteria import answered, any_of, has_prediabetes
 from engine.assessment.guidelines import GUIDANCE, is_under, reaches
 from engine.assessment.patient import PublishedScore
-from engine.assessment.rules import Facts, answered, any_of, has_prediabetes
+from engine.assessment.rules import Facts
 from engine.assessment.wording import Chance, Listing, Message, label_of, message
 from engine.variables.cohort import Cohort
 

@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
+from engine.assessment.criteria import any_of
 from engine.assessment.guidelines import GUIDANCE
-from engine.assessment.rules import SCREENING_TESTS, Facts, History, any_of
+from engine.assessment.rules import SCREENING_TESTS, Facts, History
 from engine.records.packing import Packed, Terms, filled
 from engine.records.results import TESTS, Results
 from engine.records.timeline import Timeline

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from engine.assessment.codes import NO_BAND, Band, Status, Step
-from engine.assessment.rules import History, diabetes_range_results
+from engine.assessment.criteria import diabetes_range_results
+from engine.assessment.rules import History
 from engine.assessment.wording import Wording
 from engine.clinic import Population
 from engine.variables.cohort import Cohort

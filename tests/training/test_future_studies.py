@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from build.made_up import made_up_sample, true_risk
-from engine.assessment.rules import has_prediabetes
+from engine.assessment.criteria import has_prediabetes
 from engine.clinic import Population
 from engine.errors import GlycastError
 from engine.models.links import Question

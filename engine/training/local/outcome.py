@@ -10,8 +10,9 @@ from enum import Enum, auto
 import numpy as np
 
 from engine.arrays import Flags, Floats
+from engine.assessment.criteria import any_of
 from engine.assessment.guidelines import GUIDANCE, reaches
-from engine.assessment.rules import SCREENING_TESTS, any_of
+from engine.assessment.rules import SCREENING_TESTS
 from engine.errors import GlycastError
 from engine.models.links import Question
 from engine.sheets.answers import read_answer_column

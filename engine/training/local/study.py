@@ -7,7 +7,8 @@ from datetime import date
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
-from engine.assessment.rules import REQUIRED, Facts, History, any_of, has_prediabetes
+from engine.assessment.criteria import any_of, has_prediabetes
+from engine.assessment.rules import REQUIRED, Facts, History
 from engine.clinic import Clinic
 from engine.errors import GlycastError
 from engine.models.card import LOCALLY

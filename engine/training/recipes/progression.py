@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from engine.assessment.rules import has_prediabetes
+from engine.assessment.criteria import has_prediabetes
 from engine.clinic import Clinic
 from engine.errors import GlycastError
 from engine.models.card import Findings
