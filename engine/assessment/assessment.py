@@ -18,12 +18,11 @@ from engine.assessment.patient import PatientAssessment
 from engine.assessment.ranges import shown_range, with_hazard_ratio
 from engine.assessment.rules import Facts, History
 from engine.clinic import Clinic
-from engine.models.links import Question
+from engine.models.links import YEARS, Question
 from engine.models.shelf import ActiveModels
 from engine.variables.cohort import Cohort, Rows
 from engine.variables.derived import with_derived
 
-YEARS = (1, 2, 3, 4, 5)
 _CHUNK = 32_768
 
 

@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Floats, Integers
 
+YEARS = (1, 2, 3, 4, 5)
+"""The times at which a curve is reported and judged."""
+
 
 class Question(StrEnum):
     FUTURE = "future"
@@ -47,7 +50,7 @@ class CurveLink(msgspec.Struct, frozen=True, tag="curve"):
     @property
     def horizon(self) -> float:
         """The time of the headline figure: 5 years, or the last whole year that was followed."""
-        return float(min(5, int(self.years[-1])))
+        return float(min(YEARS[-1], int(self.years[-1])))
 
     def risk(self, score: Floats, years: ArrayLike) -> Floats:
         """The chance of diabetes by `years`, broadcast against `score`; NaN past the years followed."""

@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Integers, Texts
 from engine.assessment.assessment import Assessment
 from engine.assessment.codes import Band, Status
+from engine.models.links import YEARS
 from engine.sheets.export_table import Heading, Table, Values
 from engine.sheets.results_legend import RESULTS, about, input_heading
 from engine.variables.catalogue import CATALOGUE, Variable
@@ -62,7 +63,7 @@ def _results(part: Assessment) -> dict[str, Values]:
         "next_step": part.next_step,
         "next_test_due": part.next_test_due,
         "notes": part.notes,
-        **{f"risk_{year}y": risks for year, risks in enumerate(part.risks.T, start=1)},
+        **{f"risk_{year}y": risks for year, risks in zip(YEARS, part.risks.T, strict=True)},
         "risk_band": _words(tuple(Band), part.bands),
         "undiagnosed_risk": part.undiagnosed_risk,
         "questionnaire_risk": part.questionnaire_risk,

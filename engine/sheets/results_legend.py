@@ -4,7 +4,7 @@ from engine.assessment.answers import model_used
 from engine.assessment.assessment import Assessment
 from engine.assessment.codes import Band, Status
 from engine.assessment.wording import Wording
-from engine.models.links import Question
+from engine.models.links import YEARS, Question
 from engine.sheets.export_table import Heading
 from engine.variables.catalogue import Variable
 
@@ -42,7 +42,7 @@ RESULTS = (
             "probability",
             f"The chance of developing diabetes by the end of year {year}, from 0 to 1: 0.18 is 18 in 100.",
         )
-        for year in range(1, 6)
+        for year in YEARS
     ),
     Heading(
         "risk_band",
@@ -87,13 +87,7 @@ def population(assessment: Assessment) -> str:
 
 def about(assessment: Assessment) -> list[tuple[str, str]]:
     clinic = assessment.clinic
-    answers = {
-        Question.FUTURE: assessment.risk,
-        Question.UNDIAGNOSED: assessment.undiagnosed_risk,
-        Question.GLUCOSE: assessment.glucose,
-        Question.QUESTIONNAIRE: assessment.questionnaire_risk,
-    }
-    models = {each: assessment.models[each] for each, figures in answers.items() if (figures > 0).any()}
+    models = {each: assessment.models[each] for each in Question if (assessment.figures(each) > 0).any()}
     facts = [
         ("Clinic", clinic.name),
         ("Source", assessment.cohort.source),

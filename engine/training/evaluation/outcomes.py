@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.models.card import Measure
-from engine.models.links import Question
+from engine.models.links import YEARS, Question
 from engine.training import measures
-from engine.training.evaluation.predictions import YEARS, Predictions
+from engine.training.evaluation.predictions import Predictions
 from engine.training.sample import Sample
 from engine.variables.cohort import Rows
 

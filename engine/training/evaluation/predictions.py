@@ -7,12 +7,10 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.links import AmountLink, CurveLink, Link
+from engine.models.links import YEARS, AmountLink, CurveLink, Link
 from engine.models.model import Model
 from engine.training.sample import Sample
 from engine.variables.cohort import Rows
-
-YEARS = (1, 2, 3, 4, 5)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.models.card import Findings, Measure, Table
-from engine.models.links import Question
+from engine.models.links import YEARS, Question
 from engine.training import measures
 from engine.training.evaluation import figures
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP
@@ -15,9 +15,10 @@ from engine.training.evaluation.outcomes import (
     judged_year,
     loss,
     observed_and_expected,
+    observed_over_expected,
     outcomes_of,
 )
-from engine.training.evaluation.predictions import YEARS, Predictions
+from engine.training.evaluation.predictions import Predictions
 from engine.training.sample import Sample
 from engine.variables.catalogue import CATALOGUE
 
@@ -79,11 +80,10 @@ def _risk_measures(sample: Sample, predictions: Predictions) -> list[Measure]:
     if sample.question is Question.FUTURE:
         shares["C-index"] = measures.c_index(sample.is_case, sample.years, outcomes.rank)
     shares |= {"Brier score": measures.brier(*judged), "ECE": measures.ece(*judged)}
-    observed, expected = observed_and_expected(sample, predictions)
     return [
         *(each.by_person(sample.person).named(name, 0, 1) for name, each in shares.items()),
         loss(sample, predictions).named("Log loss", 0),
-        measures.observed_over_expected(observed.sum(), expected.sum()),
+        observed_over_expected(sample, predictions),
         measures.calibration_slope(*judged).by_person(sample.person).named("Calibration slope"),
     ]
 

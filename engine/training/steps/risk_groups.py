@@ -7,10 +7,10 @@ from sksurv.compare import compare_survival
 
 from engine.arrays import Flags
 from engine.models.card import Figure, Findings, Series, Table
+from engine.models.links import YEARS
 from engine.training import measures
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, series
 from engine.training.evaluation.outcomes import has_onset_dates, onset_years, seen_near
-from engine.training.evaluation.predictions import YEARS
 from engine.training.sample import Sample
 from engine.training.steps.cox import survival_outcome
 from engine.training.steps.description import p_value
