@@ -17,7 +17,6 @@ from engine.clinic import Clinic, Population
 from engine.models.shelf import ActiveModels
 from engine.records.assessor import Assessor
 from engine.records.keys import Login
-from engine.records.packing import blank_column
 from engine.records.records import Records
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Column
@@ -87,7 +86,7 @@ def _yearly_sheet(rows: int, year: int) -> Cohort:
         "fasting_glucose": np.where(chance.random(rows) < 0.03, 7.6, cohort.values("fasting_glucose")),
     }
     columns = [
-        *(replace(blank_column(CATALOGUE[name], rows), cells=cells) for name, cells in texts.items()),
+        *(replace(Column.empty(CATALOGUE[name], rows), cells=cells) for name, cells in texts.items()),
         *(Column.of(CATALOGUE[name], values) for name, values in numbers.items()),
     ]
     return cohort.with_columns(columns).take(chance.permutation(rows))

@@ -1,6 +1,5 @@
 """What drives risk across a cohort: each patient's own reasons, side by side."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,7 @@ from engine.arrays import Floats, Integers
 from engine.assessment.assessment import Assessment
 from engine.assessment.reasons import effects_of
 from engine.models.links import Question
+from engine.progress import Progress, unwatched
 from engine.variables.catalogue import Variable
 
 MOST_PATIENTS = 20_000
@@ -43,7 +43,7 @@ def cohort_reasons(
     assessment: Assessment,
     rows: Integers,
     question: Question,
-    progress: Callable[[float], object] = lambda _share: None,
+    progress: Progress = unwatched,
 ) -> CohortReasons:
     """At least one of the rows must have the answer."""
     model, rows = assessment.models[question], answered(assessment, rows, question)

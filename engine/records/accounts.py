@@ -6,8 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from engine.errors import GlycastError
+from engine.progress import Progress, unwatched
 from engine.records.backups import spoil_backups
-from engine.records.database import Progress, Sql, unwatched
+from engine.records.database import Sql
 from engine.records.folder import read_keys
 from engine.records.keys import RECOVERY, Keyring, Login, Role, Slot, new_recovery_code
 from engine.records.store import Store

@@ -9,8 +9,9 @@ import numpy as np
 
 from engine.arrays import Integers
 from engine.assessment.codes import Status
+from engine.progress import Progress, unwatched
 from engine.records.assessor import Assessor
-from engine.records.database import Progress, Sql, insert, unwatched
+from engine.records.database import Sql, insert
 from engine.records.packing import Terms
 from engine.records.patients import write_standings
 from engine.records.recall import Recalled

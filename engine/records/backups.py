@@ -13,8 +13,9 @@ import msgspec
 from engine.clinic import Clinic
 from engine.errors import GlycastError
 from engine.files import replacing
+from engine.progress import Progress, unwatched
 from engine.records.archive import SETTINGS, write_archive
-from engine.records.database import Progress, Sql, unwatched
+from engine.records.database import Sql
 from engine.records.folder import disk_errors
 from engine.records.place import BACKUP_SUFFIX, DATABASE, KEY_FILE
 from engine.records.store import Store, now

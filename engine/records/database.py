@@ -1,8 +1,8 @@
 """One SQLCipher file, shared by threads. Every failure of the disk or the file becomes a clear message."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol
@@ -10,11 +10,9 @@ from typing import Any, Protocol
 import sqlcipher3
 
 from engine.errors import GlycastError
+from engine.progress import Progress, unwatched
 from engine.records import schema
 from engine.records.errors import Damaged, TooNew
-
-Progress = Callable[[float | None], object]
-"""Called between steps with the share done, if known. It may raise, to cancel."""
 
 _WAIT_SECONDS = 120
 _STEPS_BETWEEN_CALLS = 200_000
@@ -63,10 +61,6 @@ def insert(sql: Sql, into: str, columns: Mapping[str, Iterable[object]]) -> None
 
 def transposed(rows: Sequence[Sequence[Any]], width: int) -> list[list[Any]]:
     return [list(map(itemgetter(position), rows)) for position in range(width)]
-
-
-def unwatched(share: float | None) -> None:
-    """The progress of work that nobody follows."""
 
 
 class Database:
@@ -126,11 +120,8 @@ class Database:
             connection.execute("SELECT sqlcipher_export('copy')").fetchall()
             connection.execute(f"PRAGMA copy.user_version = {version}")
             connection.execute("COMMIT")
-        copy = Database(path, key)
-        try:
+        with closing(Database(path, key)) as copy:
             copy.check(progress)
-        finally:
-            copy.close()
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -1,9 +1,10 @@
 """Taking one patient out of the records for good."""
 
 from engine.errors import GlycastError
+from engine.progress import Progress
 from engine.records.backups import spoil_backups
-from engine.records.database import Progress, Sql
-from engine.records.identity import folded
+from engine.records.database import Sql
+from engine.records.identity import comparable
 from engine.records.store import Store
 from engine.records.subjects import patient_subject
 from engine.records.visits import PatientRecord
@@ -21,7 +22,7 @@ def erase(store: Store, patient_id: str, progress: Progress) -> None:
             raise GlycastError("That patient is no longer stored.")
         for table in ("visits", "follow_ups", "patients"):
             sql.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
-        _scrub(sql, patient_id, {folded(name) for name in record.versions.text("name")} - {""})
+        _scrub(sql, patient_id, {comparable(name) for name in record.versions.text("name")} - {""})
         store.note(sql, "deleted", patient_subject(ERASED))
         spoil_backups(sql)
 
@@ -39,10 +40,10 @@ def _scrub(sql: Sql, patient_id: str, names: set[str]) -> None:
     # A file may be named after its patient. A short id cannot be told from a count or a year.
     marks = [set(name.split()) for name in names]
     if len(patient_id) > len("2027"):
-        marks.append(set(folded(patient_id).split()))
+        marks.append(set(comparable(patient_id).split()))
 
     def names_them(text: str) -> bool:
-        words = set(folded(text).split())
+        words = set(comparable(text).split())
         return any(mark and mark <= words for mark in marks)
 
     files = sql.execute("SELECT number, source FROM imports").fetchall()

@@ -18,7 +18,7 @@ _PUNCTUATION = re.compile(r"[\s!-/:-@\[-`{-~·・、。]+")
 _ID_LENGTH = 10
 
 
-def folded(text: str) -> str:
+def comparable(text: str) -> str:
     """Without capitals, accents or punctuation."""
     plain = text if text.isascii() else unicodedata.normalize("NFKD", text)
     return _PUNCTUATION.sub(" ", _ACCENTS.sub("", plain.casefold())).strip()
@@ -35,7 +35,7 @@ class Identity:
             return True
         if self.name == other.name:
             return False
-        mine, theirs = folded(self.name).split(), folded(other.name).split()
+        mine, theirs = comparable(self.name).split(), comparable(other.name).split()
         return bool(mine and theirs) and sorted(mine) != sorted(theirs) and "".join(mine) != "".join(theirs)
 
     def completed_by(self, other: "Identity") -> "Identity":

@@ -9,18 +9,19 @@ import numpy as np
 
 from engine.assessment.rules import History
 from engine.errors import GlycastError
+from engine.progress import Progress, unwatched
 from engine.records.adding import Origin, add_visits, last_number
 from engine.records.assessor import Assessor
-from engine.records.database import Progress, Sql, unwatched
+from engine.records.database import Sql
 from engine.records.identity import Identity, identities_of, made_id, stored_identities
-from engine.records.packing import Packed, Terms, blank_column
+from engine.records.packing import Packed, Terms
 from engine.records.patients import refresh
 from engine.records.recall import Recalled
 from engine.records.store import Store, local_time, now
 from engine.records.subjects import count_subject
 from engine.records.timeline import AMONG, Timeline, listed, visit_days
 from engine.variables.catalogue import CATALOGUE
-from engine.variables.cohort import Cohort
+from engine.variables.cohort import Cohort, Column
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,7 @@ def recalled_for(sql: Sql, sheet: Cohort, today: date) -> tuple[Cohort, History]
     )
     found = Recalled.of(timeline).take(rows[np.cumsum(stored) - 1])
     earlier = Cohort(len(sheet)).with_columns(
-        blank_column(column.variable, len(sheet)).overlaid(stored, column)
+        Column.empty(column.variable, len(sheet)).overlaid(stored, column)
         for column in found.earlier.without("visit_date").columns.values()
     )
     past = History(
@@ -210,4 +211,4 @@ class _Sheet:
         for row, readings, texts in zip(rows, *self.terms.pack(cohort.take(rows)), strict=True):
             alike[readings + texts] += 1
             ids[row] = made_id(readings + texts + str(alike[readings + texts]).encode())
-        return cohort.with_columns([replace(blank_column(CATALOGUE["patient_id"], len(cohort)), cells=ids)])
+        return cohort.with_columns([replace(Column.empty(CATALOGUE["patient_id"], len(cohort)), cells=ids)])

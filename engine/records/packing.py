@@ -86,13 +86,13 @@ class Terms:
         for (name, word), number in self._numbers.items():
             if starts[number] < starts[number + 1]:
                 found = order[starts[number] : starts[number + 1]]
-                column = columns[name] = columns.get(name) or blank_column(variables[name], size)
+                column = columns[name] = columns.get(name) or Column.empty(variables[name], size)
                 _fill(column, word, rows[found], cells["typed"][found], cells["fault"][found])
 
         texts = msgspec.json.decode(b"[" + b",".join(packed.texts) + b"]", type=list[dict[str, str]])
         for name in set[str]().union(*texts):
             said = np.array([each.get(name, "") for each in texts], dtype=object)
-            columns[name] = replace(columns.get(name) or blank_column(variables[name], size), cells=said)
+            columns[name] = replace(columns.get(name) or Column.empty(variables[name], size), cells=said)
         return Cohort(size, {name: columns[name] for name in variables if name in columns})
 
     def _number(self, variable: Variable, word: str) -> int:
@@ -103,10 +103,6 @@ class Terms:
             if own:
                 self.own_variables[variable.name] = variable
         return self._numbers[variable.name, word]
-
-
-def blank_column(variable: Variable, size: int) -> Column:
-    return Column(variable, np.full(size, np.nan), np.zeros(size, np.int8), np.zeros(size, np.int8))
 
 
 def filled(column: Column) -> Flags:

@@ -13,7 +13,7 @@ from engine.arrays import Integers
 from engine.assessment.rules import History
 from engine.records.database import Sql, insert, transposed
 from engine.records.follow_up import NO_FOLLOW_UP, FollowUp
-from engine.records.identity import folded, identities_of
+from engine.records.identity import comparable, identities_of
 from engine.records.packing import Terms
 from engine.records.recall import STORED, Recalled
 from engine.records.results import confirmation
@@ -62,7 +62,7 @@ def write_standings(sql: Sql, terms: Terms, timeline: Timeline, recalled: Recall
         for each, number in zip(ids, timeline.numbers[rows].tolist(), strict=True)
     )
     searchable = (
-        f" {folded(person.name) or '~'} {folded(each)} {person.birth_date or ''}"
+        f" {comparable(person.name) or '~'} {comparable(each)} {person.birth_date or ''}"
         for each, person in zip(ids, people, strict=True)
     )
     standings = {
@@ -100,7 +100,7 @@ def read_standings(sql: Sql, patient_id: str | None = None) -> StoredPatients:
 def search(sql: Sql, text: str, today: date, most: int) -> list[Match]:
     """The patient with this id first; then, by name, those with every word, or born on this date."""
     # Latin letters begin a word. Digits, and scripts that are written without spaces, may stand anywhere.
-    parts = folded(text).split()[:_MOST_WORDS]
+    parts = comparable(text).split()[:_MOST_WORDS]
     text, words = text.strip(), [f" {each}" if each.isascii() and each.isalpha() else each for each in parts]
     if not text:
         return []
@@ -117,7 +117,7 @@ def search(sql: Sql, text: str, today: date, most: int) -> list[Match]:
     condition = " OR ".join([f"({by_words})", *["instr(searchable, ?)"] * len(dates)])
     if dates and not any(character.isalpha() for character in text) and not text.isdigit():
         # The parts of a date, taken as words, would match nearly everyone.
-        condition, words = " OR ".join(["instr(searchable, ?)"] * (len(dates) + 1)), [folded(text)]
+        condition, words = " OR ".join(["instr(searchable, ?)"] * (len(dates) + 1)), [comparable(text)]
     select = "SELECT patient_id, name, birth_date, last_seen FROM patients"
     rows = [
         *sql.execute(f"{select} WHERE patient_id {AMONG} ORDER BY length(patient_id)", (listed(ids),)),

@@ -11,6 +11,7 @@ import msgspec
 from engine.assessment.patient import PatientAssessment
 from engine.assessment.rules import History
 from engine.errors import GlycastError
+from engine.progress import Progress, unwatched
 from engine.records import erasure, patients, restoring
 from engine.records.accounts import Accounts, checked
 from engine.records.adding import Origin, last_number
@@ -18,7 +19,6 @@ from engine.records.archive import Archive
 from engine.records.assessor import Assessor
 from engine.records.audit import AuditLog
 from engine.records.backups import Backups
-from engine.records.database import Progress, unwatched
 from engine.records.errors import WrongPassword
 from engine.records.follow_up import FollowUp
 from engine.records.followed import Followed

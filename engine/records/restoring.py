@@ -6,9 +6,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from engine.errors import GlycastError
+from engine.progress import Progress, unwatched
 from engine.records.archive import Archive, files_as_they_lie, write_archive
 from engine.records.backups import backup_name, backups_in
-from engine.records.database import Database, Progress, unwatched
+from engine.records.database import Database
 from engine.records.errors import Damaged
 from engine.records.folder import Folder, disk_errors, read_keys
 from engine.records.keys import Login, Secret

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from engine.errors import GlycastError
-from engine.records.database import Database, Progress, Sql, unwatched
+from engine.progress import Progress, unwatched
+from engine.records.database import Database, Sql
 from engine.records.folder import Folder, disk_errors, read_keys
 from engine.records.keys import RECOVERY, Keyring, Login, Role, Secret
 from engine.records.place import holds_records
@@ -136,8 +137,5 @@ def empty_folder(path: Path) -> Folder:
 
 
 def _create(path: Path, secret: Secret) -> None:
-    database = Database(path, secret.database)
-    try:
+    with closing(Database(path, secret.database)) as database:
         database.create()
-    finally:
-        database.close()

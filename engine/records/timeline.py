@@ -13,7 +13,7 @@ from engine.arrays import Flags, Floats, Integers, Texts
 from engine.assessment.dates import ResultDates
 from engine.records.database import Sql, transposed
 from engine.records.follow_up import FollowUp
-from engine.records.packing import Packed, Terms, blank_column
+from engine.records.packing import Packed, Terms
 from engine.variables.cohort import Cohort, Column, Rows
 from engine.variables.days import day_number, months_after
 
@@ -155,7 +155,7 @@ def visit_days(entries: Cohort, today: date) -> Floats:
 def _stacked(upper: Cohort, lower: Cohort) -> Cohort:
     def both(column: Column) -> Column:
         variable = column.variable
-        parts = [each.columns.get(variable.name) or blank_column(variable, len(each)) for each in halves]
+        parts = [each.column(variable) for each in halves]
         has_cells = any(part.cells is not None for part in parts)
         return Column(
             variable,

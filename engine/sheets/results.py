@@ -1,6 +1,6 @@
 """An assessment as the table that `glycast assess` and the worklist write: one row a patient."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from engine.arrays import Floats, Integers, Texts
 from engine.assessment.assessment import Assessment
 from engine.assessment.codes import Band, Status
 from engine.models.links import YEARS
+from engine.progress import Progress, unwatched
 from engine.sheets.export_table import Heading, Table, Values
 from engine.sheets.results_legend import RESULTS, about, input_heading
 from engine.variables.catalogue import CATALOGUE, Variable
@@ -32,7 +33,7 @@ def results_table(
     *,
     added: Sequence[AddedColumn] = (),
     facts: Sequence[tuple[str, str]] = (),
-    progress: Callable[[float], object] = lambda _share: None,
+    progress: Progress = unwatched,
 ) -> Table:
     """The given rows in their order, or else all. `facts` join the legend; `progress` may raise to stop."""
     chosen = np.arange(len(assessment.cohort)) if rows is None else rows

@@ -21,7 +21,7 @@ from engine.sheets.mapping import ColumnMapping
 from engine.sheets.stray_rows import listed_rows, repeated_headers, rows_that_are_no_patients
 from engine.variables.cells import Cells, Strings, strings
 
-Progress = Callable[[int], object]
+RowsRead = Callable[[int], object]
 """Told how many rows have been read. It may raise, to cancel."""
 
 _ROWS_AT_ONCE = 500
@@ -70,7 +70,7 @@ class Table:
         return replace(self, notes=(*self.notes, note))
 
 
-def read_table(source: Path | str, mapping: ColumnMapping, progress: Progress = lambda rows: None) -> Table:
+def read_table(source: Path | str, mapping: ColumnMapping, progress: RowsRead = lambda rows: None) -> Table:
     """Read a file, or pasted text, in the sheet, encoding or separator under which most headers are known."""
     name = name_of(source)
     with grids_of(source) as grids:
@@ -172,7 +172,7 @@ def _unguarded(text: str) -> str:
     return text if guard is None else guard[1] or guard[2]
 
 
-def _collect(name: str, grid: Grid, layout: Layout, progress: Progress) -> Table:
+def _collect(name: str, grid: Grid, layout: Layout, progress: RowsRead) -> Table:
     from_workbook = not grid.separator
     collectors = [_Collector(0, from_workbook) for _ in layout.headers]
     lengths: list[int] = []

@@ -206,7 +206,7 @@ class Dates:
 
 
 def read_texts(variable: Variable, cells: Cells) -> Column:
-    return replace(Column.of(variable, np.full(len(cells), np.nan)), cells=cells.texts())
+    return replace(Column.empty(variable, len(cells)), cells=cells.texts())
 
 
 def read_column(variable: Variable, cells: Cells, unit: Unit | None = None, mark: str = ".") -> Column:

@@ -68,6 +68,11 @@ class Column:
         impossible = (numbers < limits[positions, 0]) | (numbers > limits[positions, 1])
         return cls(variable, numbers, positions, impossible * np.int8(Fault.IMPOSSIBLE))
 
+    @classmethod
+    def empty(cls, variable: Variable, size: int) -> Self:
+        """Blank in every row. Each array is its own, and may be filled in place."""
+        return cls(variable, np.full(size, np.nan), np.zeros(size, np.int8), np.zeros(size, np.int8))
+
     @cached_property
     def values(self) -> Floats:
         """The numbers in the catalogue's unit; NaN where there is no result."""
@@ -165,7 +170,7 @@ class Cohort:
 
     def column(self, variable: Variable) -> Column:
         """A variable's column, blank if the cohort has none."""
-        return self.columns.get(variable.name) or Column.of(variable, np.full(self.size, np.nan))
+        return self.columns.get(variable.name) or Column.empty(variable, self.size)
 
     def known(self, name: str) -> Flags:
         return ~np.isnan(self.values(name))
