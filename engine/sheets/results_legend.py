@@ -1,7 +1,7 @@
 """The columns of a results file, and what a workbook's legend says of them."""
 
-from engine.assessment.answers import model_used
-from engine.assessment.assessment import Assessment
+from engine.assessment.answers import model_used, within_words
+from engine.assessment.assessment import Assessment, band_limits
 from engine.assessment.codes import Band, Status
 from engine.assessment.wording import Wording
 from engine.models.links import YEARS, Question
@@ -88,13 +88,15 @@ def population(assessment: Assessment) -> str:
 def about(assessment: Assessment) -> list[tuple[str, str]]:
     clinic = assessment.clinic
     models = {each: assessment.models[each] for each in Question if (assessment.figures(each) > 0).any()}
+    raised, high = (100 * band_limits(clinic, assessment.horizon)).round(2)
+    within = Wording()(within_words(assessment.horizon))
     facts = [
         ("Clinic", clinic.name),
         ("Source", assessment.cohort.source),
         ("Assessed on", assessment.today.isoformat()),
         ("Population", population(assessment)),
         ("Guideline", clinic.guideline.upper()),
-        ("Bands", f"raised from {clinic.raised_from * 100:g} in 100, high from {clinic.high_from * 100:g}"),
+        ("Bands", f"raised from {raised:g} in 100, high from {high:g}, {within}"),
         *(
             (f"Model for {question}", f"{model.manifest.name}, version {model.saved.version}")
             for question, model in models.items()

@@ -20,6 +20,7 @@ from engine.assessment.wording import Chance, Message, Wording, phrases
 from engine.clinic import Clinic, Population
 from engine.models.model import Model
 from engine.models.shelf import ActiveModels
+from engine.sheets.results_legend import about
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Fault
 from engine.variables.entries import cohort_of
@@ -238,3 +239,17 @@ def test_a_model_of_prediabetes_gives_no_opinion_on_anyone_else(patient, future_
 def test_a_limit_is_printed_as_one_however_it_was_written(patient, name, cell, printed):
     (shown,) = (each for each in patient(**{name: cell}).inputs if each.name == name)
     assert say(shown.entered) == printed
+
+
+@pytest.mark.parametrize(
+    ("horizon", "limits"),
+    [
+        (5, "raised from 5 in 100, high from 15, within 5 years"),
+        # 1 - 0.95 ** 0.6 and 1 - 0.85 ** 0.6
+        (3, "raised from 3.03 in 100, high from 9.29, within 3 years"),
+    ],
+)
+def test_a_workbook_names_the_limits_that_its_bands_were_cut_at(
+    assessed, typed, future_model, horizon, limits
+):
+    assert dict(about(assessed(typed(), future_model(horizon=horizon, local=True))))["Bands"] == limits
