@@ -22,13 +22,10 @@ _STRAY_CODES = 0.1
 """The share of codes that may be slips, before the codes as a whole are in doubt."""
 
 
-def read_answer_column(header: str, meaning: Meaning, cells: Cells) -> Reading:
-    variable = meaning.variable
-    assert variable is not None
+def read_answer_column(header: str, meaning: Meaning, variable: Variable, cells: Cells) -> Reading:
     legend = {key(code): label for code, label in meaning.codes}
-    if doubt := _doubt_about_codes(header, meaning, variable, cells, legend) or _doubt_about_m(
-        header, meaning, cells
-    ):
+    about_codes = _doubt_about_codes(header, meaning, variable, cells, legend)
+    if doubt := about_codes or _doubt_about_m(header, meaning, variable, cells):
         return Reading(header, doubts=(doubt,))
     if "ever" in legend.get("2", "").split() and {"1", "3"} <= legend.keys():
         legend["2"] = "former"  # "Ever smoker", between current and never.
@@ -119,12 +116,11 @@ def legends_for(variable: Variable, cells: Cells) -> list[str]:
     ]
 
 
-def _doubt_about_m(header: str, meaning: Meaning, cells: Cells) -> Doubt | None:
+def _doubt_about_m(header: str, meaning: Meaning, variable: Variable, cells: Cells) -> Doubt | None:
     """In Spanish, M is "masculino" beside F and "mujer" beside H. Alone, it could be either."""
-    assert meaning.variable is not None
     if meaning.codes or not re.search("sexo|genero", key(header)):
         return None
-    if {key(text) for text in cells.distinct.tolist() if answer_in(text, meaning.variable)} != {"m"}:
+    if {key(text) for text in cells.distinct.tolist() if answer_in(text, variable)} != {"m"}:
         return None
     choices = [("Masculino", "sex (M = male)"), ("Mujer", "sex (M = female)")]
     return Doubt.about(header, "sex", f'"{header}" holds only M. What does it stand for?', choices)

@@ -50,8 +50,6 @@ def _read(
             return _read_gone(header, cells, "dead" if meaning.name == "death" else "moved away", today)
         case "blood_pressure":
             return _read_pressures(header, meaning, cells, habits, so_far)
-        case "glucose":
-            return _ask_timing(header, meaning, read_measurement(header, meaning, cells, habits, so_far))
         case name if name == DIABETES_OR_OUTCOME:
             question = (
                 f'Does "{header}" say who already had diabetes at this visit, or who developed it later?'
@@ -63,8 +61,9 @@ def _read(
     if variable.kind == "text":
         return Reading(header, (read_texts(variable, cells),))
     if variable.kind == "number":
-        return read_measurement(header, meaning, cells, habits, so_far)
-    return read_answer_column(header, meaning, cells)
+        reading = read_measurement(header, meaning, variable, cells, habits, so_far)
+        return _ask_timing(header, meaning, reading) if meaning.name == "glucose" else reading
+    return read_answer_column(header, meaning, variable, cells)
 
 
 def _ask_timing(header: str, meaning: Meaning, reading: Reading) -> Reading:
@@ -84,8 +83,12 @@ def _ask_timing(header: str, meaning: Meaning, reading: Reading) -> Reading:
 
 def _read_pressures(header: str, meaning: Meaning, cells: Cells, habits: Habits, so_far: Cohort) -> Reading:
     """Cells such as 138/86. A number alone could be either pressure."""
+
+    def read(name: str, texts: Cells) -> Reading:
+        return read_measurement(header, replace(meaning, name=name), CATALOGUE[name], texts, habits, so_far)
+
     paired = (np.strings.find(cells.distinct, "/") > 0) | (np.strings.find(cells.distinct, "over") > 0)
-    systolic = read_measurement(header, replace(meaning, name="systolic_bp"), cells, habits, so_far)
+    systolic = read("systolic_bp", cells)
     if not systolic.columns or systolic.columns[0].blank.all():
         return systolic
     if not paired.any():
@@ -93,7 +96,7 @@ def _read_pressures(header: str, meaning: Meaning, cells: Cells, habits: Habits,
         choices = [("Systolic", "systolic_bp"), ("Diastolic", "diastolic_bp")]
         return Reading(header, doubts=(Doubt.about(header, "systolic_bp", question, choices),))
     pairs = Cells(np.where(paired, cells.distinct, ""), cells.codes)
-    diastolic = read_measurement(header, replace(meaning, name="diastolic_bp"), pairs, habits, so_far)
+    diastolic = read("diastolic_bp", pairs)
     return replace(systolic, columns=systolic.columns + diastolic.columns)
 
 

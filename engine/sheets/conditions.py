@@ -79,16 +79,7 @@ def read_diagnoses(header: str, cells: Cells) -> Reading:
         return Reading(header)
     texts = cells.distinct.tolist()
     findings = [_findings(text) for text in texts]
-    known = [
-        1.0
-        if "known_diabetes" in found
-        else None
-        if _UNCERTAIN in found
-        else math.nan
-        if is_blank(text)
-        else 0.0
-        for text, found in zip(texts, findings, strict=True)
-    ]
+    known = list(map(_has_diabetes, texts, findings))
     columns = [column_from(CATALOGUE["known_diabetes"], cells, known)]
     # These go unrecorded too often for their absence to mean no.
     others = {
@@ -99,6 +90,15 @@ def read_diagnoses(header: str, cells: Cells) -> Reading:
         if any(listed):
             columns.append(column_from(CATALOGUE[name], cells, np.where(listed, 1.0, np.nan)))
     return Reading(header, tuple(columns))
+
+
+def _has_diabetes(text: str, found: set[str]) -> float | None:
+    """As `column_from` takes it, so that a suspected diagnosis needs review."""
+    if "known_diabetes" in found:
+        return 1.0
+    if _UNCERTAIN in found:
+        return None
+    return math.nan if is_blank(text) else 0.0
 
 
 def read_medicines(header: str, cells: Cells) -> Reading:
@@ -123,13 +123,11 @@ def condition_in(text: str, variable: Variable) -> str:
     found = _findings(text)
     if variable.name == "known_diabetes" and found and _UNCERTAIN not in found:
         return "yes" if "known_diabetes" in found else "no"
-    if variable.name in ("family_history", "gestational_diabetes") and found & {
-        variable.name,
-        "known_diabetes",
-    }:
-        return "yes"
-    if variable.name in ("family_history", "gestational_diabetes") and found == {_DENIED}:
-        return "no"
+    if variable.name in ("family_history", "gestational_diabetes"):
+        if found & {variable.name, "known_diabetes"}:
+            return "yes"
+        if found == {_DENIED}:
+            return "no"
     diagnosed = variable.name == "known_diabetes" or variable.group == "history"
     dated = re.fullmatch(r"(19|20)\d\d", text) or (
         not text.isdecimal() and not np.isnan(read_date(text, date.max)).all()

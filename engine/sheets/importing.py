@@ -26,7 +26,7 @@ from engine.variables.days import day_number
 from engine.variables.derived import with_derived
 from engine.variables.words import key
 
-_READ_BY_RULES = frozenset(
+_DECIDING = frozenset(
     (
         *in_group("safety", "glucose", "test_dates"),
         "age",
@@ -37,7 +37,7 @@ _READ_BY_RULES = frozenset(
         "hemoglobin",
     )
 )
-"""What the rules that come before any model look at."""
+"""What can change a status or a band, whichever inputs the models take."""
 _WHO_HAS_DIABETES = frozenset(("known_diabetes", "glucose_lowering_medication"))
 _BIRTH_YEAR = Variable(name="birth_year", label="Year of birth", group="person")
 
@@ -220,7 +220,7 @@ def _matters(doubt: Doubt, cohort: Cohort, table: Table, inputs: Collection[str]
         return True
     if name == "contact_status":
         return False
-    return inputs is None or name in inputs or name in _READ_BY_RULES
+    return inputs is None or name in inputs or name in _DECIDING
 
 
 def _notes(

@@ -11,7 +11,7 @@ from engine.arrays import Integers
 from engine.sheets.doubts import Choice, Doubt
 from engine.sheets.headers import IGNORE, LOINC, Meaning, meaning_of
 from engine.sheets.table import Table
-from engine.variables.catalogue import in_group
+from engine.variables.catalogue import Variable, in_group
 from engine.variables.cells import Cells, read_column, strings
 from engine.variables.dates import without_time
 from engine.variables.units import symbol_of, unit_named
@@ -77,7 +77,7 @@ def by_visit(table: Table, recognise: Callable[[str], Meaning | None]) -> Table:
             repeatable = meaning is not None and meaning.name in _REPEATED
             columns[title] = _gathered(values, visits, rows, len(first_rows), must_agree=not repeatable)
             if meaning and meaning.variable and meaning.variable.group == "glucose":
-                columns[title] = columns[title].rewritten(partial(_gravest, meaning))
+                columns[title] = columns[title].rewritten(partial(_gravest, meaning.variable, meaning.unit))
             meanings |= {title: meaning} if meaning else {}
     shifted = np.bincount(visits, table.shifted) > 0
     wide = replace(table, columns=columns, meanings=meanings, rows=table.rows[first_rows], shifted=shifted)
@@ -160,11 +160,9 @@ def _in_unit(name: str, unit: str) -> str:
     return name if is_blank(unit) or not name or said_already else f"{name} ({unit})"
 
 
-def _gravest(meaning: Meaning, results: str) -> str:
+def _gravest(variable: Variable, symbol: str, results: str) -> str:
     """Of a day's differing results, the one that calls for a clinician, since a review would hide it."""
-    variable = meaning.variable
-    assert variable is not None and variable.bounds is not None
-    if _OR not in results or not (unit := unit_named(variable, meaning.unit)):
+    if _OR not in results or not variable.bounds or not (unit := unit_named(variable, symbol)):
         return results
     texts, (low, high) = results.split(_OR), variable.bounds
     held = np.nan_to_num(read_column(variable, Cells.of(texts), unit).values, nan=low)

@@ -64,10 +64,10 @@ def _never_zero(variable: Variable) -> bool:
     return variable.possible is not None and variable.possible[0] > 0
 
 
-def read_measurement(header: str, meaning: Meaning, cells: Cells, habits: Habits, so_far: Cohort) -> Reading:
+def read_measurement(
+    header: str, meaning: Meaning, variable: Variable, cells: Cells, habits: Habits, so_far: Cohort
+) -> Reading:
     """Read a column of numbers. `so_far` holds the columns already read, which may settle its unit."""
-    variable = meaning.variable
-    assert variable is not None
     units, stated = units_for(meaning, variable), _stated_unit(meaning, variable)
     numbers = Numbers.read(variable, cells, stated, habits.mark)
     if variable.name == "age":
@@ -78,16 +78,16 @@ def read_measurement(header: str, meaning: Meaning, cells: Cells, habits: Habits
         return Reading(header, note=f'"{header}" is left out: {reason}.')
     if meaning.unit and stated is None:
         question = f'"{header}" names a unit that is not used for {variable.label}. Which unit is it in?'
-        return _asking(header, meaning, question, units)
+        return _asking(header, meaning, variable, question, units)
     if stated and not meaning.confirmed and (rivals := evidence.contradicting(stated)):
         question = (
             f'"{header}" says {stated.symbol}, but its values look like {rivals[0].symbol}. Which is it?'
         )
-        return _asking(header, meaning, question, [*rivals, stated])
+        return _asking(header, meaning, variable, question, [*rivals, stated])
     unit, *others = [stated] if stated else evidence.allowed(key(header) == key(variable.name))
     if others:
         question = f'Is "{header}" in {" or ".join(each.symbol for each in (unit, *others))}?'
-        return _asking(header, meaning, question, [unit, *others])
+        return _asking(header, meaning, variable, question, [unit, *others])
     column = _unconverted(numbers.in_unit(unit))
     inferred = stated is None and len(units) > 1 and evidence.possible(unit) > 0
     if inferred:
@@ -144,14 +144,15 @@ def _stated_unit(meaning: Meaning, variable: Variable) -> Unit | None:
     )
 
 
-def _asking(header: str, meaning: Meaning, question: str, units: Sequence[Unit]) -> Reading:
-    assert meaning.variable is not None
-    stated = _stated_unit(meaning, meaning.variable)
+def _asking(
+    header: str, meaning: Meaning, variable: Variable, question: str, units: Sequence[Unit]
+) -> Reading:
+    stated = _stated_unit(meaning, variable)
     choices = []
     for unit in units:
         says = ", ".join(filter(None, (unit.symbol, CONFIRMED if unit == stated or not unit.symbol else "")))
         choices.append((unit.symbol or "The usual unit", f"{meaning.name} ({says})"))
-    return Reading(header, doubts=(Doubt.about(header, meaning.variable.name, question, choices),))
+    return Reading(header, doubts=(Doubt.about(header, variable.name, question, choices),))
 
 
 def _nines(numbers: Numbers) -> Flags:

@@ -174,7 +174,7 @@ def _answers(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping) 
     said = (mapping.header_for(header), header, f"{_DIABETES.name} {stated}")
     codes = next((each.codes for each in map(meaning_of, said) if each and each.codes), ())
     codes = tuple((code, _WORDS.get(key(label), label)) for code, label in codes)
-    reading = read_answer_column(header, Meaning(_DIABETES.name, codes=codes), cells)
+    reading = read_answer_column(header, Meaning(_DIABETES.name, codes=codes), _DIABETES, cells)
     if not reading.columns:
         raise GlycastError(
             f'"{header}" is coded {", ".join(sorted(cells.sample()))}. End its header with what the codes '
@@ -207,7 +207,8 @@ def _results(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping) 
         raise GlycastError("This question is about diagnosed diabetes. Choose a column that says who has it.")
     cells = table.columns[header]
     habits = replace(Habits.of(table.meaning({header: meaning})), mark=imported.decimal_mark)
-    reading = read_measurement(header, meaning, cells, habits, Cohort(len(table)))
+    test = CATALOGUE["fasting_glucose" if choice.question is Question.GLUCOSE else meaning.name]
+    reading = read_measurement(header, meaning, test, cells, habits, Cohort(len(table)))
     if not reading.columns:
         cause = reading.doubts[0].question if reading.doubts else reading.note
         raise GlycastError(f"{cause} Choose a column of results, and end its header with their unit.")
