@@ -31,9 +31,9 @@ def fit(sample: Sample, run: Run) -> Draft:
     )
     causal = with_required([effect.name for effect in effects if effect.relevant], names)
 
-    learners = [learner.sized(run) for learner in (LIGHTGBM, DART, HIST_BOOSTING, LOGISTIC, NEIGHBOURS)]
-    boosters = design.for_tuning(names, run).tuned(learners[:3], run.within(0.25, 0.4))
-    simple = design.for_tuning(causal, run).tuned(learners[3:], run.within(0.4, 0.45))
+    learners = [learner.sized(run) for learner in (LIGHTGBM, DART, HIST_BOOSTING)]
+    boosters = design.for_tuning(names, run).tuned(learners, run.within(0.25, 0.4))
+    simple = design.for_tuning(causal, run).tuned([LOGISTIC, NEIGHBOURS.sized(run)], run.within(0.4, 0.45))
     # The study describes its stack in both ways.
     meta, folds = _META.sized(run), run.count("stacking folds", 5, least=2)
     stacks = (

@@ -92,13 +92,11 @@ def classifiers(title: str, sample: Sample, scores: Mapping[str, Floats], note: 
 
 
 def settings_table(title: str, learners: Sequence[Learner]) -> Findings:
-    rows = tuple(
-        (
-            learner.title,
-            ", ".join(f"{name} {learner.settings[name]:.3g}" for name in ("rounds", *learner.space)),
-        )
-        for learner in learners
-    )
+    def listed(learner: Learner) -> str:
+        shown = [name for name in ("rounds", *learner.space) if name in learner.settings]
+        return ", ".join(f"{name} {learner.settings[name]:.3g}" for name in shown)
+
+    rows = tuple((learner.title, listed(learner)) for learner in learners)
     return Findings(tables=(Table(title, ("Model", "Settings"), rows),))
 
 

@@ -134,9 +134,7 @@ _PENALTY = Range(0.1, 100.0, log=True)
 _SHARE = Range(0.3, 1.0)
 _LEAF_SIZE = Range(FEWEST_SUMMARISED, 200, log=True)
 
-LOGISTIC = Learner(
-    "Logistic regression", Scaled(_logistic), {"rounds": 1, "C": 1.0}, {"C": Range(1e-3, 100.0, log=True)}
-)
+LOGISTIC = Learner("Logistic regression", Scaled(_logistic), {"C": 1.0}, {"C": Range(1e-3, 100.0, log=True)})
 NEIGHBOURS = Learner(
     "kNN", Scaled(_neighbours), {"rounds": 200, "count": 5}, {"count": Range(2, 30, log=True)}
 )
