@@ -124,14 +124,24 @@ def stop_all() -> None:
         job.join()
 
 
+class ShareBar(QProgressBar):
+    def __init__(self, name: str) -> None:
+        super().__init__(textVisible=False, maximum=0)
+        self.setAccessibleName(name)
+
+    def show_share(self, share: float | None) -> None:
+        """With None, it shows only that work goes on."""
+        self.setMaximum(0 if share is None else _BAR_STEPS)
+        self.setValue(round((share or 0) * _BAR_STEPS))
+
+
 class JobBar(QWidget):
     """What a `Jobs` is doing, how far it is, and Cancel. Hidden while it is idle."""
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
         self.label = Label(tone=Tone.MUTED)
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setAccessibleName(self.tr("Progress"))
+        self.bar = ShareBar(self.tr("Progress"))
         self.cancel = Button(self.tr("Cancel"), jobs.cancel, kind="quiet")
         self.setLayout(row(self.label, self.bar, self.cancel, gap=2 * SPACE))
         self.hide()
@@ -140,5 +150,4 @@ class JobBar(QWidget):
 
     def _show(self, progress: Progress) -> None:
         self.label.setText(progress.text)
-        self.bar.setMaximum(0 if progress.share is None else _BAR_STEPS)
-        self.bar.setValue(round((progress.share or 0) * _BAR_STEPS))
+        self.bar.show_share(progress.share)

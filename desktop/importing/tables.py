@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PySide6.QtCore import QAbstractTableModel, QCoreApplication, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QCoreApplication, QModelIndex, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemView
 
 from desktop.icons import icon
 from desktop.importing.review import Problem, Review
+from desktop.tables import Index, PlainTable
 from desktop.theme import SPACE, Tone, colours
 from desktop.widgets import plain_tip
 from engine.variables.cohort import Fault
-
-Index = QModelIndex | QPersistentModelIndex
 
 PREVIEW_ROWS = 100
 _PREVIEW_CELLS = 6000
@@ -54,23 +53,13 @@ class _Model(QAbstractTableModel):
         return icon("down", Tone.MUTED) if role == Qt.ItemDataRole.DecorationRole and cell.opens else None
 
 
-class CellTable(QTableView):
+class CellTable(PlainTable):
     def __init__(self, name: str) -> None:
-        super().__init__()
+        super().__init__(name)
         self._model = _Model(self)
         self.setModel(self._model)
-        self.setAccessibleName(name)
-        self.setTabKeyNavigation(False)
-        self.setWordWrap(False)
-        self.setShowGrid(False)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(4 * SPACE)
-        headings: QHeaderView = self.horizontalHeader()
-        headings.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        headings.setStretchLastSection(True)
-        headings.setHighlightSections(False)
 
     @property
     def rows(self) -> Sequence[Sequence[Cell]]:

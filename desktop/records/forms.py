@@ -5,11 +5,11 @@ from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QDialog, QLineEdit, QProgressBar, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from desktop.choices import Rows
 from desktop.failures import report
-from desktop.jobs import Jobs, Progress
+from desktop.jobs import Jobs, Progress, ShareBar
 from desktop.theme import SPACE, Tone, Type
 from desktop.widgets import STRETCH, Banner, Button, Label, column, row
 from engine.errors import GlycastError
@@ -36,9 +36,8 @@ class Form(QWidget):
         self.submit_button = Button(action, self.submit, kind="primary")
         self.buttons = row(STRETCH, self.submit_button)
         self.jobs = Jobs(self)
-        busy = QProgressBar(textVisible=False, maximum=0)
+        busy = ShareBar(self.tr("Working"))
         busy.hide()
-        busy.setAccessibleName(self.tr("Working"))
         self.jobs.busy_changed.connect(busy.setVisible)
         heading = column(self.title, self.text, gap=SPACE // 2)
         self.body = column(heading, self.rows, self.problem, STRETCH, busy, self.buttons, gap=2 * SPACE)

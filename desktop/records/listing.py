@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
+from desktop.tables import Index, PlainTable
 from desktop.theme import SPACE
 
-Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
 _WIDEST_COLUMN = 34 * SPACE
 
@@ -45,30 +45,21 @@ class _Lines(QAbstractTableModel):
         return True
 
 
-class Listing(QTableView):
+class Listing(PlainTable):
     picked = Signal()
     """Another row is the current one, or the rows are new."""
 
     def __init__(self, name: str, *headings: str, ticks: bool = False, spare: int = 4 * SPACE) -> None:
-        super().__init__()
+        super().__init__(name)
         self._spare = spare
         self._lines = _Lines(headings, self, ticks)
         self.setModel(self._lines)
-        self.setAccessibleName(name)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self.setTabKeyNavigation(False)
         self.setMinimumHeight(16 * SPACE)
-        self.verticalHeader().hide()
         header = self.horizontalHeader()
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        header.setHighlightSections(False)
         header.setResizeContentsPrecision(20)
         header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        header.setStretchLastSection(True)
         self.selectionModel().currentRowChanged.connect(self.picked)
 
     @property
@@ -78,10 +69,6 @@ class Listing(QTableView):
     @property
     def ticked(self) -> set[int]:
         return self._lines.ticked
-
-    @property
-    def current(self) -> int | None:
-        return self.currentIndex().row() if self.currentIndex().isValid() else None
 
     def show_lines(self, lines: Sequence[Sequence[str]]) -> None:
         self._lines.beginResetModel()

@@ -5,16 +5,14 @@ from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from desktop.failures import report
-from desktop.jobs import Cancelled, Jobs, Progress
+from desktop.jobs import Cancelled, Jobs, Progress, ShareBar
 from desktop.theme import SPACE, Type
 from desktop.widgets import STRETCH, Button, Label, column, row
 
 Outcome = TypeVar("Outcome")
-
-_BAR_STEPS = 1000
 
 
 class Waiting(QDialog):
@@ -23,11 +21,9 @@ class Waiting(QDialog):
     def __init__(self, parent: QWidget, text: str, work: Callable[[Progress], object]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Glycast")
-        self.outcomes: list[object] = []
         self.error: BaseException | None = None
         self._work, self._progress = work, Progress()
-        self._bar = QProgressBar(textVisible=False, maximum=0)
-        self._bar.setAccessibleName(text)
+        self._bar = ShareBar(text)
         self._cancel = Button(self.tr("Cancel"), self.reject)
         words = Label(text, Type.STRONG, wrap=True)
         self.setLayout(column(words, self._bar, row(STRETCH, self._cancel), gap=2 * SPACE, margin=3 * SPACE))
@@ -42,16 +38,14 @@ class Waiting(QDialog):
 
     def _run(self, _progress: Progress) -> None:
         try:
-            self.outcomes.append(self._work(self._progress))
+            self._work(self._progress)
         except Cancelled:
             pass
         except Exception as error:
             self.error = error
 
     def _show_share(self) -> None:
-        if self._progress.share is not None:
-            self._bar.setMaximum(_BAR_STEPS)
-            self._bar.setValue(round(self._progress.share * _BAR_STEPS))
+        self._bar.show_share(self._progress.share)
 
 
 def wait_for(
@@ -62,12 +56,13 @@ def wait_for(
     failure: str = "",
 ) -> bool:
     """Whether the work was finished. If it fails, the user is told under the title `failure`."""
-    dialog = Waiting(parent, text, work)
+    outcomes: list[Outcome] = []
+    dialog = Waiting(parent, text, lambda progress: outcomes.append(work(progress)))
     dialog.exec()
-    outcomes, error = dialog.outcomes, dialog.error
+    error = dialog.error
     dialog.deleteLater()
     if error:
         report(error, parent, failure)
     for outcome in outcomes:
-        then(outcome)  # type: ignore[arg-type]
+        then(outcome)
     return bool(outcomes)

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QProgressBar, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 
 from desktop import failures, messages
+from desktop.jobs import ShareBar
 from desktop.report.output import Feed, Steps, to_pdf, to_printer
 from desktop.report.pages import Sheet
 from desktop.report.pages_view import PagesView
@@ -20,8 +21,6 @@ from engine.sheets.export import refuse_to_overwrite
 
 if TYPE_CHECKING:
     from PySide6.QtPrintSupport import QPrinter
-
-_BAR_STEPS = 1000
 
 
 def chosen_printer(parent: QWidget, sheet: Sheet, title: str) -> "QPrinter | None":
@@ -59,8 +58,7 @@ class PrintDialog(QDialog):
         self.save_button = Button(self.tr("&Save PDF…"), self.save, icon="save")
         self.print_button = Button(self.tr("&Print…"), self.print, icon="print", kind="primary")
         self.print_button.setDefault(True)
-        self.bar = QProgressBar(textVisible=False, maximum=_BAR_STEPS)
-        self.bar.setAccessibleName(self.tr("Progress"))
+        self.bar = ShareBar(self.tr("Progress"))
         self.cancel_button = Button(self.tr("Cancel"), self.stop)
         self._progress = panel(row(self.bar, self.cancel_button, gap=2 * SPACE))
         self._progress.hide()
@@ -127,7 +125,7 @@ class PrintDialog(QDialog):
             self._workspace.notify(outcome)
             self.accept()
 
-        self.bar.setValue(0)
+        self.bar.show_share(0)
         self.sending.start(audited(), finished)
         self._show_controls()
         self.cancel_button.setFocus()
@@ -159,7 +157,7 @@ class PrintDialog(QDialog):
 
     def _show_progress(self, share: float | None) -> None:
         if share is not None:
-            self.bar.setValue(round(share * _BAR_STEPS))
+            self.bar.show_share(share)
 
     def _report_unsent(self, error: Exception) -> None:
         failures.report(error, self, self.tr("The pages were not saved or printed"))

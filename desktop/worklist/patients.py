@@ -79,7 +79,7 @@ class PatientList(QWidget):
 
     def show_worklist(self, worklist: Worklist | None) -> None:
         """After a change to the same patients, the user keeps their place."""
-        before, place = self._worklist, self.table.place
+        before, place = self._worklist, self.table.current
         self._worklist = worklist
         if worklist is None:
             self.table.show_rows(None, _NO_ROWS, ())

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QCoreApplication,
     QItemSelectionModel,
-    QModelIndex,
-    QPersistentModelIndex,
     QRectF,
     Qt,
     Signal,
@@ -16,6 +15,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
+from desktop.tables import Index, PlainTable
 from desktop.theme import SPACE, Tone, Type, colours, font
 from desktop.widgets import plain_tip
 from desktop.worklist.cells import Lines, Part, titles
@@ -23,7 +23,6 @@ from desktop.worklist.words import group_labels
 from engine.arrays import Integers
 from engine.assessment.worklist import Order, Worklist
 
-Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
 _BLOCK = 64
@@ -122,30 +121,23 @@ class _Cell(QStyledItemDelegate):
         painter.restore()
 
 
-class PatientTable(QTableView):
+class PatientTable(PlainTable):
     sorted = Signal()
     opened = Signal()
     moved = Signal()
     """The current row or the selection is another."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(QCoreApplication.translate("worklist", "Patients"))
         self.patients = PatientRows(self)
         self.sorted_by, self.descending = Part.GROUP, False
         self.setModel(self.patients)
         self.setItemDelegate(_Cell(self))
-        self.setAccessibleName(self.tr("Patients"))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setTabKeyNavigation(False)
-        self.setShowGrid(False)
-        self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
         header = self.horizontalHeader()
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         # Sharing the table's selection, the header would ask every row whether its column is selected.
         header.setSelectionModel(QItemSelectionModel(self.patients, header))
-        header.setStretchLastSection(True)
         header.sectionPressed.disconnect()
         header.sectionEntered.disconnect()
         header.sectionClicked.connect(lambda section: self.sort_by(self.patients.parts[section]))
@@ -159,11 +151,6 @@ class PatientTable(QTableView):
     @property
     def sortable(self) -> list[Part]:
         return [part for part in self.patients.parts if part in _ORDERS]
-
-    @property
-    def place(self) -> int | None:
-        """Where the current patient is in the table."""
-        return self.currentIndex().row() if self.currentIndex().isValid() else None
 
     def select(self, place: int) -> None:
         """Unlike `selectRow`, whatever keys are held, such as Shift for a capital in the search."""

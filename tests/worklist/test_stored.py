@@ -58,7 +58,7 @@ def test_a_marked_patient_stays_selected_and_in_place(records, screen, cells, ma
     before = cells(Part.NAME)
     mark(FollowUp.CONTACTED)
     assert cells(Part.NAME) == before
-    assert cells(Part.FOLLOW_UP)[screen.patients.table.place] == "Contacted"
+    assert cells(Part.FOLLOW_UP)[screen.patients.table.current] == "Contacted"
 
 
 def test_settling_a_result_asks_first(records, screen, dialogs, mark):
