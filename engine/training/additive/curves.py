@@ -132,11 +132,8 @@ def minimise(
     for _ in range(60):
         scaled = design * np.sqrt(weight * curvature).astype(design.dtype)
         hessian = scaled @ scaled.T + penalty
-        # Single precision can leave a nearly singular matrix just short of positive.
-        root = cholesky(hessian + 1e-5 * np.diag(np.diag(hessian)))
         slope = design @ (weight * gradient).astype(design.dtype) + penalty @ best
-        limits = (bounds[0] - best, bounds[1] - best)
-        step = lsq_linear(root, -solve_triangular(root, slope, trans="T"), limits, method="bvls").x
+        step = _newton_step(hessian, slope, bounds[0] - best, bounds[1] - best)
         before = value
         for length in 0.5 ** np.arange(12):
             trial = np.clip(best + length * step, *bounds)
@@ -146,6 +143,22 @@ def minimise(
         if before - value < 0.1:
             break
     return best
+
+
+def _newton_step(hessian: Floats, slope: Floats, least: Floats, most: Floats) -> Floats:
+    """With the unbounded coefficients first, only the last block needs the slow bounded solver."""
+    is_bounded = np.isfinite(least) | np.isfinite(most)
+    order, free = np.argsort(is_bounded, kind="stable"), int(np.count_nonzero(~is_bounded))
+    # Single precision can leave a nearly singular matrix just short of positive.
+    root = cholesky((hessian + 1e-5 * np.diag(np.diag(hessian)))[np.ix_(order, order)])
+    wanted, bounded = -solve_triangular(root, slope[order], trans="T"), order[free:]
+    step = np.zeros(len(slope))
+    if len(bounded):
+        limits = (least[bounded], most[bounded])
+        step[bounded] = lsq_linear(root[free:, free:], wanted[free:], limits, method="bvls").x
+    rest = wanted[:free] - root[:free, free:] @ step[bounded]
+    step[order[:free]] = solve_triangular(root[:free, :free], rest)
+    return step
 
 
 def _knots_by_rank(known: Floats) -> tuple[Floats, Floats]:

@@ -44,7 +44,7 @@ def fit_all_stages(sample: Sample, run: Run, trees: int, resampling: int | None 
         people, person = np.unique(of.person, return_inverse=True)
         return np.bincount(rng.integers(len(people), size=len(people)), minlength=len(people))[person] * 1.0
 
-    fitted = fit_model(sample, run.seed + (resampling or 0), weight(sample), trees)
+    fitted = fit_model(sample, run.seed + (resampling or 0), weight(sample), trees, run.effort)
     second = run.others.get("nagala") if sample.question is Question.FUTURE else None
     return fitted if second is None else extend(fitted, second, weight(second))
 

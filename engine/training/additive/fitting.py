@@ -18,7 +18,7 @@ from engine.training.additive.scorer import Scorer, Term
 from engine.training.likelihood import Loss
 from engine.training.sample import Sample
 
-_ROWS_WANTED = 80_000
+_ROWS_WANTED, _FEWEST_ROWS_WANTED = 80_000, 16_000
 _MOST_COPIES = 4
 _CURVES_KEEP = 0.7
 _LEAF_PENALTY = 30.0
@@ -66,9 +66,10 @@ class Copies:
         return Copies(self.rows[kept], self.matrix[kept], self.weight[kept])
 
 
-def with_inputs_dropped(sample: Sample, weight: Floats, seed: int) -> Copies:
+def with_inputs_dropped(sample: Sample, weight: Floats, seed: int, effort: float) -> Copies:
     rng = np.random.default_rng(seed)
-    repeats = np.where(sample.is_case, _MOST_COPIES, np.clip(_ROWS_WANTED // len(sample), 1, _MOST_COPIES))
+    usual = np.clip(max(int(_ROWS_WANTED * effort), _FEWEST_ROWS_WANTED) // len(sample), 1, _MOST_COPIES)
+    repeats = np.where(sample.is_case, _MOST_COPIES, usual)
     rows = np.repeat(np.arange(len(sample)), repeats * (weight > 0))
     matrix = sample.matrix()[rows]
     # Many records are whole, some have gaps, and some hold little but age, sex and BMI.

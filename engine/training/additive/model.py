@@ -68,13 +68,15 @@ class Fitted:
         return Predictions.of_scores(sample, self.calibration.link, score, spread)
 
 
-def fit_model(sample: Sample, seed: int, weight: Floats | None = None, trees: int = MOST_TREES) -> Fitted:
-    """`weight` is how often each row counts, for a bootstrap refit."""
+def fit_model(
+    sample: Sample, seed: int, weight: Floats | None = None, trees: int = MOST_TREES, effort: float = 1.0
+) -> Fitted:
+    """`weight` is how often each row counts, for a bootstrap refit. Less `effort` copies rows less."""
     sample = replace(within_shown_years(sample), predictors=usable_predictors(sample))
     weight = np.ones(len(sample)) if weight is None else weight
     keys = _key_inputs(sample)
     whole = Copies(np.arange(len(sample)), sample.matrix(), weight)
-    copies = with_inputs_dropped(sample, weight, seed)
+    copies = with_inputs_dropped(sample, weight, seed, effort)
 
     def fit(objective: Objective, most_trees: int = trees) -> Scorer:
         scorer = fit_terms(sample, copies, keys, objective)

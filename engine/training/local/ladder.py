@@ -16,6 +16,8 @@ from engine.training.local.verdict import Rung
 from engine.training.run import Run
 
 FOLDS = 5
+REFIT_EFFORT = 0.2
+"""A refit is made up to 14 times while someone waits, so it does less than a bundled model's fit."""
 
 
 class Bar(NamedTuple):
@@ -61,7 +63,8 @@ def climb(study: Study, current: Model, scored: Scored, run: Run) -> Climb:
             held_out[rung].fill(
                 testing, unseen.predict(recalibrate(current, taught_scores, rung, study.years))
             )
-        held_out[Rung.REFIT].fill(testing, fit_model(taught, run.seed, trees=0).predict(unseen.sample))
+        refit = fit_model(taught, run.seed, trees=0, effort=REFIT_EFFORT)
+        held_out[Rung.REFIT].fill(testing, refit.predict(unseen.sample))
 
     reached, rows = Rung.KEEP, []
     for rung in rungs[1:]:

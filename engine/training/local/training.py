@@ -6,7 +6,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from engine.assessment.answers import model_used
-from engine.assessment.rules import has_prediabetes
+from engine.assessment.criteria import has_prediabetes
 from engine.assessment.wording import Wording
 from engine.clinic import Population
 from engine.errors import GlycastError
@@ -20,7 +20,7 @@ from engine.training.evaluation import evaluate, predict
 from engine.training.export import export, profile
 from engine.training.local.check import dropped_table, flow_table
 from engine.training.local.comparison import compare, gain_of, in_words
-from engine.training.local.ladder import FOLDS, climb
+from engine.training.local.ladder import FOLDS, REFIT_EFFORT, climb
 from engine.training.local.performance import beats_chance, discrimination, is_backwards, performance_of
 from engine.training.local.recalibration import Scored, recalibrate
 from engine.training.local.study import Study, within_curve
@@ -33,8 +33,6 @@ _CROSS_VALIDATED = f"Each patient was judged by a model fitted without them ({FO
 _SET_ASIDE = "A fifth of the patients were set aside before training, and both models were judged on them."
 _UNCHANGED = "Judged on the clinic's patients, with nothing fitted to them."
 _INHERITED = "From the original study: "
-_REFIT_EFFORT = 0.4
-"""The share of the bundled models' bootstrap refits that sizes a local refit's intervals."""
 
 
 def train(study: Study, current: Model, method: Method | None, run: Run) -> Trained:
@@ -63,7 +61,7 @@ def _by_ladder(study: Study, current: Model, run: Run) -> Trained:
     comparison = compare(sample, old, new, _CROSS_VALIDATED) + steps
     findings, taught = evaluate(sample, new) + comparison, within_curve(sample, study.years)
     if rung is Rung.REFIT:
-        final = with_fields(run.within(0.75, 1), effort=_REFIT_EFFORT)
+        final = with_fields(run.within(0.75, 1), effort=REFIT_EFFORT)
         model = export(draft_model(taught, final, 0, _CROSS_VALIDATED, findings), taught, "default", final)
         model = model.with_manifest(prediabetes_only=current.manifest.prediabetes_only)
     else:

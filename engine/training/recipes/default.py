@@ -30,7 +30,7 @@ FOLDS = 5
 
 def fit(sample: Sample, run: Run) -> Draft:
     trees = run.count("most trees", MOST_TREES, least=20)
-    fit_on = partial(fit_model, seed=run.seed, trees=trees)
+    fit_on = partial(fit_model, seed=run.seed, trees=trees, effort=run.effort)
     validation, folds = validation_folds(sample, run.seed)
     predictions = out_of_fold(sample, folds, fit_on, run.within(0, 0.2), "fold")
     findings = evaluate(sample, predictions.whole) + Findings(tables=(by_inputs(sample, predictions),))
