@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from engine.assessment.rules import History
     from engine.models.shelf import ActiveModels
     from engine.records.records import Records
+    from engine.records.visits import PatientRecord
 
 
 class Place(StrEnum):
@@ -192,10 +193,12 @@ class Workspace(QObject):
     def opening_of(self, row: int) -> Opening:
         assert self.cohort is not None
         visit = visit_of(self.cohort, row)
-        faulty = [each for each in self.cohort.take([row]).columns.values() if each.faults[0]]
-        alone = cohort_of([visit], [each.variable for each in faulty])
-        doubted = (replace(each, header="") for each in faulty if not alone.column(each.variable).faults[0])
-        return Opening(visit, row, tuple(doubted))
+        return Opening(visit, row, _doubted(self.cohort.take([row]), visit))
+
+    def open_stored(self, record: "PatientRecord", number: int) -> None:
+        """Show a stored visit. What its sheet left in doubt is in doubt still."""
+        visit = record.visit(number)
+        self.opening_requested.emit(Opening(visit, doubted=_doubted(record.entries(number), visit)))
 
     def open_visit(self, visit: Visit) -> None:
         self.opening_requested.emit(Opening(visit))
@@ -232,6 +235,13 @@ class Workspace(QObject):
     def notify(self, text: str) -> None:
         """A passing confirmation at the foot of the window, such as "Saved"."""
         self.noticed.emit(text)
+
+
+def _doubted(entries: Cohort, visit: Visit) -> tuple[Column, ...]:
+    """The faults of a cohort of one that would be lost by reading its visit afresh."""
+    faulty = [each for each in entries.columns.values() if each.faults[0]]
+    alone = cohort_of([visit], [each.variable for each in faulty])
+    return tuple(replace(each, header="") for each in faulty if not alone.column(each.variable).faults[0])
 
 
 def _active_models(clinic: Clinic) -> "ActiveModels":

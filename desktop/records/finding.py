@@ -96,8 +96,8 @@ class FindDialog(QDialog):
             return
         with reported(self, self.tr("The patient could not be opened")):
             record = records.patient(match.patient_id)
-            visit = (
-                record.next_visit(today) if new and match.last_seen != today else record.visit(record.latest)
-            )
             self.accept()
-            self._workspace.open_visit(visit)
+            if new and match.last_seen != today:
+                self._workspace.open_visit(record.next_visit(today))
+            else:
+                self._workspace.open_stored(record, record.latest)

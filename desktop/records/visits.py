@@ -156,7 +156,7 @@ class VisitHistory(QWidget):
         )
 
     def _open(self) -> None:
-        self._workspace.open_visit(self._record.visit(self._chosen.visit))
+        self._workspace.open_stored(self._record, self._chosen.visit)
 
     def _reprint(self) -> None:
         from desktop.report.preview import ReportPreview

@@ -76,7 +76,8 @@ class Source(QObject):
     def open(self, row: int) -> None:
         if self.is_stored and self.workspace.records:
             with failures.reported():
-                self.workspace.open_visit(self.workspace.records.latest_visit(self.ids([row])[0]))
+                record = self.workspace.records.patient(self.ids([row])[0])
+                self.workspace.open_stored(record, record.latest)
         else:
             self.workspace.open_row(row)
 

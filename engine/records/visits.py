@@ -23,12 +23,14 @@ from engine.records.packing import Packed, Terms
 from engine.records.recall import LASTING, STORED, Recalled
 from engine.records.store import local_time
 from engine.records.timeline import Closing, Timeline, visit_days
-from engine.variables.cohort import Cohort
+from engine.variables.cohort import Cohort, Fault
 from engine.variables.days import day_of
 from engine.variables.entries import cohort_of, visit_of
 from engine.variables.visit import Entry, Visit
 
 _AFTER_ALL = np.iinfo(np.int64).max
+_DOUBTS = (Fault.CONFLICT, Fault.SHIFTED, Fault.OTHER_UNIT)
+"""Faults that the entry alone does not show, so that in a new form it would pass for sound."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,10 @@ class PatientRecord:
         """A visit for the form: its own entries, under the patient's name and the visit's day."""
         return self._visit_at(self._row(number))
 
+    def entries(self, number: int) -> Cohort:
+        """The same visit as a cohort of one, with the faults that it was stored with."""
+        return self.timeline.entries.take([self._row(number)])
+
     def number_of(self, visit: Visit) -> int | None:
         """The stored visit that has exactly these entries, if any."""
         for row in reversed(range(len(self.timeline))):
@@ -128,8 +134,10 @@ class PatientRecord:
         return None
 
     def next_visit(self, today: date) -> Visit:
-        """A new visit's form: the answers that last, and no measurements."""
-        known = visit_of(self.as_assessed.cohort, len(self.timeline) - 1)
+        """A new visit's form: the answers that last and are not in doubt, and no measurements."""
+        last = self.as_assessed.cohort.take([-1])
+        doubted = (name for name, column in last.columns.items() if column.faults[0] in _DOUBTS)
+        known = visit_of(last.without(*doubted), 0)
         return {name: known[name] for name in known if name in LASTING} | {"visit_date": Entry(str(today))}
 
     def recalled(self, entries: Cohort, today: date, corrects: int | None = None) -> Recalled:

@@ -17,6 +17,7 @@ from engine.records.assessor import Assessor
 from engine.records.follow_up import NO_FOLLOW_UP, FollowUp
 from engine.records.identity import AnotherPatient
 from engine.variables.catalogue import Variable
+from engine.variables.cohort import Fault
 from engine.variables.entries import cohort_of, visit_of
 from engine.variables.visit import Entry
 from tests.records.made_up import ADMINISTRATOR, NAME, entries, sheet, visit
@@ -341,3 +342,17 @@ def test_a_result_under_a_limit_stays_under_it_in_the_records(records, assessor,
     reopened = records.latest_visit("1")
     assert (reopened["fasting_glucose"].text, now().status) == ("<3", Status.URGENT)
     assert records.report(records.save(reopened, assessor).number).status is Status.URGENT
+
+
+@pytest.mark.parametrize("fault", [Fault.SHIFTED, Fault.OTHER_UNIT, Fault.CONFLICT])
+def test_a_new_visit_does_not_begin_with_an_entry_that_its_sheet_left_in_doubt(records, assessor, fault):
+    stored = sheet(visit("2026-12-01"))
+    doubted = stored.columns["height"].faulted(np.array([True]), fault)
+    records.imports.store(stored.with_columns([doubted]), assessor)
+    assert set(records.patient("1").next_visit(TODAY)) == {
+        "patient_id",
+        "name",
+        "birth_date",
+        "sex",
+        "visit_date",
+    }

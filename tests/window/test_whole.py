@@ -1,6 +1,7 @@
 """The window as its users meet it, from a sheet to a printed page."""
 
 import csv
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication
 
 from desktop.importing.dialog import ImportDialog
+from desktop.records.finding import FindDialog
 from desktop.report.preview import ReportPreview
 from desktop.workspace import Place
 from engine.assessment.codes import Status
@@ -160,6 +162,25 @@ def test_a_row_that_slipped_sideways_gives_no_risk_until_it_is_typed_again(
     assert not window.filing.save() and "in doubt" in dialogs.shown[0]
     type_in(age="54", sex="f", bmi="30.9", alt="31")
     assert workspace.patient.status is Status.ASSESSED and window.filing.save()
+
+
+def test_a_stored_row_that_slipped_sideways_gives_no_risk_when_it_is_opened(
+    window, workspace, finish_import, home
+):
+    rows = ["id,age,sex,bmi,alt (U/L)", *(f"{n},50,F,27,20" for n in range(9)), "slipped,54,F,30,9,31"]
+    window.import_sheet("\n".join(rows))
+    finish_import()
+    records, _ = Records.create(home / "records", Login("Made-up Nurse", "a made-up password"))
+    with closing(records):
+        records.imports.store(workspace.cohort, Assessor(workspace.clinic, workspace.models, workspace.today))
+        workspace.open_cohort(None)
+        workspace.set_records(records, may_administer=True)
+        finder = FindDialog(workspace, window)
+        finder.search.field.setText("slipped")
+        finder.new_visit.click()
+        status = workspace.patient.status
+        workspace.set_records(None, may_administer=False)
+    assert status is Status.NEEDS_REVIEW
 
 
 def test_a_sheets_row_about_a_stored_patient_is_read_with_their_earlier_visits(
