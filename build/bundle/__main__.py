@@ -22,6 +22,7 @@ from build.bundle import (
     Edition,
     files_in,
     megabytes,
+    program,
 )
 from engine.files import replacing
 
@@ -46,6 +47,8 @@ def main() -> None:
     size = megabytes(edition.folder)
     if size >= MOST_STANDARD_MB and not edition.neural:
         sys.exit(f"{edition.folder} holds {size:,.0f} MB, and must stay under {MOST_STANDARD_MB}.")
+    if subprocess.run([program(edition.folder), "self-test", "models", "assess"], cwd=DIST).returncode:
+        sys.exit("The bundle does not run. If the source changed while it was being built, build it again.")
     _pack(edition)
     print(f"{edition.folder}: {size:,.0f} MB")
     print(f"{edition.archive}: {edition.archive.stat().st_size / 1e6:,.0f} MB")

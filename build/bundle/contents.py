@@ -40,6 +40,9 @@ _UNUSED_FILES = (
     "PySide6/*translations/*",
     "sklearn/datasets/*.csv*",
     "sklearn/datasets/images/*",
+    "torch/bin/*[Tt]est*",
+    "torch/bin/protoc*",
+    "torch/test/*",
     "*/tests/*",
 )
 

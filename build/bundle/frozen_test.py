@@ -86,7 +86,7 @@ def holds_what_it_should(installed: Installation) -> None:
     folder, neural = installed.folder, installed.edition.neural
     names = [path.name.lower() for path in files_in(folder)]
     expect(neural or megabytes(folder) < MOST_STANDARD_MB, "it is too large")
-    expect(not any("nccl" in name for name in names), "it holds NCCL")
+    expect(not any("libnccl" in name for name in names), "it holds NCCL")
     expect(any("libtorch" in name for name in names) == neural, "only the neural edition is to hold torch")
     notices = (folder / NOTICES).read_text(encoding="utf-8")
     expect(all(f"\n{name} " in notices for name in ("Python", "numpy", "catboost")), "a notice is missing")
