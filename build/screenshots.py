@@ -7,9 +7,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QWidget
 
 from desktop import theme
+from desktop.app import new_application
 from desktop.demo import demo_clinic, load_demo
 from desktop.window import Window
 from desktop.workspace import Place, Workspace
@@ -54,5 +55,5 @@ def _wait(milliseconds: int) -> None:
 if __name__ == "__main__":
     with TemporaryDirectory() as home:
         os.environ.update(GLYCAST_HOME=home, QT_QPA_PLATFORM="offscreen")
-        application = QApplication([])
+        application = new_application()
         main()

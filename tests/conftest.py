@@ -9,8 +9,9 @@ from datetime import date
 
 import pytest
 
+import engine  # noqa: F401  It sets the libraries' environment, so it must load before they do.
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 TODAY = date(2027, 1, 2)
 

@@ -55,9 +55,9 @@ def is_withdrawn(status: str) -> bool:
 
 
 def is_flag(text: str) -> bool:
-    """Whether text beside a result is just a mark such as "H" or an arrow."""
+    """Whether text beside a result is just a mark such as "H" or an arrow. A "?" doubts the result."""
     word = re.sub("[↑↓▲▼△▽+]", "", key(text))
-    return not word or word in _keys("flags")
+    return "?" not in text and (not word or word in _keys("flags"))
 
 
 @cache

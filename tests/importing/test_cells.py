@@ -26,6 +26,7 @@ def patient(**entries):
         ("hba1c", ">14", 14),
         ("hba1c", ">6", "BOUND"),
         ("hba1c", "5.9/6.1", "UNREADABLE"),
+        ("hba1c", "5,9?", "UNREADABLE"),
         ("hba1c", "5.7-6.4", "UNREADABLE"),
         ("hba1c", "#DIV/0!", "UNREADABLE"),
         ("hba1c", "####", "UNREADABLE"),
