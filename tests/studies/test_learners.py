@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from engine.models.graph import Graph
 from engine.training.run import Run
 from engine.training.steps import learners
-from engine.training.steps.preparation import scaling
+from engine.training.steps.preparation import clamping, scaling
 from engine.training.steps.tuning import Range, tune
 
 TREES = (learners.LIGHTGBM, learners.XGBOOST, learners.DART, learners.CATBOOST)
@@ -64,6 +64,11 @@ def test_scaling_puts_a_blank_between_no_and_yes_and_straightens_a_skewed_result
     no, blank, yes = scaling(matrix).apply(np.array([[0, 0], [np.nan, np.nan], [1, np.exp(3)]]))
     assert no[0] < blank[0] == 0 < yes[0]
     assert (no[1], blank[1], yes[1]) == pytest.approx((-5, 0, 1), abs=0.1)
+
+
+def test_clamping_holds_a_wild_value_to_the_usual_range_and_keeps_a_blank():
+    clamped = clamping(np.arange(101.0)[:, None]).apply(np.array([[-50], [40], [np.nan], [500]]))
+    np.testing.assert_array_equal(clamped[:, 0], [1, 40, np.nan, 99])
 
 
 def test_tuning_finds_a_minimum_and_reports_every_trial():

@@ -164,3 +164,10 @@ RECIPES["early_warning"].train(made_up_sample(Question.QUESTIONNAIRE, 900), Run(
         [sys.executable, "-c", script], cwd=Path(__file__).parents[2], capture_output=True, text=True
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("name", FINDINGS)
+def test_a_recipe_runs_on_nothing_but_age_sex_and_bmi(name):
+    sample = replace(made_up_sample(question_of(name), 900, seed=4), predictors=("age", "sex", "bmi"))
+    model = Model(RECIPES[name].train(sample, Run(effort=0.01)))
+    assert model.figure(sample.cohort).mean() == pytest.approx(sample.target.mean(), rel=0.1)

@@ -12,8 +12,9 @@ from engine.training.steps.causal import causal_effects, effects_table
 from engine.training.steps.comparison import classifiers, f1_spread, settings_table
 from engine.training.steps.contributions import Reliance
 from engine.training.steps.description import labels_of
-from engine.training.steps.learners import DART, HIST_BOOSTING, LIGHTGBM, LOGISTIC, NEIGHBOURS
-from engine.training.steps.selection import allowed, with_required
+from engine.training.steps.learners import DART, HIST_BOOSTING, LIGHTGBM, LOGISTIC, NEIGHBOURS, Method
+from engine.training.steps.preparation import Prepared, clamping
+from engine.training.steps.selection import Names, allowed, with_required
 from engine.training.steps.stack import Stack, fit_stacks
 from engine.training.steps.views import correlation_and_components
 
@@ -50,7 +51,7 @@ def fit(sample: Sample, run: Run) -> Draft:
     findings += classifiers(
         "On a balanced sample", design.test, scores, "With every answer that the study used."
     )
-    repeated = [*((booster, names) for booster in boosters), (stacks[0], causal)]
+    repeated: list[tuple[Method, Names]] = [*((booster, names) for booster in boosters), (stacks[0], causal)]
     findings += run.step(
         "Repeating the fits", 0.6, partial(f1_spread, training, repeated, run.within(0.6, 0.85))
     )
@@ -64,11 +65,12 @@ def fit(sample: Sample, run: Run) -> Draft:
     tuning = design.for_tuning(inputs, run)
     validated = run.step("Choosing a stack", 0.87, lambda: tuning.scores_of(stacks, run.within(0.87, 0.9)))
     stack = max(stacks, key=lambda each: measures.auc(tuning.is_case, validated[each.title]).value)
-    rows = (training.cohort.matrix(inputs), training.target)
+    clamped = clamping(training.cohort.matrix(inputs))
+    rows = (clamped.apply(training.cohort.matrix(inputs)), training.target)
     final = partial(fit_stacks, [stack], *rows, run.within(0.9, 0.96), design.blanks(inputs))
     method = (
         f"LightGBM over the out-of-fold scores of {', '.join(base.title for base in stack.bases)}, on the "
         f"inputs that a causal forest selects: the better of the early-warning study's two stacks."
     )
-    fitted = run.step("Fitting the stack", 0.9, final)[stack.title]
+    fitted = Prepared(clamped, run.step("Fitting the stack", 0.9, final)[stack.title])
     return design.draft("Causal-guided stack", fitted, inputs, method, findings, run.within(0.96, 1))

@@ -12,7 +12,7 @@ from engine.training.steps.ablation import ablation, panel_importance
 from engine.training.steps.blanks import Blanks
 from engine.training.steps.comparison import TRIALS, settings_table
 from engine.training.steps.group_network import GroupNetwork
-from engine.training.steps.learners import LIGHTGBM, Learner
+from engine.training.steps.learners import LIGHTGBM, Learner, Method
 from engine.training.steps.networks import TABNET
 from engine.training.steps.second_opinion import SecondOpinion
 from engine.training.steps.selection import Names, allowed, often_known
@@ -22,7 +22,11 @@ _HUBER_BEND = 0.5
 _IMPUTER = replace(
     LIGHTGBM.using(objective="l2", rounds=30, learning_rate=0.2, num_leaves=8), title="Imputer"
 )
-_TABNET = TABNET.using(rounds=600, huber_bend=_HUBER_BEND)
+_TABNET = replace(
+    TABNET.using(rounds=600, huber_bend=_HUBER_BEND, sparsity=0.0),
+    space={name: each for name, each in TABNET.space.items() if name != "sparsity"},
+)
+"""A penalty for spread-out masks would put all attention on one panel, whichever ones the estimate uses."""
 
 
 def fit(sample: Sample, run: Run) -> Draft:
@@ -36,7 +40,8 @@ def fit(sample: Sample, run: Run) -> Draft:
         GroupNetwork.of(sample, inputs, _TABNET.sized(run), imputer), training, inputs, run.within(0, 0.25)
     )
     findings = settings_table("Tuned settings", [gadmp.tabnet, lightgbm])
-    methods, folds = [gadmp, *gadmp.ablations(), lightgbm], [(~held_out, held_out)]
+    methods: list[Method] = [gadmp, *gadmp.ablations(), lightgbm]
+    folds = [(~held_out, held_out)]
     findings += ablation(
         "Each part switched off", methods, matrix, sample.target, folds, run.within(0.25, 0.35)
     )
@@ -86,8 +91,8 @@ def _on_tianchi(sample: Sample, tabnet: Learner, imputer: Learner, lightgbm: Lea
     """The study's own cohort. Only these findings leave here: no fit to it, and no setting tuned on it."""
     sample = sample.at_most(run.count("most Tianchi rows", 6642, least=400), run.seed)
     gadmp, matrix = GroupNetwork.of(sample, sample.predictors, tabnet, imputer), sample.matrix()
-    folds = list(sample.folds(run.count("Tianchi folds", 4, least=2), run.seed))
-    methods = [gadmp, *gadmp.ablations(), lightgbm, *gadmp.panel_ablations()]
+    folds = list(sample.folds(run.count("Tianchi folds", 3, least=2), run.seed))
+    methods: list[Method] = [gadmp, *gadmp.ablations(), lightgbm, *gadmp.panel_ablations()]
     findings = ablation(
         "Each part switched off, on Tianchi", methods, matrix, sample.target, folds, run.within(0, 0.98)
     )

@@ -13,14 +13,14 @@ from engine.training.evaluation import cell
 from engine.training.evaluation.figures import series
 from engine.training.run import Run
 from engine.training.steps.comparison import in_turn
-from engine.training.steps.group_network import GroupNetwork, panel_label
-from engine.training.steps.learners import Learner
+from engine.training.steps.group_network import panel_label
+from engine.training.steps.learners import Method
 from engine.training.steps.preparation import Fitted
 
 
 def ablation(
     title: str,
-    methods: Sequence[GroupNetwork | Learner],
+    methods: Sequence[Method],
     matrix: Floats,
     target: Floats,
     folds: Sequence[tuple[Flags, Flags]],
@@ -29,7 +29,7 @@ def ablation(
     """Errors on each fold's test rows, beside the first method's. Every method meets the same rows."""
     actual = np.concatenate([target[test] for _, test in folds])
 
-    def estimates(method: GroupNetwork | Learner, stretch: Run) -> Floats:
+    def estimates(method: Method, stretch: Run) -> Floats:
         parts = []
         for number, (training, test) in enumerate(folds):
             stretch.progress(number / len(folds), f"{title}: {method.title}")

@@ -15,8 +15,7 @@ from engine.training.evaluation import Predictions, cell, outcomes_of
 from engine.training.evaluation.figures import roc_figure, series
 from engine.training.run import Run
 from engine.training.sample import Sample
-from engine.training.steps.learners import Learner
-from engine.training.steps.stack import Stack
+from engine.training.steps.learners import Learner, Method
 
 T = TypeVar("T")
 
@@ -46,10 +45,10 @@ class Split:
             fitting.cohort.matrix(names), fitting.target, judging.cohort.matrix(names), judging.is_case
         )
 
-    def scores(self, method: Learner | Stack, seed: int) -> Floats:
+    def scores(self, method: Method, seed: int) -> Floats:
         return method.fit(self.matrix, self.target, seed).score(self.judged)
 
-    def scores_of(self, methods: Sequence[Learner | Stack], run: Run) -> dict[str, Floats]:
+    def scores_of(self, methods: Sequence[Method], run: Run) -> dict[str, Floats]:
         scores = {}
         for method, stretch in in_turn(methods, run):
             stretch.progress(0, f"Fitting {method.title}")
@@ -100,7 +99,7 @@ def settings_table(title: str, learners: Sequence[Learner]) -> Findings:
     return Findings(tables=(Table(title, ("Model", "Settings"), rows),))
 
 
-def f1_spread(sample: Sample, methods: Sequence[tuple[Learner | Stack, Sequence[str]]], run: Run) -> Findings:
+def f1_spread(sample: Sample, methods: Sequence[tuple[Method, Sequence[str]]], run: Run) -> Findings:
     """Refit each method, on its own inputs, to a new draw and split of a balanced sample again and again."""
     runs = run.count("runs for the spread of F1", 100, least=2)
     rows = run.count("rows in each run", 4000, least=400)

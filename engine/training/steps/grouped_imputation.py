@@ -106,7 +106,7 @@ def stepwise_imputation(matrix: Floats, panels: Sequence[str], learner: Learner,
     current = graph.node("Where", to_fill, graph.constant(np.nan), filled)
 
     random, positions = np.random.default_rng(seed), np.arange(len(panels))
-    for column in np.flatnonzero(~basics):
+    for column in np.flatnonzero(~basics).tolist():
         known = ~blank[:, column]
         features = np.column_stack([values, means[numbers, column]]).astype(np.float32)
         features[:, column] = np.nan

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -18,6 +18,15 @@ FEWEST_SUMMARISED = 20
 Resampling = Callable[[Floats, Floats, int], tuple[Floats, Floats]]
 Hiding = Callable[[Floats, int], Floats]
 """Given rows and a seed, blanks some values, so that a model learns to do without them."""
+
+
+class Method(Protocol):
+    """A learner, or something built of learners."""
+
+    @property
+    def title(self) -> str: ...
+
+    def fit(self, matrix: Floats, target: Floats, seed: int = 0, hide: Hiding | None = None) -> Fitted: ...
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,6 @@ TABNET = Learner(
         "decision_steps": 2,
         "relaxation": 1.3,
         "sparsity": 1e-3,
-        "mask_type": "sparsemax",
     },
     {
         "learning_rate": Range(0.005, 0.1, log=True),

@@ -49,7 +49,6 @@ class TabNet(_Scorer):
             n_independent=1,
             n_shared=1,
             momentum=0.1,
-            mask_type=settings["mask_type"],
             group_attention_matrix=members / members.sum(dim=1, keepdim=True),
         )
 

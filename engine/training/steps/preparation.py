@@ -16,6 +16,7 @@ from engine.training.graphs import GraphBuilder
 
 _FURTHEST = 5.0
 """In standard deviations. A network's answers beyond what it has seen are arbitrary."""
+_RARE = 0.01
 _GRID = 1024.0
 """Steps to a deviation. Scaled values are rounded, as processors differ in a logarithm's last digit."""
 
@@ -89,6 +90,18 @@ def scaling(matrix: Floats) -> Preparation:
     values = graph.node("Clip", values, graph.constant(-_FURTHEST), graph.constant(_FURTHEST))
     values = graph.node("Where", graph.node("IsNaN", graph.inputs), graph.constant(0), values)
     return Preparation(graph.finish({"prepared": values}), np.arange(matrix.shape[1]))
+
+
+def clamping(matrix: Floats) -> Preparation:
+    """Hold each column within its usual range, where the few values beyond it are mostly mistakes.
+
+    Trees would otherwise learn from a survey's slips that a BMI of 80 is safer than one of 50.
+    """
+    graph = GraphBuilder(matrix.shape[1])
+    low, high = map(graph.constant, np.nanquantile(matrix, [_RARE, 1 - _RARE], axis=0))
+    raised = graph.node("Where", graph.node("Less", graph.inputs, low), low, graph.inputs)
+    held = graph.node("Where", graph.node("Greater", raised, high), high, raised)
+    return Preparation(graph.finish({"prepared": held}), np.arange(matrix.shape[1]))
 
 
 def _is_skewed(values: Floats) -> bool:
