@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from engine.assessment.patient import PatientAssessment
     from engine.assessment.rules import History
     from engine.models.shelf import ActiveModels
+    from engine.records.assessor import Assessor
     from engine.records.records import Records
     from engine.records.visits import PatientRecord
 
@@ -100,6 +101,13 @@ class Workspace(QObject):
     @property
     def models(self) -> "ActiveModels":
         return self._models()
+
+    @property
+    def assessor(self) -> "Assessor":
+        """What a visit that is stored now is assessed with."""
+        from engine.records.assessor import Assessor
+
+        return Assessor(self.clinic, self.models, self.today)
 
     def set_clinic(self, clinic: Clinic) -> None:
         """Save the settings, and work out again whatever depends on them."""

@@ -72,7 +72,6 @@ class Draft(QObject):
 
     def save(self, visit: Visit, parent: QWidget) -> Visit | None:
         """The entries as they were stored, or None if the user thought better of it."""
-        from engine.records.assessor import Assessor
         from engine.records.identity import AnotherPatient
 
         workspace, record = self._workspace, self._follow(visit)
@@ -87,7 +86,7 @@ class Draft(QObject):
                     return None
                 if answer:
                     visit, corrects = self._as_new_visit(record, visit), None
-        assessor = Assessor(workspace.clinic, workspace.models, workspace.today)
+        assessor = workspace.assessor
         try:
             saved = records.save(visit, assessor, corrects=corrects)
         except AnotherPatient as other:

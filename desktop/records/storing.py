@@ -9,7 +9,6 @@ from desktop.records.waiting import wait_for
 from desktop.theme import SPACE, Tone, Type
 from desktop.widgets import STRETCH, Banner, Button, Label, column, row
 from desktop.workspace import Workspace
-from engine.records.assessor import Assessor
 from engine.records.exports import conflict_table
 from engine.records.imports import Review
 from engine.records.subjects import count_subject
@@ -30,7 +29,7 @@ def offer_to_store(workspace: Workspace, sheet: Cohort, parent: QWidget) -> None
         agreed, same_person = dialog.exec(), dialog.same_person
         dialog.deleteLater()
         if agreed:
-            assessor = Assessor(workspace.clinic, workspace.models, workspace.today)
+            assessor = workspace.assessor
             text = QCoreApplication.translate("storing", "Storing the visits")
             wait_for(
                 parent, text, lambda p: records.imports.store(sheet, assessor, same_person, p), done, failure

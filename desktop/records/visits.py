@@ -11,10 +11,11 @@ from desktop.messages import confirm
 from desktop.records.exporting import export_patient
 from desktop.records.listing import Listing
 from desktop.records.waiting import wait_for
-from desktop.records.words import follow_up_labels, moment
+from desktop.records.words import follow_up_effects, follow_up_labels, moment
 from desktop.theme import SPACE, Tone, Type
 from desktop.widgets import STRETCH, Button, Label, clear, column, row, scrolling
 from desktop.workspace import Workspace
+from engine.assessment.answers import within_words
 from engine.assessment.guidelines import GUIDANCE
 from engine.assessment.patient import PatientAssessment
 from engine.assessment.wording import Chance, Wording, message
@@ -76,12 +77,7 @@ class VisitHistory(QWidget):
 
     def follow_up(self, outcome: FollowUp) -> None:
         records = self._workspace.records
-        effects = {
-            FollowUp.CONFIRMED: self.tr("They will count as having diabetes, and get no risk figure."),
-            FollowUp.NOT_CONFIRMED: self.tr(
-                "Their saved results in the diabetes range will no longer stand."
-            ),
-        }
+        effects = follow_up_effects()
         label = follow_up_labels()[outcome]
         if records and (outcome not in effects or confirm(self, f"{label}?", effects[outcome], label)):
             with reported(self, self.tr("The follow-up was not saved")):
@@ -101,7 +97,7 @@ class VisitHistory(QWidget):
         result = say(saved.status.words)
         if saved.risk is not None:
             figure = say(message("in_100", count=Chance(*(saved.range or (saved.risk,)))))
-            result = self.tr("{} within {} years").format(figure, saved.basis.horizon)
+            result = f"{figure} {say(within_words(saved.basis.horizon))}"
         day = self.tr("{} (since corrected)") if saved.replaced else "{}"
         how = self.tr("Imported by {} on {}") if saved.imported else self.tr("By {} on {}")
         return day.format(saved.day), result, how.format(saved.who, moment(saved.at)), saved.model
@@ -126,7 +122,7 @@ class VisitHistory(QWidget):
 
     def _risk_title(self, record: PatientRecord) -> str:
         risks = self._risks(record)
-        title = self.tr("Risk within {} years").format(risks[-1].basis.horizon if risks else "")
+        title = self.tr("Risk {}").format(Wording()(within_words(risks[-1].basis.horizon)) if risks else "")
         if len({(each.model, each.basis.population) for each in risks}) > 1:
             return self.tr("{}, by different models").format(title)
         return self.tr("{}, roughly").format(title) if any(each.range for each in risks) else title

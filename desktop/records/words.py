@@ -18,6 +18,17 @@ def follow_up_labels() -> dict[FollowUp, str]:
     }
 
 
+def follow_up_effects() -> dict[FollowUp, str]:
+    """What to say before closing a follow-up in a way that settles a result."""
+    tr = QCoreApplication.translate
+    return {
+        FollowUp.CONFIRMED: tr("records", "They will count as having diabetes, and get no risk figure."),
+        FollowUp.NOT_CONFIRMED: tr(
+            "records", "Their saved results in the diabetes range will no longer stand."
+        ),
+    }
+
+
 def backup_kinds() -> str:
     return QCoreApplication.translate("records", "Glycast backups (*{})").format(BACKUP_SUFFIX)
 

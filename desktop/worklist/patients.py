@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from desktop.messages import confirm
-from desktop.records.words import follow_up_labels
+from desktop.records.words import follow_up_effects, follow_up_labels
 from desktop.theme import Tone, Type
 from desktop.widgets import Button, ElidedLabel, EmptyState, Label, column, row
 from desktop.worklist import words
@@ -196,11 +196,7 @@ class PatientList(QWidget):
         ids = self._source.ids(self.table.selected_rows())
         if state.resolves or len(ids) > 1:
             question = self.tr("Mark {} as “{}”?").format(words.patients(len(ids)), follow_up_labels()[state])
-            effects = {
-                FollowUp.CONFIRMED: self.tr("They will count as having diabetes, and get no risk figure."),
-                FollowUp.NOT_CONFIRMED: self.tr("Their results in the diabetes range will no longer stand."),
-            }
-            effect = effects.get(state, self.tr("This is recorded under your name."))
+            effect = follow_up_effects().get(state, self.tr("This is recorded under your name."))
             if not confirm(self, question, effect, self.tr("Mark")):
                 return
         self._source.follow_up(ids, state)

@@ -91,11 +91,8 @@ class Source(QObject):
         if not (self.is_stored and workspace.records):
             workspace.correct_row(row, visit)
             return
-        from engine.records.assessor import Assessor
-
         with failures.reported(title=self.tr("The correction was not saved")):
-            assessor = Assessor(workspace.clinic, workspace.models, workspace.today)
-            workspace.records.correct_latest(self.ids([row])[0], visit, assessor)
+            workspace.records.correct_latest(self.ids([row])[0], visit, workspace.assessor)
             workspace.records_changed.emit()
 
     def follow_up(self, ids: list[str], state: FollowUp) -> None:
