@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from desktop.commands.job import Job
 from desktop.commands.messages import tell
-from engine.models.card import Table
+from engine.models.card import Table, cell_text
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.sheets.importing import interpret, settled
@@ -46,7 +46,7 @@ def print_section(title: str, sentences: Iterable[str], tables: Iterable[Table] 
     for sentence in sentences:
         print(textwrap.fill(sentence, _WIDTH))
     for table in tables:
-        rows = [table.columns, *([_text(cell) for cell in row] for row in table.rows)]
+        rows = [table.columns, *([cell_text(cell) for cell in row] for row in table.rows)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         print(f"\n{table.title}")
         for row in rows:
@@ -54,7 +54,3 @@ def print_section(title: str, sentences: Iterable[str], tables: Iterable[Table] 
         if table.note:
             print(textwrap.fill(table.note, _WIDTH, initial_indent="  ", subsequent_indent="  "))
     print(flush=True)
-
-
-def _text(cell: str | float | None) -> str:
-    return "" if cell is None else cell if isinstance(cell, str) else f"{cell:,}"

@@ -9,10 +9,9 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from desktop.charts.text import Face, Text, laid_out
-from desktop.report.document import cell_text
 from desktop.theme import SPACE, Type, colours
 from engine.arrays import Floats
-from engine.models.card import Table
+from engine.models.card import Table, cell_text
 
 _GAP, _PADDING = 1.5 * SPACE, SPACE / 2
 _LONGEST_WORD = 14 * SPACE

@@ -12,7 +12,7 @@ from desktop.report.letterhead import Letterhead
 from desktop.report.pages import Page, Sheet, dealt
 from desktop.report.tables import table_rows
 from desktop.theme import Tone
-from engine.models.card import Figure, Table
+from engine.models.card import Figure, Table, cell_text
 
 _TITLE, _HEADING, _CAPTION = Face(22, bold=True), Face(16, bold=True), Face(13, bold=True)
 _BODY, _SMALL = Face(13), Face(11)
@@ -98,10 +98,3 @@ def _table(table: Table, width: float) -> Iterator[Box]:
 
 def _is_words(cell: object) -> bool:
     return isinstance(cell, str) and bool(cell)
-
-
-def cell_text(cell: str | float | int | None) -> str:
-    """A cell of a card's table, as it is read."""
-    if cell is None or isinstance(cell, str):
-        return cell or ""
-    return f"{cell:,.0f}" if isinstance(cell, int) or abs(cell) >= 1000 else f"{cell:z.4g}"

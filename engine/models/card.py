@@ -89,6 +89,13 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     findings: Findings = Findings()
 
 
+def cell_text(cell: str | float | int | None) -> str:
+    """A cell of a card's table, as it is read."""
+    if cell is None or isinstance(cell, str):
+        return cell or ""
+    return f"{cell:,.0f}" if isinstance(cell, int) or abs(cell) >= 1000 else f"{cell:z.4g}"
+
+
 def measures_table(findings: Findings) -> Table:
     def line(measure: Measure) -> tuple[str, str, str]:
         decimals = 4 if abs(measure.value) < 0.1 else 3
