@@ -11,7 +11,7 @@ from desktop.charts.plot import EndLabel, Plot, PlottedChart, Spot
 from desktop.theme import Colours, Tone
 from engine.assessment.patient import Curve, Future, Plan
 from engine.assessment.plans import range_after
-from engine.assessment.wording import Chance, Wording, in_100, message
+from engine.assessment.wording import Chance, Wording, message
 
 _LOWEST_TOP = 10
 """The scale reaches at least this many in 100, so that a small risk looks small."""
@@ -101,5 +101,5 @@ class RiskCurve(PlottedChart):
 
 
 def _briefly(chance: Chance) -> str:
-    low, high = in_100(chance.low), in_100(chance.high or chance.low)
+    low, high = chance.counts
     return {0: "<1", 100: ">99"}.get(low, str(low)) if low == high else f"{low}–{high}"

@@ -114,30 +114,25 @@ class Dots:
     colour: str
     radius: float = 3.5
     shape: int = 0
-    hollow: bool = False
 
     def __call__(self, painter: QPainter, frame: Frame) -> None:
         self.draw_at(painter, frame.points(self.x, self.y))
 
     def draw_at(self, painter: QPainter, points: list[QPointF]) -> None:
         corners = _CORNERS[self.shape % len(_CORNERS)]
-        if not corners and not self.hollow:
+        if not corners:
             round_pen = pen(self.colour, 2 * self.radius)
             round_pen.setCapStyle(Qt.PenCapStyle.RoundCap)
             painter.setPen(round_pen)
             painter.drawPoints(points)
             return
         painter.setPen(pen(self.colour))
-        painter.setBrush(Qt.BrushStyle.NoBrush if self.hollow else QColor(self.colour))
-        if corners:
-            count, first = corners
-            rays = (QLineF.fromPolar(self.radius * 1.1, first + 360 * n / count) for n in range(count))
-            outline = QPolygonF([ray.p2() for ray in rays])
-            for point in points:
-                painter.drawPolygon(outline.translated(point))
-        else:
-            for point in points:
-                painter.drawEllipse(point, self.radius, self.radius)
+        painter.setBrush(QColor(self.colour))
+        count, first = corners
+        rays = (QLineF.fromPolar(self.radius * 1.1, first + 360 * n / count) for n in range(count))
+        outline = QPolygonF([ray.p2() for ray in rays])
+        for point in points:
+            painter.drawPolygon(outline.translated(point))
 
 
 @dataclass(frozen=True)

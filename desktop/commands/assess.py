@@ -8,6 +8,7 @@ from desktop.commands.job import Job
 from desktop.commands.messages import tell
 from engine.assessment.assessment import assess
 from engine.assessment.codes import Status
+from engine.records.subjects import count_subject
 from engine.sheets.export import check_destination, export
 from engine.sheets.results import results_table
 from engine.sheets.results_legend import population
@@ -23,4 +24,4 @@ def run(job: Job, output: Path) -> None:
     counts = np.bincount(assessment.statuses, minlength=len(Status))
     statuses = ", ".join(f"{count:,} {status}" for status, count in zip(Status, counts, strict=True) if count)
     tell(f"Population: {population(assessment)}")
-    tell(f"Wrote {len(cohort):,} {'row' if len(cohort) == 1 else 'rows'} to {output}: {statuses}.")
+    tell(f"Wrote {count_subject(len(cohort), 'row')} to {output}: {statuses}.")

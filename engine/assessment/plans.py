@@ -9,7 +9,7 @@ from engine.assessment.actions import ACTIONS, NO_TRIAL, REPERTOIRE, Prospects, 
 from engine.assessment.criteria import is_overweight
 from engine.assessment.patient import Future, Plan
 from engine.assessment.ranges import hazard_of, with_hazard_ratio
-from engine.assessment.wording import Amount, Chance, Listing, Message, in_100, message
+from engine.assessment.wording import Amount, Chance, Listing, Message, message
 from engine.variables.catalogue import CATALOGUE
 
 
@@ -57,8 +57,7 @@ def plan_title(changes: Mapping[str, float], weight: float) -> Message:
 
 
 def plan_effect(before: Chance, after: Chance, change: float) -> Message:
-    counts = [(in_100(each.low), in_100(each.high or each.low)) for each in (before, after)]
-    if counts[0] != counts[1]:
+    if before.counts != after.counts:
         return message("plan.effect", before=before, after=after)
     way = "same" if abs(change) < 1e-9 else "lower" if change < 0 else "higher"
     return message(f"plan.effect_{way}", before=before)

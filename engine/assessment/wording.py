@@ -28,6 +28,11 @@ class Chance(msgspec.Struct, frozen=True, array_like=True, tag="chance"):
     low: float
     high: float | None = None
 
+    @property
+    def counts(self) -> tuple[int, int]:
+        """Its ends in 100. They are the same for one figure, and for a range too narrow to show."""
+        return in_100(self.low), in_100(self.low if self.high is None else self.high)
+
 
 class Day(msgspec.Struct, frozen=True, array_like=True, tag="day"):
     day: date
@@ -114,8 +119,8 @@ class Wording:
 
     def tight(self, value: Value) -> str:
         """A range with a dash, for a sentence that has a "to" of its own."""
-        if isinstance(value, Chance) and value.high is not None and in_100(value.low) != in_100(value.high):
-            return f"{in_100(value.low)}–{in_100(value.high)}"
+        if isinstance(value, Chance) and len(set(value.counts)) > 1:
+            return "–".join(map(str, value.counts))
         return self(value)
 
     def _phrase(self, key: str) -> str:
