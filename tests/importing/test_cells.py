@@ -36,6 +36,8 @@ def patient(**entries):
         ("fasting_glucose", "108 mg/dl", 5.99),
         ("fasting_glucose", "5.9mmol/L H", 5.9),
         ("fasting_glucose", "<7", "BOUND"),
+        ("fasting_glucose", ">6.99", "BOUND"),
+        ("fasting_glucose", ">126 mg/dL", 6.99),
         ("fasting_glucose", "HI", "UNREADABLE"),
         ("fasting_glucose", "2+", "UNREADABLE"),
         ("fasting_glucose", "5.9 kg", "UNREADABLE"),
