@@ -106,7 +106,9 @@ def _parser() -> tuple[ArgumentParser, list[str]]:
         help="check this installation on made-up patients",
         description="Check this installation on made-up patients. No settings or records are opened.",
     )
-    self_test.add_argument("checks", nargs="*", metavar="CHECK", help="run only these, by their printed names")
+    self_test.add_argument(
+        "checks", nargs="*", metavar="CHECK", help="run only these, by their printed names"
+    )
     return parser, list(commands.choices)
 
 
