@@ -65,7 +65,7 @@ def true_risk(cohort: Cohort, years: ArrayLike) -> Floats:
 
 
 def made_up_sample(question: Question, size: int, seed: int = 0, onset: bool = False) -> Sample:
-    """About one in nine is a case. A `future` sample has status at a last visit or, with `onset`, its year."""
+    """One in nine or so is a case. A `future` sample has status at a last visit or, with `onset`, a year."""
     cohort = made_up_cohort(size, seed, blanks=0)
     rng = np.random.default_rng([seed, 1])
     draw, burden = rng.random(size), _burden(cohort)

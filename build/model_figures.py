@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from engine.files import replacing
-from engine.models.card import Table
+from engine.models.card import Table, cell_text
 from engine.models.links import Question
 from engine.models.shelf import bundled
 
@@ -12,12 +12,13 @@ PAGE = Path(__file__).parents[1] / "docs" / "model-figures.md"
 _INTRODUCTION = """\
 # Model figures
 
-How the [default models](models.md) do on people they were not fitted to. `python -m build.model_figures` writes
-this page from their cards, which hold more: subgroups, confusion matrices and charts.
+How the [default models](models.md) do on people they were not fitted to. `python -m build.model_figures`
+writes this page from their cards, which hold more: subgroups, confusion matrices and charts.
 
-Brackets hold 95% intervals. ECE uses ten equal-width bins. For `future`, people are ranked by their 5-year risk, and
-log loss and ECE are taken at each one's last visit. For `undiagnosed`, log loss and calibration are judged on people
-who had both tests. The recipe's settings were chosen on four fifths of each cohort; the test split is the other fifth.
+Brackets hold 95% intervals. ECE uses ten equal-width bins. For `future`, people are ranked by their 5-year
+risk, and log loss and ECE are taken at each one's last visit. For `undiagnosed`, log loss and calibration
+are judged on people who had both tests. The recipe's settings were chosen on four fifths of each cohort;
+the test split is the other fifth.
 """
 _ON_THE_CARD_ONLY = ("By sex, age and ethnicity", "Confusion matrix", "Flagging by sex, age and ethnicity")
 
@@ -36,7 +37,7 @@ def page() -> str:
 
 def _markdown(table: Table) -> list[str]:
     rows = [table.columns, ["---"] * len(table.columns), *table.rows]
-    written = ["| " + " | ".join("" if cell is None else str(cell) for cell in row) + " |" for row in rows]
+    written = ["| " + " | ".join(map(cell_text, row)) + " |" for row in rows]
     note = table.note.removesuffix("Intervals are 95%.")
     return [f"### {table.title}", "", *written, "", *([note, ""] if note else [])]
 
