@@ -56,7 +56,7 @@ class StoreDialog(QDialog):
         self.summary = Label("  ·  ".join(text.format(count) for text, count in counts if count), wrap=True)
         notes = [self.tr("An administrator can undo this under Settings, Imports.")]
         if review.without_id:
-            notes.append(self.tr("Each row without an id becomes a new patient, and is given one."))
+            notes.append(self.tr("Each row with no id, or only a row number, becomes a new patient."))
         if sheet.column(CATALOGUE["visit_date"]).blank.any():
             notes.append(self.tr("Rows without a date are stored as visits of today."))
         self.store = Button(self.tr("Store"), self.accept, kind="primary")

@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from datetime import date
 
+from engine.arrays import Flags
 from engine.errors import GlycastError
 from engine.records.database import Sql
 from engine.records.keys import CODE_ALPHABET
@@ -55,6 +56,17 @@ def identities_of(cohort: Cohort) -> list[Identity]:
     born = cohort.values("birth_date").tolist()
     dates = {day: day_of(day) for day in set(born) if day == day}
     return list(map(Identity, cohort.text("name").tolist(), map(dates.get, born)))
+
+
+def unidentified(sheet: Cohort) -> Flags:
+    """Rows with no id, or with nothing but a row number: the next sheet's row 1 is somebody else."""
+    ids = sheet.text("patient_id")
+    distinct = set(ids.tolist())
+    counts_rows = len(ids) > 1 and any(
+        all(str(number) in distinct for number in range(first, first + len(ids))) for first in (0, 1)
+    )
+    rows: Flags = (ids == "") | (counts_rows & (sheet.text("name") == "") & ~sheet.known("birth_date"))
+    return rows
 
 
 def stored_identities(sql: Sql, patient_ids: set[str]) -> dict[str, Identity]:

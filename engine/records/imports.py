@@ -13,7 +13,7 @@ from engine.progress import Progress, unwatched
 from engine.records.adding import Origin, add_visits, last_number
 from engine.records.assessor import Assessor
 from engine.records.database import Sql
-from engine.records.identity import Identity, identities_of, made_id, stored_identities
+from engine.records.identity import Identity, identities_of, made_id, stored_identities, unidentified
 from engine.records.packing import Packed, Terms
 from engine.records.patients import refresh
 from engine.records.recall import Recalled
@@ -134,6 +134,7 @@ def recalled_for(sql: Sql, sheet: Cohort, today: date) -> tuple[Cohort, History]
     stored = np.array(
         [each in known and not known[each].contradicts(person) for each, person in people], bool
     )
+    stored &= ~unidentified(sheet)
     if not stored.any():
         return sheet, history
     entries = sheet.take(stored)
@@ -163,7 +164,7 @@ class _Sheet:
                 "put in order. Import it again, and say which comes first."
             )
         self.terms = Terms(sql)
-        self._lacks_id = (cohort.text("patient_id") == "").tolist()
+        self._lacks_id = unidentified(cohort).tolist()
         self._cohort = cohort = self._with_ids(cohort)
         self.ids: list[str] = cohort.text("patient_id").tolist()
         self.packed = self.terms.pack(cohort)

@@ -42,6 +42,18 @@ def test_the_same_file_adds_nothing_on_another_day_or_in_another_order(records, 
     assert (len(records.visits()), len(records.imports.all())) == (4, 1)
 
 
+def test_row_numbers_never_join_two_sheets_people(records, assessor):
+    def numbered(**typed):
+        return sheet(*(entries(patient_id=number, sex="male", bmi=30, **typed) for number in (1, 2, 3)))
+
+    records.save(visit(fasting_glucose=7.5), assessor)
+    last_year, this_year = numbered(age=70, fasting_glucose=8), numbered(age=30)
+    assert records.imports.store(last_year, assessor).new_patients == 3
+    assert not records.recalled(this_year, assessor.today)[0].known("fasting_glucose").any()
+    assert records.imports.store(this_year, assessor).new_patients == 3
+    assert records.imports.store(last_year, assessor).new == []
+
+
 def test_a_repeated_id_is_one_patient_with_every_distinct_row(records, assessor):
     rows = sheet(visit(weight=80), visit("2025-01-01"), visit(weight=80), visit(weight=81))
     assert records.imports.store(rows, assessor).repeated == 1

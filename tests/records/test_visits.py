@@ -191,8 +191,8 @@ class TestEarlierVisits:
 
     def test_nothing_passes_from_one_patient_to_the_next(self, records, assessor, now):
         first = visit("2026-12-01", known_diabetes="yes", hba1c=9)
-        records.imports.store(sheet(first, entries(patient_id="2", age=40, sex="male", bmi=24)), assessor)
-        assert (now("2").status, now("2").name, now("2").age) == (Status.ASSESSED, "", 40)
+        records.imports.store(sheet(first, entries(patient_id="20", age=40, sex="male", bmi=24)), assessor)
+        assert (now("20").status, now("20").name, now("20").age) == (Status.ASSESSED, "", 40)
 
 
 class TestDiabetesRange:
