@@ -13,6 +13,7 @@ from engine.training.steps.blanks import Blanks
 from engine.training.steps.boruta import boruta
 from engine.training.steps.causal import causal_effects
 from engine.training.steps.comparison import fairness_by_sex
+from engine.training.steps.contributions import typical_people
 from engine.training.steps.grouped_imputation import Groups, stepwise_imputation, with_group_means
 from engine.training.steps.learners import LIGHTGBM, LOGISTIC
 from engine.training.steps.preparation import scaling
@@ -148,6 +149,13 @@ def test_blanks_take_whole_panels_and_never_what_is_required():
     assert 0.25 < blank["hdl"].mean() < 0.5
     assert (blank["hdl"] == blank["triglycerides"]).mean() > 0.95
     assert (~hidden.any(axis=1)).mean() > 0.15
+
+
+def test_typical_people_give_whole_answers_and_mean_measurements(random):
+    matrix = np.column_stack([random.normal(size=(900, 5)), random.random(900) < 0.5]).astype(np.float32)
+    people = typical_people(matrix, 0)
+    assert set(people[:, -1]) == {0, 1}
+    assert not np.isin(people[:, 0], matrix[:, 0]).any()
 
 
 def test_fairness_shows_that_one_sex_is_found_less_often():

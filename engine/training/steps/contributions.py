@@ -15,9 +15,20 @@ from engine.training.run import Run
 from engine.training.steps.fitted import Explainable
 from engine.training.steps.preparation import Fitted
 
-_CENTRES = 12
+_CENTRES = 16
+_MOST_ANSWERS = 7
 _MOST_BARS = 20
 _ROWS_AT_A_TIME = 10
+
+
+def typical_people(matrix: Floats, seed: int) -> Floats:
+    """Cluster centres with whole answers: XGBoost reads 0.8 of a yes as no, and LightGBM 0.2 as yes."""
+    centres = cluster_centres(matrix, _CENTRES, seed)
+    for position, column in enumerate(matrix.T):
+        answers = np.unique(column[~np.isnan(column)])
+        if 0 < len(answers) <= _MOST_ANSWERS:
+            centres[:, position] = answers[np.abs(centres[:, [position]] - answers).argmin(axis=1)]
+    return centres
 
 
 @dataclass(frozen=True)
@@ -31,7 +42,7 @@ class Reliance:
 
     def shap(self, rows: int, run: Run) -> Findings:
         """In log-odds: exact for boosted trees, and otherwise sampled against cluster centres."""
-        graph, centres = self._graph(), cluster_centres(self.matrix, _CENTRES, run.seed)
+        graph, centres = self._graph(), typical_people(self.matrix, run.seed)
 
         def explain(people: Floats) -> Floats:
             if isinstance(self.fitted, Explainable):
@@ -48,7 +59,7 @@ class Reliance:
         return self._bars("SHAP", "Contribution to the log-odds", values, explain, centres) + directions
 
     def attention(self, seed: int) -> Findings:
-        graph, centres = self._graph(), cluster_centres(self.matrix, _CENTRES, seed)
+        graph, centres = self._graph(), typical_people(self.matrix, seed)
 
         def explain(people: Floats) -> Floats:
             return graph.run("attention", people)

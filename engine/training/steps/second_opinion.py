@@ -17,6 +17,7 @@ from engine.training.export import Draft
 from engine.training.run import Run
 from engine.training.sample import Sample
 from engine.training.steps.blanks import Blanks
+from engine.training.steps.contributions import typical_people
 from engine.training.steps.description import labels_of
 from engine.training.steps.preparation import Fitted
 from engine.variables.cohort import Cohort
@@ -33,6 +34,8 @@ class SecondOpinion:
     inputs: tuple[str, ...]
     key_inputs: tuple[str, ...]
     calibration: Calibration
+    centres: Floats
+    """What a patient's contributions are measured against."""
     predictions: Predictions
     """For the held-out people, each under a calibration that was fitted without them."""
     findings: Findings
@@ -77,7 +80,7 @@ class SecondOpinion:
         by_inputs = {name: predicted(blanks.without(matrix, hidden)) for name, hidden in subsets.items()}
         table = _by_inputs_table(held_out, by_inputs, key_inputs)
         findings = evaluate(held_out, predictions) + Findings(tables=(table,))
-        return cls(fitted, inputs, key_inputs, whole, predictions, findings)
+        return cls(fitted, inputs, key_inputs, whole, typical_people(matrix, run.seed), predictions, findings)
 
     def draft(self, name: str, method: str, missing_data: str, study: Findings) -> Draft:
         return Draft(
@@ -87,6 +90,7 @@ class SecondOpinion:
             native=self.fitted.score,
             calibrations={OWN_POPULATION: self.calibration},
             key_inputs=self.key_inputs,
+            arrays={"centres": self.centres},
             method=method,
             missing_data=(
                 f"{missing_data} Values and whole panels were blanked at random in training, and each "
