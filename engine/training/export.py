@@ -31,7 +31,8 @@ PURPOSES = {
 
 _PARITY_ROWS = 3000
 _PARITY_TOLERANCE = 1e-3
-_CENTRES = 20
+_CENTRES = 16
+_MOST_ANSWERS = 7
 _FEWEST_IN_A_CENTRE = 20
 
 
@@ -72,7 +73,7 @@ def export(draft: Draft, sample: Sample, recipe: str, run: Run) -> SavedModel:
     if draft.refits is not None:
         files[REFITS_GRAPH] = draft.refits.SerializeToString()
     buffer = BytesIO()
-    arrays: dict[str, Any] = dict(draft.arrays) or {"centres": cluster_centres(matrix, _CENTRES, run.seed)}
+    arrays: dict[str, Any] = dict(draft.arrays) or {"centres": typical_people(matrix, run.seed)}
     np.savez_compressed(buffer, **arrays)
     files[ARRAYS] = buffer.getvalue()
     card = ModelCard(
@@ -127,6 +128,16 @@ def cluster_centres(matrix: Floats, count: int, seed: int) -> Floats:
     labels = MiniBatchKMeans(clusters, n_init=3, random_state=seed).fit_predict(scale(filled))
     large = np.flatnonzero(np.bincount(labels) >= _FEWEST_IN_A_CENTRE)
     return np.array([filled[labels == label].mean(axis=0) for label in large], dtype=np.float32)
+
+
+def typical_people(matrix: Floats, seed: int) -> Floats:
+    """Cluster centres with whole answers: XGBoost reads 0.8 of a yes as no, and LightGBM 0.2 as yes."""
+    centres = cluster_centres(matrix, _CENTRES, seed)
+    for position, column in enumerate(matrix.T):
+        answers = np.unique(column[~np.isnan(column)])
+        if 0 < len(answers) <= _MOST_ANSWERS:
+            centres[:, position] = answers[np.abs(centres[:, [position]] - answers).argmin(axis=1)]
+    return centres
 
 
 def profile(sample: Sample, inputs: tuple[str, ...]) -> dict[str, InputProfile]:

@@ -7,13 +7,13 @@ from sklearn.metrics import roc_auc_score
 
 from build.made_up import made_up_sample
 from engine.models.links import Question
+from engine.training.export import typical_people
 from engine.training.run import Run
 from engine.training.sample import Provenance, Sample
 from engine.training.steps.blanks import Blanks
 from engine.training.steps.boruta import boruta
 from engine.training.steps.causal import causal_effects
 from engine.training.steps.comparison import fairness_by_sex
-from engine.training.steps.contributions import typical_people
 from engine.training.steps.grouped_imputation import Groups, stepwise_imputation, with_group_means
 from engine.training.steps.learners import LIGHTGBM, LOGISTIC
 from engine.training.steps.preparation import scaling

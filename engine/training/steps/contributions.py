@@ -10,25 +10,13 @@ from engine.models.card import Figure, Findings, Table
 from engine.models.graph import Graph
 from engine.models.sampled import sampled_contributions
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, series
-from engine.training.export import cluster_centres
+from engine.training.export import typical_people
 from engine.training.run import Run
 from engine.training.steps.fitted import Explainable
 from engine.training.steps.preparation import Fitted
 
-_CENTRES = 16
-_MOST_ANSWERS = 7
 _MOST_BARS = 20
 _ROWS_AT_A_TIME = 10
-
-
-def typical_people(matrix: Floats, seed: int) -> Floats:
-    """Cluster centres with whole answers: XGBoost reads 0.8 of a yes as no, and LightGBM 0.2 as yes."""
-    centres = cluster_centres(matrix, _CENTRES, seed)
-    for position, column in enumerate(matrix.T):
-        answers = np.unique(column[~np.isnan(column)])
-        if 0 < len(answers) <= _MOST_ANSWERS:
-            centres[:, position] = answers[np.abs(centres[:, [position]] - answers).argmin(axis=1)]
-    return centres
 
 
 @dataclass(frozen=True)

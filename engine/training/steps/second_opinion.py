@@ -13,11 +13,10 @@ from engine.models.links import Question
 from engine.models.manifest import OWN_POPULATION, Calibration, patterns_of
 from engine.training.calibration import calibrate
 from engine.training.evaluation import Predictions, cell, evaluate, summary
-from engine.training.export import Draft
+from engine.training.export import Draft, typical_people
 from engine.training.run import Run
 from engine.training.sample import Sample
 from engine.training.steps.blanks import Blanks
-from engine.training.steps.contributions import typical_people
 from engine.training.steps.description import labels_of
 from engine.training.steps.preparation import Fitted
 from engine.variables.cohort import Cohort
