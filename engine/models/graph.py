@@ -1,13 +1,15 @@
 """Running an ONNX graph."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.errors import GlycastError
 
-_BATCH = 8192
+_BATCH = 1024
 
 
 class Graph:
@@ -18,8 +20,8 @@ class Graph:
 
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        # Idle worker threads would otherwise keep a core busy after each keystroke.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Whole batches side by side use the cores better than onnxruntime's threads within a batch.
+        options.intra_op_num_threads = 1
         # A graph may name other files that hold its weights. No file can be found under this "folder".
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         try:
@@ -33,6 +35,14 @@ class Graph:
         rows = np.ascontiguousarray(matrix, dtype=np.float32)
         if not len(rows):
             return self.run(output, np.zeros((1, rows.shape[1])))[:0]
-        batches = (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
-        results = [self._session.run([output], {"inputs": batch})[0] for batch in batches]
+
+        def batch(start: int) -> Any:
+            return self._session.run([output], {"inputs": rows[start : start + _BATCH]})[0]
+
+        starts = range(0, len(rows), _BATCH)
+        if len(starts) == 1:
+            results = [batch(0)]
+        else:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                results = list(pool.map(batch, starts))
         return np.concatenate(results, dtype=np.float64).reshape(len(rows), -1)
