@@ -114,8 +114,10 @@ def _file_grids(path: Path) -> Iterator[Grid]:
             f"{path.name} is not a workbook, nor text in an encoding that Glycast reads. "
             'Save it from a spreadsheet program as xlsx or as "CSV UTF-8".'
         )
-    # Nearly any bytes can be read as the rare syllables that CP949 adds to EUC-KR.
-    ranked = sorted(matches, key=lambda match: match.could_be_from_charset == ["cp949"])
+    # Bytes are seldom valid UTF-8 by chance, while nearly any can be read as CP949's rare syllables.
+    ranked = sorted(
+        matches, key=lambda match: (match.encoding != "utf_8", match.could_be_from_charset == ["cp949"])
+    )
     encodings = [match.encoding for match in ranked]
     return chain.from_iterable(
         _text_grids(partial(path.open, encoding=each, newline=""), each) for each in encodings

@@ -68,6 +68,7 @@ def test_the_lines_in_the_message_settle_the_ambiguous_sample(samples, tmp_path,
         ("cp1252", "Name,Âge,Sexe,Größe (cm),Poids (kg)", "Zoë O’Neill"),
         ("utf-16", "Name,Age,Sex,Height,Weight", "Inés Peña"),
         ("utf-8-sig", '"Name",Age,Sex,Height,Weight', "Inés Peña"),
+        ("utf-8", "Name,Age,Sex,Height,Weight", "Geë Bânä-Niçtîdö"),
         ("utf-8", "姓名,Age,Sex,Height,Weight", "Jörg 王"),
     ],
 )
