@@ -9,6 +9,7 @@ from scipy.stats import spearmanr
 
 from build import rivals
 from engine.arrays import Flags, Floats
+from engine.assessment.rules import REQUIRED
 from engine.assessment.scores import score_values
 from engine.clinic import Population
 from engine.models.card import Findings, Table
@@ -113,7 +114,7 @@ def _beside_us_scores(model: Model, survey: Sample) -> Table:
 
     everyone = np.ones(len(survey), dtype=bool)
     labs = [name for name, column in cohort.columns.items() if column.variable.is_lab]
-    bare = replace(cohort, columns={name: cohort.columns[name] for name in ("age", "sex", "bmi")})
+    bare = replace(cohort, columns={name: cohort.columns[name] for name in REQUIRED})
     rows = (
         row("All adults, everything recorded", ours, everyone),
         row("All adults, no labs", model.figure(cohort.without(*labs)), everyone),

@@ -35,36 +35,28 @@ class Line:
     intercepts: Floats
     slopes: Floats
 
+    def apply(self, raw: Floats, patterns: Integers) -> Floats:
+        score: Floats = self.intercepts[patterns] + self.slopes[patterns] * raw
+        return score
+
     def calibration(self, link: Link) -> Calibration:
         return Calibration(
             link=link, intercepts=tuple(self.intercepts.tolist()), slopes=tuple(self.slopes.tolist())
         )
 
 
-def calibrate(
-    sample: Sample,
-    raw: Floats,
-    patterns: Integers | None = None,
-    *,
-    spread: Floats | None = None,
-    freedom: Freedom = Freedom.LEVEL_AND_SLOPE,
-) -> Calibration:
-    """Fit the line and the link on rows that the scores were not fitted to, and that had every test.
+def calibrate(sample: Sample, raw: Floats, patterns: Integers) -> Calibration:
+    """A chance or an amount, from rows that the scores were not fitted to and that had every test.
 
-    To calibrate several patterns of key inputs, repeat the sample's rows once for each.
+    To calibrate several patterns of key inputs, repeat the sample's rows once for each. `future` takes
+    `fit_curve` instead.
     """
-    rows = sample.complete
-    patterns = np.zeros(len(raw), dtype=int) if patterns is None else patterns
-    spread = raw if spread is None else spread
-    sample, raw, patterns, spread = sample.take(rows), raw[rows], patterns[rows], spread[rows]
-    if sample.question is Question.FUTURE:
-        line, shape = fit_curve(sample, raw, patterns, freedom)
-        return line.calibration(curve_link(shape, sample))
+    rows, freedom = sample.complete, Freedom.LEVEL_AND_SLOPE
+    target, raw, patterns = sample.target[rows], raw[rows], patterns[rows]
     if sample.question is Question.GLUCOSE:
-        line = fit_line(quantile_loss(sample.target, 0.5), raw, patterns, freedom)
-        errors = sample.target - line.intercepts[patterns] - line.slopes[patterns] * raw
-        return line.calibration(amount_link(errors, spread))
-    return fit_line(log_loss(sample.target), raw, patterns, freedom).calibration(ProbabilityLink())
+        line = fit_line(quantile_loss(target, 0.5), raw, patterns, freedom)
+        return line.calibration(amount_link(target - line.apply(raw, patterns), raw))
+    return fit_line(log_loss(target), raw, patterns, freedom).calibration(ProbabilityLink())
 
 
 def fit_line(
@@ -87,15 +79,13 @@ def fit_line(
     return Line(levels - slopes * centre, slopes)
 
 
-def fit_curve(
-    sample: Sample, raw: Floats, patterns: Integers, freedom: Freedom, bend: float = 0.0
-) -> tuple[Line, Shape]:
+def fit_curve(sample: Sample, raw: Floats, patterns: Integers, bend: float) -> tuple[Line, Shape]:
     """Turn a risk score into curves under the interval likelihood, fitting line and shape by turns."""
-    sample = within_shown_years(sample)
+    sample, freedom = within_shown_years(sample), Freedom.LEVEL_AND_SLOPE
     intervals, shape = Intervals(sample), Shape.constant(bend)
     for _ in range(2):
         line = fit_line(intervals.under(shape), raw, patterns, freedom)
-        shape = fit_shape(sample, line.intercepts[patterns] + line.slopes[patterns] * raw, bend)
+        shape = fit_shape(sample, line.apply(raw, patterns), bend)
     return fit_line(intervals.under(shape), raw, patterns, freedom), shape
 
 

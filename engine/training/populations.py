@@ -12,7 +12,6 @@ from engine.models.links import CurveLink
 from engine.models.manifest import OWN_POPULATION, Calibration, Reference, patterns_of
 from engine.training.additive.curves import Segments, fit_curves
 from engine.training.calibration import (
-    Freedom,
     Line,
     curve_link,
     fit_curve,
@@ -58,7 +57,7 @@ def recalibrated(raw: Raw, keys: tuple[str, ...], sample: Sample, bend: float) -
     patterns = np.repeat(np.arange(len(cohorts)), len(sample))
     repeated = sample.take(np.tile(np.arange(len(sample)), len(cohorts)))
     scores = np.concatenate([raw(cohort) for cohort in cohorts])
-    line, shape = fit_curve(repeated, scores, patterns, Freedom.LEVEL_AND_SLOPE, bend)
+    line, shape = fit_curve(repeated, scores, patterns, bend)
     return msgspec.structs.replace(
         line.calibration(curve_link(shape, sample)), level_error=within_shown_years(sample).cases ** -0.5
     )

@@ -43,7 +43,7 @@ def fit(sample: Sample, run: Run) -> Draft:
         if "nagala" in run.others:
             base = run.step("Fitting the first stage", 0.4, lambda: fit_on(sample))
             findings += second_cohort(run.others["nagala"], partial(extend, base), FOLDS, run.seed)
-    elif validation.startswith("Each"):
+    elif _is_validated_by_site(sample):
         findings += by_site(sample, predictions.whole)
     if sample.question is Question.GLUCOSE:
         findings += by_estimate(sample, predictions.whole)
@@ -60,14 +60,19 @@ def fit(sample: Sample, run: Run) -> Draft:
 
 
 def validation_folds(sample: Sample, seed: int) -> tuple[str, list[Flags]]:
-    """A survey's assays drift between cycles, so there whole cycles are left out."""
-    if sample.question is not Question.FUTURE and len(np.unique(sample.site)) >= FOLDS:
+    """How the sample is validated, in words, and each fold's test rows."""
+    if _is_validated_by_site(sample):
         return "Each site or survey cycle left out in turn, with the predictions pooled.", list(
             _site_folds(sample)
         )
     return f"{FOLDS}-fold cross-validation, with the predictions pooled.", [
         test for _, test in sample.folds(FOLDS, seed)
     ]
+
+
+def _is_validated_by_site(sample: Sample) -> bool:
+    """A survey's assays drift between cycles, so there whole cycles are left out."""
+    return sample.question is not Question.FUTURE and len(np.unique(sample.site)) >= FOLDS
 
 
 def _site_folds(sample: Sample) -> Iterable[Flags]:

@@ -10,7 +10,7 @@ from engine.arrays import Floats, Integers
 from engine.assessment.rules import REQUIRED
 from engine.models.card import Findings, Table
 from engine.models.manifest import Calibration, patterns_of
-from engine.training.calibration import Freedom, curve_link, fit_curve
+from engine.training.calibration import curve_link, fit_curve
 from engine.training.evaluation import Predictions, cell, losses, summary
 from engine.training.populations import US_MEAN_RISK, each_pattern, for_populations
 from engine.training.sample import Sample
@@ -46,7 +46,7 @@ class Curves:
         patterns = _patterns(committee, np.concatenate(shown))
 
         def fitted(bend: float) -> tuple[float, Self]:
-            line, shape = fit_curve(repeated, raw, patterns, Freedom.LEVEL_AND_SLOPE, bend)
+            line, shape = fit_curve(repeated, raw, patterns, bend)
             calibration = line.calibration(curve_link(shape, training))
             answers = Predictions.of_scores(repeated, calibration.link, calibration.apply(raw, patterns))
             return float(np.nansum(losses(repeated, answers))), cls(committee, calibration, bend)
