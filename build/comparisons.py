@@ -9,18 +9,17 @@ from scipy.stats import spearmanr
 
 from build import rivals
 from engine.arrays import Flags, Floats
-from engine.assessment.rules import REQUIRED
-from engine.assessment.scores import score_values
+from engine.assessment.evidence.scores import score_values
+from engine.assessment.rules.triage import REQUIRED
 from engine.clinic import Population
-from engine.models.card import Findings, Table
+from engine.models.card import CardTable, Findings
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.models.saved import SavedModel
-from engine.training import measures
-from engine.training.additive.model import fit_model
-from engine.training.additive.validation import HeldOut, measures_table, out_of_fold
-from engine.training.evaluation import Predictions, cell
-from engine.training.recipes.default import validation_folds
+from engine.training.default.model import fit_model
+from engine.training.default.recipe import validation_folds
+from engine.training.default.validation import HeldOut, measures_table, out_of_fold
+from engine.training.evaluation import Predictions, cell, measures
 from engine.training.run import Run
 from engine.training.sample import Sample
 from engine.variables.catalogue import CATALOGUE
@@ -68,7 +67,7 @@ def _pooled(sample: Sample, folds: Iterable[Flags], rival: rivals.Rival) -> Pred
     return pooled
 
 
-def _beside_ada_test(sample: Sample, ours: HeldOut) -> Table:
+def _beside_ada_test(sample: Sample, ours: HeldOut) -> CardTable:
     points = score_values(_blanks_as_no(sample.cohort))["ada"]
     referred = int((points >= _ADA_REFERS_FROM).sum())
 
@@ -88,7 +87,7 @@ def _beside_ada_test(sample: Sample, ours: HeldOut) -> Table:
     note = (
         "Each refers as many people as the ADA test does at 5 points, with an unanswered question scoring 0."
     )
-    return Table("Beside the ADA risk test", ("Inputs", "AUC", "Referred", "Cases missed"), rows, note)
+    return CardTable("Beside the ADA risk test", ("Inputs", "AUC", "Referred", "Cases missed"), rows, note)
 
 
 def _blanks_as_no(cohort: Cohort) -> Cohort:
@@ -99,7 +98,7 @@ def _blanks_as_no(cohort: Cohort) -> Cohort:
     )
 
 
-def _beside_us_scores(model: Model, survey: Sample) -> Table:
+def _beside_us_scores(model: Model, survey: Sample) -> CardTable:
     cohort, age = survey.cohort, survey.cohort.values("age")
     ours, scores = model.figure(cohort), score_values(cohort)
     theirs = {
@@ -127,4 +126,4 @@ def _beside_us_scores(model: Model, survey: Sample) -> Table:
         "are compared. ARIC's 9 years and Framingham's 8 are brought to 5 at a constant hazard."
     )
     columns = ("People and method", "Patients", "Mean 5-year risk", "Rank correlation with the model")
-    return Table("The US setting beside published scores", columns, rows, note)
+    return CardTable("The US setting beside published scores", columns, rows, note)

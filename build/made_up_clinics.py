@@ -11,9 +11,9 @@ import numpy as np
 from build.made_up import made_up_cohort
 from engine.arrays import Floats
 from engine.clinic import Population
+from engine.models.active import bundled
 from engine.models.links import AmountLink, CurveLink, Question
 from engine.models.model import Model
-from engine.models.shelf import bundled
 from engine.training.local.outcome import Observed
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Column

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from engine.files import replacing
-from engine.models.card import Table, cell_text
+from engine.models.active import bundled
+from engine.models.card import CardTable, cell_text
 from engine.models.links import Question
-from engine.models.shelf import bundled
 
 PAGE = Path(__file__).parents[1] / "docs" / "model-figures.md"
 
@@ -35,7 +35,7 @@ def page() -> str:
     return "\n".join(lines)
 
 
-def _markdown(table: Table) -> list[str]:
+def _markdown(table: CardTable) -> list[str]:
     rows = [table.columns, ["---"] * len(table.columns), *table.rows]
     written = ["| " + " | ".join(map(cell_text, row)) + " |" for row in rows]
     note = table.note.removesuffix("Intervals are 95%.")

@@ -10,7 +10,7 @@ import msgspec
 
 from build.cohorts import load
 from build.comparisons import comparisons
-from engine.models.shelf import BUNDLED
+from engine.models.active import BUNDLED
 from engine.training.recipes import RECIPES
 from engine.training.run import Run
 

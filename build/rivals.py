@@ -15,7 +15,7 @@ from engine.training.evaluation import Predictions
 from engine.training.likelihood import Intervals, Shape
 from engine.training.run import Run
 from engine.training.sample import Sample
-from engine.training.steps.tuning import Range, Settings, tune
+from engine.training.studies.shared.learners.tuning import Range, Settings, tune
 
 Rival = Callable[[Sample, Sample], Predictions]
 """Learns from the first sample and answers for the second."""

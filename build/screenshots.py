@@ -9,11 +9,11 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QWidget
 
-from desktop import theme
-from desktop.app import new_application
-from desktop.demo import demo_clinic, load_demo
-from desktop.window import Window
-from desktop.workspace import Place, Workspace
+from desktop.shell.app import new_application
+from desktop.shell.demo import demo_clinic, load_demo
+from desktop.shell.window import Window
+from desktop.shell.workspace import Place, Workspace
+from desktop.ui import theme
 from engine.assessment.codes import Step
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"

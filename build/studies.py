@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from engine.files import replacing
+from engine.models.active import bundled
 from engine.models.card import Findings
-from engine.models.shelf import bundled
 from engine.training.evaluation import cell
 
 PAGE = Path(__file__).parents[1] / "docs" / "studies.md"

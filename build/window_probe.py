@@ -16,10 +16,10 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QDialog
 
 from build.benchmarks.timing import peak_mb_of
-from desktop import jobs
-from desktop.app import new_application, open_window
-from desktop.window import Window
-from desktop.workspace import Place
+from desktop.shell.app import new_application, open_window
+from desktop.shell.window import Window
+from desktop.shell.workspace import Place
+from desktop.ui import jobs
 
 _BEAT_MS = 5
 _KEYSTROKES = 40

@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _open_window(file: Path | None, demo: bool) -> int:
-    from desktop.app import run
+    from desktop.shell.app import run
 
     return run(file, demo)
 
@@ -63,12 +63,12 @@ def _run(arguments: argparse.Namespace) -> None:
         run(arguments.checks)
         return
 
-    from desktop.commands.job import Job
-    from engine.sheets.export import refuse_to_overwrite
+    from desktop.commands.inputs import CommandInput
+    from engine.sheets.write.export import refuse_to_overwrite
 
     if arguments.command != "validate":
         refuse_to_overwrite(arguments.output, [arguments.file, arguments.mapping, *arguments.model])
-    job = Job.prepared(arguments.file, arguments.mapping, arguments.population, arguments.model)
+    job = CommandInput.prepared(arguments.file, arguments.mapping, arguments.population, arguments.model)
     match arguments.command:
         case "assess":
             from desktop.commands import assess

@@ -7,6 +7,7 @@ import msgspec
 
 from engine.errors import GlycastError
 from engine.files import home, replacing
+from engine.text.languages import ENGLISH
 
 
 class Population(StrEnum):
@@ -28,7 +29,7 @@ class Clinic(msgspec.Struct, frozen=True, kw_only=True):
     """The unit in which staff type and read a variable, where it is not the catalogue's first."""
     name: str = ""
     logo: bytes = b""
-    report_language: Literal["en", "es"] = "en"
+    report_language: str = ENGLISH
     paper: Literal["A4", "Letter"] = "A4"
     theme: Literal["system", "light", "dark"] = "system"
     records_folder: str = ""

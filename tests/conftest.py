@@ -25,7 +25,7 @@ def home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def no_collection_inside_qt(request):
-    """For the reasons in `desktop.garbage`."""
+    """For the reasons in `desktop.shell.deferred_gc`."""
     if "qapp" in request.fixturenames:
         gc.disable()
     yield
@@ -39,8 +39,8 @@ def nothing_leaks(no_collection_inside_qt):
     before = set(threading.enumerate())
     yield
     windows = _close_windows() if "PySide6.QtWidgets" in sys.modules else []
-    if "desktop.jobs" in sys.modules:
-        sys.modules["desktop.jobs"].stop_all()
+    if "desktop.ui.jobs" in sys.modules:
+        sys.modules["desktop.ui.jobs"].stop_all()
     started = [thread for thread in set(threading.enumerate()) - before if not thread.daemon]
     for thread in started:
         thread.join(2)
@@ -63,7 +63,7 @@ def _close_windows():
 
 @pytest.fixture(scope="session")
 def qapp(qapp):
-    from desktop import theme
+    from desktop.ui import theme
 
     theme.apply("light")
     return qapp
@@ -71,7 +71,7 @@ def qapp(qapp):
 
 @dataclass
 class Dialogs:
-    """Stands in for the user at the dialogs of `desktop.messages`."""
+    """Stands in for the user at the dialogs of `desktop.ui.messages`."""
 
     answers: list = field(default_factory=list)
     """The buttons to press, in turn. With none left, a question is cancelled."""
@@ -85,7 +85,7 @@ class Dialogs:
 def dialogs(qapp, monkeypatch):
     from PySide6.QtWidgets import QPushButton
 
-    from desktop import messages
+    from desktop.ui import messages
 
     user = Dialogs()
 
@@ -108,7 +108,7 @@ def dialogs(qapp, monkeypatch):
 @pytest.fixture
 def workspace(qtbot, dialogs):
     """A clinic in China on `TODAY`, with no accounts and nothing open."""
-    from desktop.workspace import Workspace
+    from desktop.shell.workspace import Workspace
     from engine.clinic import Clinic, Population
 
     workspace = Workspace(Clinic(population=Population.CHINA), today=TODAY)
@@ -120,7 +120,7 @@ def workspace(qtbot, dialogs):
 @pytest.fixture
 def window(qtbot, workspace):
     """The real window on that workspace, shown at 1366 x 768."""
-    from desktop.window import Window
+    from desktop.shell.window import Window
 
     window = Window(workspace)
     window.resize(1366, 768)

@@ -9,15 +9,15 @@ import numpy as np
 
 from build.benchmarks.timing import Timing, timed
 from build.made_up import made_up_cohort
-from engine.assessment.answers import prospects_for
+from engine.assessment.answers import plan_scorer_for
 from engine.assessment.assessment import assess
-from engine.assessment.counterfactuals import counterfactuals
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.plans import plans_of
-from engine.assessment.suggestions import best_plans
+from engine.assessment.plans.counterfactuals import counterfactuals
+from engine.assessment.plans.descriptions import plans_of
+from engine.assessment.plans.suggestions import best_plans
 from engine.clinic import Clinic, Population
+from engine.models.active import ActiveModels
 from engine.models.links import Question
-from engine.models.shelf import ActiveModels
 
 SIZES = (1, 1_000, 100_000, 1_000_000)
 _PATIENTS = 15
@@ -44,13 +44,13 @@ def timings(rows: int) -> Iterator[Timing]:
 
     def suggest(patient: PatientAssessment) -> object:
         assert patient.future is not None
-        prospects = prospects_for(patient, models[Question.FUTURE])
-        return plans_of(prospects, patient.future, best_plans(prospects, patient.future.figure))
+        scorer = plan_scorer_for(patient, models[Question.FUTURE])
+        return plans_of(scorer, patient.future, best_plans(scorer, patient.future.figure))
 
     def with_dice(patient: PatientAssessment) -> object:
         """To the figure of the patient's first plan, so that there is always something to find."""
-        prospects = prospects_for(patient, models[Question.FUTURE])
-        return counterfactuals(prospects, patient.plans[0].figure + 0.006, under=True)
+        scorer = plan_scorer_for(patient, models[Question.FUTURE])
+        return counterfactuals(scorer, patient.plans[0].figure + 0.006, under=True)
 
     with_dice(patients[0])
     yield Timing("Assess one patient in full", 1, median(timed(partial(in_full, row), 3) for row in chosen))

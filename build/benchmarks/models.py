@@ -11,8 +11,8 @@ from sksurv.util import Surv
 from build.benchmarks.timing import Timing, timed
 from build.made_up import made_up_cohort, made_up_sample
 from engine.models.links import Question
-from engine.training.additive.model import MOST_TREES, fit_model
-from engine.training.additive.tables import tabulate
+from engine.training.default.model import MOST_TREES, fit_model
+from engine.training.default.tables import tabulate
 
 _RIVAL_ROWS, _EXPLAINED_ROWS = 10_000, 100_000
 SIZES = (_RIVAL_ROWS, _EXPLAINED_ROWS, 160_000)

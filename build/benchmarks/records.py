@@ -12,16 +12,16 @@ import numpy as np
 from build.benchmarks.timing import Timing, timed
 from build.made_up import made_up_cohort
 from engine.assessment.assessment import assess
-from engine.assessment.worklist import Worklist
 from engine.clinic import Clinic, Population
-from engine.models.shelf import ActiveModels
-from engine.records.assessor import Assessor
-from engine.records.keys import Login
+from engine.models.active import ActiveModels
+from engine.records.patients.assessor import Assessor
 from engine.records.records import Records
+from engine.records.vault.keys import Login
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Column
 from engine.variables.days import day_number
 from engine.variables.entries import cohort_of
+from engine.worklist.ranking import Worklist
 
 SIZES = (1_000, 100_000)
 _VISITS = 3

@@ -48,7 +48,7 @@ def _longest_step(folder: Path, rows: int) -> float:
     from desktop.report.options import ReportOptions
     from engine.assessment.assessment import assess
     from engine.clinic import Clinic, Population
-    from engine.models.shelf import ActiveModels
+    from engine.models.active import ActiveModels
 
     start_qt()
     clinic, models = Clinic(population=Population.CHINA), ActiveModels(Population.CHINA)

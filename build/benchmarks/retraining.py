@@ -12,7 +12,7 @@ from build.made_up_clinics import MadeUpClinic
 from engine.clinic import Clinic
 from engine.models.links import Question
 from engine.training.local.child import train_in_child
-from engine.training.local.study import study_of
+from engine.training.local.sample import local_sample_of
 
 _TARGET_ROWS = 20_000
 SIZES = (_TARGET_ROWS, 100_000)
@@ -53,7 +53,7 @@ def _stopping(rows: int) -> float:
             asked.append(time.perf_counter())
             raise _Stopped
 
-    study = study_of(clinic.patients(rows)[0], clinic.model, Clinic(), date.today())
+    study = local_sample_of(clinic.patients(rows)[0], clinic.model, Clinic(), date.today())
     with suppress(_Stopped):
         train_in_child(study, clinic.model, None, stop_once_under_way)
     return time.perf_counter() - asked[0]

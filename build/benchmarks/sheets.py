@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from build.made_up import made_up_cohort
-from engine.sheets.export import export
-from engine.sheets.export_table import Heading, Table
+from engine.sheets.write.export import export
+from engine.sheets.write.table import ColumnHeading, ExportTable
 
 _PART = 10_000
 
@@ -22,16 +22,16 @@ def write_sheet(path: Path, rows: int) -> Path:
         "visit_date": np.resize([f"{day:%d/%m/%Y}" for day in days], rows).tolist(),
         "Room": ["B2"] * rows,
     }
-    headings = [Heading(title) for title in texts]
+    headings = [ColumnHeading(title) for title in texts]
     columns = [np.array(cells, dtype=object) for cells in texts.values()]
     for column in made_up_cohort(rows, seed=1).columns.values():
         variable = column.variable
-        headings.append(Heading(variable.header, "text" if variable.answers else "number"))
+        headings.append(ColumnHeading(variable.header, "text" if variable.answers else "number"))
         if variable.answers:
             codes = np.nan_to_num(column.values, nan=-1).astype(int)
             columns.append(np.array([*variable.answers, ""], dtype=object)[codes])
         else:
             columns.append(np.round(column.values, variable.unit().decimals))
     parts = ([each[start : start + _PART] for each in columns] for start in range(0, rows, _PART))
-    export(Table("Patients", headings, rows, parts), path)
+    export(ExportTable("Patients", headings, rows, parts), path)
     return path

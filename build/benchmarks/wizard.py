@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 from build.benchmarks.timing import LONGEST_PAUSE, Timing
 from build.made_up_clinics import MadeUpClinic
 from build.window_probe import longest_pause
-from desktop import theme
-from desktop.app import new_application
-from desktop.jobs import Jobs
+from desktop.shell.app import new_application
+from desktop.shell.workspace import Workspace
+from desktop.ui import theme
+from desktop.ui.jobs import Jobs
 from desktop.wizard.wizard import RetrainWizard
-from desktop.workspace import Workspace
 from engine.clinic import Clinic, Population
 from engine.models.links import Question
 

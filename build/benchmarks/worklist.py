@@ -12,14 +12,14 @@ import numpy as np
 from build.benchmarks.timing import LONGEST_PAUSE, Timing, timed
 from build.made_up import made_up_cohort
 from build.window_probe import longest_pause
-from desktop import theme
-from desktop.app import new_application
+from desktop.shell.app import new_application
+from desktop.shell.workspace import Workspace
+from desktop.ui import theme
 from desktop.worklist.screen import WorklistScreen
-from desktop.workspace import Workspace
-from engine.assessment.worklist import Group
 from engine.clinic import Clinic, Population
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
+from engine.worklist.ranking import Group
 
 SIZES = (1_000, 100_000)
 
@@ -64,7 +64,7 @@ def timings(rows: int) -> Iterator[Timing]:
 def _exporting(screen: WorklistScreen, workspace: Workspace, suffix: str) -> float:
     with TemporaryDirectory() as folder:
         path = Path(folder) / f"worklist{suffix}"
-        with patch("desktop.messages.file_to_save", return_value=path):
+        with patch("desktop.ui.messages.file_to_save", return_value=path):
             start = partial(screen.outputs.export, screen.patients.rows, "Everyone", suffix)
             return longest_pause(lambda: not workspace.jobs.busy, start)
 

@@ -9,13 +9,13 @@ from PySide6.QtGui import QColor, QPainter
 
 from desktop.charts.chart import Chart, paler
 from desktop.charts.text import LABEL, RIGHT, STRONG, Face, laid_out
-from desktop.theme import Colours
+from desktop.ui.theme import Colours
 
 GAP = 8.0
 THICKNESS = 12.0
 
 
-class Rows:
+class BarRows:
     """A label, room for a bar and a figure on each row. A long label wraps, and its row grows."""
 
     def __init__(
@@ -64,9 +64,9 @@ class Bars(Chart):
     def _texts(self) -> Sequence[str]:
         return [f"{value:.3g}" for value in self.values] if self.texts is None else self.texts
 
-    def _rows(self, rect: QRectF) -> Rows:
+    def _rows(self, rect: QRectF) -> BarRows:
         faces = [STRONG if row == self.highlighted else LABEL for row in range(len(self.labels))]
-        return Rows(self.labels, self._texts, rect, faces)
+        return BarRows(self.labels, self._texts, rect, faces)
 
     def height_for(self, width: float) -> float:
         return self._rows(QRectF(0, 0, width, 0)).height

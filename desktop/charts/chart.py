@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from desktop.theme import Colours
+from desktop.ui.theme import Colours
 
 SOLID: tuple[float, ...] = ()
 DASHED = (3.5, 2.5)

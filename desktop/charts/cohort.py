@@ -11,7 +11,7 @@ from PySide6.QtCore import QCoreApplication
 from desktop.charts.chart import paler
 from desktop.charts.marks import Axis, Boxes, Dots, Guide, Line
 from desktop.charts.plot import Plot, PlottedChart, Spot
-from desktop.theme import Colours
+from desktop.ui.theme import Colours
 from engine.arrays import Floats, Integers
 
 _SWARM_DOTS = 300

@@ -8,10 +8,11 @@ import numpy as np
 from desktop.charts.chart import DASHED, DOTTED
 from desktop.charts.marks import Area, Axis, Dots, Line, Mark, Stretch
 from desktop.charts.plot import EndLabel, Plot, PlottedChart, Spot
-from desktop.theme import Colours, Tone
+from desktop.ui.theme import Colours, Tone
 from engine.assessment.patient import Curve, Future, Plan
-from engine.assessment.plans import range_after
-from engine.assessment.wording import Chance, Wording, message
+from engine.assessment.plans.descriptions import range_after
+from engine.text.messages import Chance, message
+from engine.variables.wording import Wording
 
 _LOWEST_TOP = 10
 """The scale reaches at least this many in 100, so that a small risk looks small."""

@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize
 from desktop.charts.chart import DASHED, DASHES, paler
 from desktop.charts.marks import Area, Axis, Boxes, Dots, Guide, Line, Mark, Whiskers
 from desktop.charts.plot import Plot, PlottedChart, Spot
-from desktop.theme import Colours
+from desktop.ui.theme import Colours
 from engine.arrays import Floats
 from engine.models.card import Figure, Series
 

@@ -7,11 +7,11 @@ from math import isnan
 
 from desktop.charts.marks import Axis, Dots, Guide, Line, Tag
 from desktop.charts.plot import Plot, PlottedChart, Spot
-from desktop.theme import Colours
+from desktop.ui.theme import Colours
 
 
 @dataclass(frozen=True)
-class History(PlottedChart):
+class HistoryChart(PlottedChart):
     dates: Sequence[date]
     values: Sequence[float]
     """NaN at a visit where it was not measured."""

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from desktop.charts.chart import DASHED, SOLID, pen
 from desktop.charts.text import CENTRE, RIGHT, SMALL, STRONG, laid_out
-from desktop.theme import Colours
+from desktop.ui.theme import Colours
 from engine.arrays import Floats
 
 Ticks = Sequence[tuple[float, str]]

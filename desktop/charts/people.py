@@ -7,9 +7,9 @@ from PySide6.QtCore import QCoreApplication, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 
 from desktop.charts.chart import Chart, paler, pen
-from desktop.theme import Colours, Tone
+from desktop.ui.theme import Colours, Tone
 from engine.assessment.patient import Future
-from engine.assessment.wording import in_100
+from engine.text.messages import in_100
 
 _SIDE = 10
 

@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QPainter
 from desktop.charts.chart import Chart, Readout, pen
 from desktop.charts.marks import Axis, Boxes, Dots, Frame, Line, Mark, Ticks
 from desktop.charts.text import CENTRE, LABEL, SMALL, STRONG, Text, laid_out
-from desktop.theme import Colours
+from desktop.ui.theme import Colours
 
 _GAP = 6.0
 _SAMPLE = 24.0
@@ -62,7 +62,7 @@ class PlottedChart(Chart):
         from desktop.charts.scene import scene
 
         plot = self.plot(colours)
-        layout = _Layout(plot, rect, colours)
+        layout = _PlotLayout(plot, rect, colours)
         frame = layout.frame
         for mark in plot.under:
             mark(painter, frame)
@@ -72,7 +72,7 @@ class PlottedChart(Chart):
         layout.paint_labels(painter)
 
     def readout(self, point: QPointF, rect: QRectF, colours: Colours) -> Readout | None:
-        spots, frame = self.spots(), _Layout(self.plot(colours), rect, colours).frame
+        spots, frame = self.spots(), _PlotLayout(self.plot(colours), rect, colours).frame
         if not spots or not frame.rect.adjusted(-_GAP, -_GAP, _GAP, _GAP).contains(point):
             return None
         across = frame.x([spot.x for spot in spots]) - point.x()
@@ -81,7 +81,7 @@ class PlottedChart(Chart):
         return Readout(frame.point(spot.x, spot.y), spot.text)
 
 
-class _Layout:
+class _PlotLayout:
     """Gives each label the room that it needs, and the axes what is left."""
 
     def __init__(self, plot: Plot, rect: QRectF, colours: Colours) -> None:

@@ -25,7 +25,7 @@ _OVERHANG = 200
 # it caches as pictures, at the wrong scale. These two draw in the page's own lengths.
 
 
-class _Axis(pg.AxisItem):  # type: ignore[misc]
+class _SceneAxis(pg.AxisItem):  # type: ignore[misc]
     def mapToDevice(self, point: QPointF) -> QPointF:
         return point
 
@@ -34,7 +34,7 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
             self.drawPicture(painter, *specs)
 
 
-class _Curve(pg.PlotCurveItem):  # type: ignore[misc]
+class _SceneCurve(pg.PlotCurveItem):  # type: ignore[misc]
     def paint(self, painter: QPainter, *_: Any) -> None:
         to_scene = self.sceneTransform()
         painter.setTransform(to_scene.inverted()[0], combine=True)
@@ -48,8 +48,8 @@ class Scene(QGraphicsScene):
         self._box = pg.ViewBox(enableMouse=False, enableMenu=False)
         self._box.setFlag(self._box.GraphicsItemFlag.ItemClipsChildrenToShape, False)
         self._box.setZValue(1)
-        self._across, self._up = _Axis("bottom"), _Axis("left")
-        self._curves: list[_Curve] = []
+        self._across, self._up = _SceneAxis("bottom"), _SceneAxis("left")
+        self._curves: list[_SceneCurve] = []
         for axis in (self._across, self._up):
             axis.setStyle(tickFont=SMALL.font, tickAlpha=255, hideOverlappingLabels=_OVERHANG)
             axis.setStyle(tickTextOffset=2 if axis is self._across else 6, autoExpandTextSpace=False)
@@ -95,7 +95,7 @@ class Scene(QGraphicsScene):
 
     def _show(self, lines: Sequence[Line]) -> None:
         while len(self._curves) < len(lines):
-            self._curves.append(_Curve())
+            self._curves.append(_SceneCurve())
             self._box.addItem(self._curves[-1])
         for position, curve in enumerate(self._curves):
             curve.setVisible(position < len(lines))

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QGlyphRun, QPainter, QTextLayout, QTextOption
 
-from desktop.theme import Type, font
+from desktop.ui.theme import Type, font
 
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 _UNBOUNDED = 100_000.0

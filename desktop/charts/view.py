@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from desktop.charts.chart import Chart, Readout, pen
 from desktop.charts.text import LABEL, laid_out
-from desktop.theme import SPACE, colours
+from desktop.ui.theme import SPACE, colours
 
 _USUAL = QSize(40 * SPACE, 22 * SPACE)
 

@@ -7,16 +7,16 @@ from itertools import accumulate
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from desktop.charts.bars import THICKNESS, Rows
+from desktop.charts.bars import THICKNESS, BarRows
 from desktop.charts.chart import Chart, paler, pen
 from desktop.charts.text import LABEL, STRONG, signed
-from desktop.theme import Colours
-from engine.assessment import explanation
-from engine.assessment.wording import Wording
+from desktop.ui.theme import Colours
+from engine.assessment.reasons import explanation
+from engine.variables.wording import Wording
 
 
 @dataclass(frozen=True)
-class Step:
+class WaterfallBar:
     label: str
     change: float
     unknown: bool = False
@@ -24,12 +24,12 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Waterfall(Chart):
+class WaterfallChart(Chart):
     """Amounts come in the unit that is read, and already rounded so that they add up."""
 
     start_label: str
     start: float
-    steps: Sequence[Step]
+    steps: Sequence[WaterfallBar]
     end_label: str
     unit: str = ""
     """Follows the first and the last figure, such as "in 100"."""
@@ -40,8 +40,10 @@ class Waterfall(Chart):
     @classmethod
     def of(
         cls, steps: explanation.Waterfall, say: Wording, start_label: str, end_label: str, unit: str = ""
-    ) -> "Waterfall":
-        reasons = [Step(say(each.label), each.effect, unknown=not each.inputs) for each in steps.reasons]
+    ) -> "WaterfallChart":
+        reasons = [
+            WaterfallBar(say(each.label), each.effect, unknown=not each.inputs) for each in steps.reasons
+        ]
         return cls(start_label, steps.typical, reasons, end_label, unit, steps.decimals)
 
     @property
@@ -63,8 +65,8 @@ class Waterfall(Chart):
     def description(self) -> str:
         return "; ".join(f"{label}: {text}" for label, text in zip(self.labels, self.figures, strict=True))
 
-    def _rows(self, rect: QRectF) -> Rows:
-        return Rows(self.labels, self.figures, rect, [LABEL] * (len(self.steps) + 1) + [STRONG])
+    def _rows(self, rect: QRectF) -> BarRows:
+        return BarRows(self.labels, self.figures, rect, [LABEL] * (len(self.steps) + 1) + [STRONG])
 
     def height_for(self, width: float) -> float:
         return self._rows(QRectF(0, 0, width, 0)).height
@@ -94,7 +96,7 @@ class Waterfall(Chart):
 
 
 def _paint_step(
-    painter: QPainter, step: Step, start: float, end: float, level: float, colours: Colours
+    painter: QPainter, step: WaterfallBar, start: float, end: float, level: float, colours: Colours
 ) -> None:
     """An arrow, so that its direction shows without its colour."""
     colour = colours.muted if step.unknown else colours.series[1 if step.change > 0 else 2]

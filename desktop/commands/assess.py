@@ -4,17 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
-from desktop.commands.job import Job
+from desktop.commands.inputs import CommandInput
 from desktop.commands.messages import tell
 from engine.assessment.assessment import assess
 from engine.assessment.codes import Status
-from engine.records.subjects import count_subject
-from engine.sheets.export import check_destination, export
-from engine.sheets.results import results_table
-from engine.sheets.results_legend import population
+from engine.records.vault.audit_references import count_of
+from engine.sheets.write.export import check_destination, export
+from engine.sheets.write.legend import population
+from engine.sheets.write.results import results_table
 
 
-def run(job: Job, output: Path) -> None:
+def run(job: CommandInput, output: Path) -> None:
     check_destination(output)
     cohort = job.patients()
     check_destination(output, len(cohort))
@@ -24,4 +24,4 @@ def run(job: Job, output: Path) -> None:
     counts = np.bincount(assessment.statuses, minlength=len(Status))
     statuses = ", ".join(f"{count:,} {status}" for status, count in zip(Status, counts, strict=True) if count)
     tell(f"Population: {population(assessment)}")
-    tell(f"Wrote {count_subject(len(cohort), 'row')} to {output}: {statuses}.")
+    tell(f"Wrote {count_of(len(cohort), 'row')} to {output}: {statuses}.")

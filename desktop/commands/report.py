@@ -6,18 +6,18 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from desktop.commands.job import Job
+from desktop.commands.inputs import CommandInput
 from desktop.commands.messages import tell
 from desktop.report.batch import Batch, Patients
 from desktop.report.options import ReportOptions
 from engine.errors import GlycastError
-from engine.records.subjects import count_subject
-from engine.sheets.files import SUFFIXES
+from engine.records.vault.audit_references import count_of
+from engine.sheets.read.files import SUFFIXES
 
 _TELL_EVERY = 500
 
 
-def run(job: Job, output: Path, *, clinician_page: bool) -> None:
+def run(job: CommandInput, output: Path, *, clinician_page: bool) -> None:
     suffix = "" if output.is_dir() else output.suffix.lower()
     if suffix in SUFFIXES or (suffix != ".pdf" and output.is_file()):
         raise GlycastError(f"Reports cannot be written to {output}. Give a name ending in .pdf, or a folder.")
@@ -31,7 +31,7 @@ def run(job: Job, output: Path, *, clinician_page: bool) -> None:
                 tell(f"{done:,} of {len(patients):,}")
     if batch.lacks_font:
         tell("Some letters of a name print as boxes. Install a font for them, such as Noto Sans.")
-    tell(f"Wrote {count_subject(len(patients), 'report')} to {output}.")
+    tell(f"Wrote {count_of(len(patients), 'report')} to {output}.")
 
 
 def start_qt() -> None:

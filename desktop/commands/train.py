@@ -4,19 +4,19 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from desktop.commands.job import Job
+from desktop.commands.inputs import CommandInput
+from desktop.commands.local_samples import checked_study, choice_in, print_section
 from desktop.commands.messages import tell
-from desktop.commands.studying import checked_study, choice_in, print_section
 from engine.errors import GlycastError
 from engine.training.local.performance import performance_of
-from engine.training.local.verdict import Method, Verdict
+from engine.training.local.verdict import TrainingMethod, Verdict
 from engine.training.recipes import recipe_named
 from engine.training.run import Run
 
 
-def run(job: Job, arguments: Namespace) -> None:
+def run(job: CommandInput, arguments: Namespace) -> None:
     choice = replace(choice_in(arguments), own_columns=tuple(arguments.predictor))
-    method = Method(arguments.recipe, arguments.minutes) if arguments.recipe else None
+    method = TrainingMethod(arguments.recipe, arguments.minutes) if arguments.recipe else None
     output: Path = arguments.output
     if output.is_dir():
         raise GlycastError(f"{output} is a folder. Name a file, such as {output / 'local.glycast'}.")

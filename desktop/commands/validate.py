@@ -2,15 +2,15 @@
 
 from argparse import Namespace
 
-from desktop.commands.job import Job
+from desktop.commands.inputs import CommandInput
+from desktop.commands.local_samples import checked_study, choice_in, print_section
 from desktop.commands.messages import tell
-from desktop.commands.studying import checked_study, choice_in, print_section
 from engine.errors import GlycastError
 from engine.models.card import measures_table
 from engine.training.local.performance import performance_of
 
 
-def run(job: Job, arguments: Namespace) -> None:
+def run(job: CommandInput, arguments: Namespace) -> None:
     study, current = checked_study(job, choice_in(arguments))
     if not study.can_be_measured:
         raise GlycastError(study.shortfall)

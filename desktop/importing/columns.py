@@ -7,12 +7,12 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu
 
 from desktop.importing.tables import Cell, CellTable
-from desktop.theme import Tone
-from engine.sheets.answers import legends_for
-from engine.sheets.date_order import ORDERS
+from desktop.ui.theme import Tone
 from engine.sheets.headers import IGNORE, Meaning
 from engine.sheets.importing import Imported
-from engine.sheets.measurements import units_for
+from engine.sheets.recognise.answers import legends_for
+from engine.sheets.recognise.date_order import ORDERS
+from engine.sheets.recognise.measurements import units_for
 from engine.variables.catalogue import CATALOGUE, in_group
 
 MEANING, UNIT = 1, 2

@@ -8,16 +8,17 @@ import msgspec
 from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtWidgets import QDialog, QStackedWidget, QTabWidget, QWidget
 
-from desktop import failures
-from desktop.choices import Choice
 from desktop.importing.columns import ColumnsTable
 from desktop.importing.questions import Questions
-from desktop.importing.review import MOST_PROBLEMS, Review, review_of
+from desktop.importing.review import MOST_PROBLEMS, SheetReview, review_of
 from desktop.importing.tables import CellTable, fill_preview, fill_problems
-from desktop.jobs import JobBar, Jobs, Progress
-from desktop.messages import file_to_save
-from desktop.theme import SPACE, STATUS_TONES, Tone, Type
-from desktop.widgets import (
+from desktop.shell.workspace import Workspace
+from desktop.ui import failures
+from desktop.ui.choices import DropDown
+from desktop.ui.jobs import JobBar, JobProgress, Jobs
+from desktop.ui.messages import file_to_save
+from desktop.ui.theme import SPACE, STATUS_TONES, Tone, Type
+from desktop.ui.widgets import (
     STRETCH,
     Badge,
     Banner,
@@ -30,14 +31,14 @@ from desktop.widgets import (
     row,
     scrolling,
 )
-from desktop.workspace import Workspace
 from engine.assessment.codes import Status
 from engine.errors import GlycastError
-from engine.sheets.export import refuse_to_overwrite
-from engine.sheets.files import SUFFIXES
 from engine.sheets.importing import DIABETES_UNSAID, Imported, interpret
 from engine.sheets.mapping import ColumnMapping, remember, remembered, save_mapping
-from engine.sheets.table import Table, read_table
+from engine.sheets.read.files import SUFFIXES
+from engine.sheets.read.table import SheetTable, read_table
+from engine.sheets.write.export import refuse_to_overwrite
+from engine.text.messages import verbatim
 
 SHEET_KINDS = f"Spreadsheets ({' '.join('*' + suffix for suffix in SUFFIXES)});;All files (*)"
 
@@ -67,12 +68,12 @@ class ImportDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self._workspace, self._source, self._reserved = workspace, source, reserved
-        self._table: Table | None = None
+        self._table: SheetTable | None = None
         self._earlier = ColumnMapping()
         """What was remembered for these headers."""
         self._changes: dict[str, str] = {}
         self._sheet = ""
-        self.review: Review | None = None
+        self.review: SheetReview | None = None
         self.jobs = Jobs(self)
         self._build()
         self.jobs.busy_changed.connect(self._show_buttons)
@@ -134,22 +135,24 @@ class ImportDialog(QDialog):
         self._sheet, self.review = sheet, None
         source, reading = self._source, self.tr("Reading row {:,}")
 
-        def read(progress: Progress) -> Table:
+        def read(progress: JobProgress) -> SheetTable:
             return read_table(
-                source, ColumnMapping(sheet=sheet), lambda rows: progress(None, reading.format(rows))
+                source,
+                ColumnMapping(sheet=sheet),
+                lambda rows: progress(None, verbatim(reading.format(rows))),
             )
 
         self._pages.setCurrentWidget(self.waiting)
         self.jobs.start(read, self._arrived, on_failure=self._failed)
 
-    def _arrived(self, table: Table) -> None:
+    def _arrived(self, table: SheetTable) -> None:
         self._table = table
         if table.other_sheets and self._sheets.isEmpty():
             self._offer_sheets(table)
         self._start_over(remembered(table.columns) if table.has_header else ColumnMapping())
 
-    def _offer_sheets(self, table: Table) -> None:
-        self.sheet = Choice({name: name for name in (table.sheet, *table.other_sheets)}, table.sheet)
+    def _offer_sheets(self, table: SheetTable) -> None:
+        self.sheet = DropDown({name: name for name in (table.sheet, *table.other_sheets)}, table.sheet)
         self.sheet.setAccessibleName(self.tr("Sheet"))
         self.sheet.activated.connect(lambda: self._read(self.sheet.value() or ""))
         self._sheets.addWidget(Label(self.tr("Sheet"), tone=Tone.MUTED))
@@ -172,7 +175,7 @@ class ImportDialog(QDialog):
         table, mapping, reserved, workspace = self._table, self._mapping(), self._reserved, self._workspace
         guideline, today = workspace.clinic.guideline, workspace.today
 
-        def check(_progress: Progress) -> Review:
+        def check(_progress: JobProgress) -> SheetReview:
             assert table is not None
             own = workspace.models.extra_variables
             return review_of(interpret(table, mapping, today, reserved, own=own), guideline, today)
@@ -191,7 +194,7 @@ class ImportDialog(QDialog):
 
     # Showing
 
-    def _show(self, review: Review) -> None:
+    def _show(self, review: SheetReview) -> None:
         first, self.review = self.review is None, review
         imported = review.imported
         self.questions.ask(imported.doubts)
@@ -225,7 +228,7 @@ class ImportDialog(QDialog):
         if first:
             (self.questions.boxes[0] if unanswered else self.import_button).setFocus()
 
-    def _show_counts(self, review: Review) -> None:
+    def _show_counts(self, review: SheetReview) -> None:
         clear(self._counts)
         self._counts.addWidget(Label(self.tr("Rows: {:,}").format(len(review.imported.cohort)), Type.STRONG))
         self._counts.addSpacing(SPACE)
@@ -239,7 +242,7 @@ class ImportDialog(QDialog):
         self._counts.addStretch(1)
 
     @property
-    def as_read(self) -> tuple[Table, ColumnMapping]:
+    def as_read(self) -> tuple[SheetTable, ColumnMapping]:
         """The cells and the user's answers, for reading them again with an outcome's columns reserved."""
         assert self._table is not None
         return self._table, self._mapping()

@@ -3,10 +3,10 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from desktop.choices import Choice
-from desktop.theme import SPACE, Tone
-from desktop.widgets import Icon, Label, Rule, clear, column, row
-from engine.sheets.doubts import Doubt
+from desktop.ui.choices import DropDown
+from desktop.ui.theme import SPACE, Tone
+from desktop.ui.widgets import Icon, Label, Rule, clear, column, row
+from engine.sheets.recognise.doubts import Doubt
 
 
 class Questions(QWidget):
@@ -15,7 +15,7 @@ class Questions(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._answers: list[tuple[Doubt, int | None]] = []
-        self.boxes: list[Choice[int]] = []
+        self.boxes: list[DropDown[int]] = []
         self._list = column(gap=SPACE * 3 // 2, margin=2 * SPACE)
         self.setLayout(self._list)
 
@@ -44,9 +44,9 @@ class Questions(QWidget):
         if focused is not None and focused < len(self.boxes):
             self.boxes[focused].setFocus()
 
-    def _add(self, place: int) -> Choice[int]:
+    def _add(self, place: int) -> DropDown[int]:
         doubt, answer = self._answers[place]
-        box = Choice(dict(enumerate(choice.label for choice in doubt.choices)), answer)
+        box = DropDown(dict(enumerate(choice.label for choice in doubt.choices)), answer)
         box.setPlaceholderText(self.tr("Optional") if doubt.harmless else self.tr("Choose…"))
         box.set_value(answer)
         box.setAccessibleName(doubt.question)

@@ -7,11 +7,11 @@ from PySide6.QtCore import QAbstractTableModel, QCoreApplication, QModelIndex, Q
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView
 
-from desktop.icons import icon
-from desktop.importing.review import Problem, Review
-from desktop.tables import Index, PlainTable
-from desktop.theme import SPACE, Tone, colours
-from desktop.widgets import plain_tip
+from desktop.importing.review import FlaggedCell, SheetReview
+from desktop.ui.icons import icon
+from desktop.ui.tables import Index, PlainTable
+from desktop.ui.theme import SPACE, Tone, colours
+from desktop.ui.widgets import plain_tip
 from engine.variables.cohort import Fault
 
 PREVIEW_ROWS = 100
@@ -81,7 +81,7 @@ class CellTable(PlainTable):
         self.verticalScrollBar().setValue(scrolled)
 
 
-def cause_of(problem: Problem) -> str:
+def cause_of(problem: FlaggedCell) -> str:
     tr = QCoreApplication.translate
     if problem.fault is not Fault.NONE:
         return tr("importing", "This {}").format(problem.fault.cause)
@@ -90,7 +90,7 @@ def cause_of(problem: Problem) -> str:
     return tr("importing", "This is needed, and is missing")
 
 
-def fill_preview(view: CellTable, review: Review) -> None:
+def fill_preview(view: CellTable, review: SheetReview) -> None:
     table, readings = review.imported.table, review.imported.readings
     count = min(len(table), PREVIEW_ROWS, max(_PREVIEW_CELLS // len(table.columns), 10))
     causes = {(problem.row, problem.header): cause_of(problem) for problem in review.problems}
@@ -110,7 +110,7 @@ def fill_preview(view: CellTable, review: Review) -> None:
     )
 
 
-def fill_problems(view: CellTable, review: Review) -> None:
+def fill_problems(view: CellTable, review: SheetReview) -> None:
     tr = QCoreApplication.translate
     table, cohort = review.imported.table, review.imported.cohort
     names, ids = cohort.text("name"), cohort.text("patient_id")

@@ -8,16 +8,16 @@ from PySide6.QtWidgets import QDialog, QScrollArea, QTabWidget, QWidget
 from desktop.models.findings import Figures, TableView
 from desktop.models.words import identity, sections, tables
 from desktop.report.document import Document, Heading, Paragraph
-from desktop.theme import SPACE, Type
-from desktop.widgets import STRETCH, Label, column, panel, scrolling
-from desktop.workspace import Workspace
-from engine.models.card import Figure, Table
+from desktop.shell.workspace import Workspace
+from desktop.ui.theme import SPACE, Type
+from desktop.ui.widgets import STRETCH, Label, column, panel, scrolling
+from engine.models.card import CardTable, Figure
 from engine.models.saved import SavedModel
 
 
 def card_document(model: SavedModel) -> Document:
     tr, figures = QCoreApplication.translate, model.manifest.card.findings.figures
-    blocks: list[Heading | Paragraph | Table | Figure] = []
+    blocks: list[Heading | Paragraph | CardTable | Figure] = []
     for heading, text in sections(model).items():
         blocks += [Heading(heading), Paragraph(text)]
     for heading, parts in ((tr("models", "Charts"), figures), (tr("models", "Tables"), tables(model))):

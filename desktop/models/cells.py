@@ -9,9 +9,9 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from desktop.charts.text import Face, Text, laid_out
-from desktop.theme import SPACE, Type, colours
+from desktop.ui.theme import SPACE, Type, colours
 from engine.arrays import Floats
-from engine.models.card import Table, cell_text
+from engine.models.card import CardTable, cell_text
 
 _GAP, _PADDING = 1.5 * SPACE, SPACE / 2
 _LONGEST_WORD = 14 * SPACE
@@ -20,7 +20,7 @@ _WIDE_TABLE = 7
 
 
 class TableCells(QWidget):
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: CardTable) -> None:
         super().__init__()
         self._rows = [table.columns, *([cell_text(cell) for cell in row] for row in table.rows)]
         self._face = Face((Type.CAPTION if len(table.columns) >= _WIDE_TABLE else Type.BODY).value[0])

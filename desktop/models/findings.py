@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from desktop.charts.figure import CardFigure
 from desktop.charts.view import ChartView
 from desktop.models.cells import TableCells
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Label, column
-from engine.models.card import Figure, Table
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Label, column
+from engine.models.card import CardTable, Figure
 
 _CHART_HEIGHT = 32 * SPACE
 _WIDTH_FOR_TWO = 96 * SPACE
@@ -21,7 +21,7 @@ def _notes(note: str) -> list[Label]:
 
 
 class TableView(QWidget):
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: CardTable) -> None:
         super().__init__()
         title = Label(table.title, Type.STRONG, wrap=True)
         self.setLayout(column(title, TableCells(table), *_notes(table.note), gap=SPACE // 2))

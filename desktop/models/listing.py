@@ -7,36 +7,36 @@ from PySide6.QtCore import QCoreApplication, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from desktop.icons import icon
 from desktop.models.words import question_names
-from desktop.theme import SPACE, Tone, Type, colours, font
-from desktop.widgets import plain_tip
+from desktop.ui.icons import icon
+from desktop.ui.theme import SPACE, Tone, Type, colours, font
+from desktop.ui.widgets import plain_tip
 from engine.models import library
+from engine.models.active import bundled, second_opinions
 from engine.models.links import Question
 from engine.models.saved import SavedModel
-from engine.models.shelf import bundled, second_opinions
 
 
-class Origin(Enum):
+class ModelOrigin(Enum):
     DEFAULT = auto()
     LOCAL = auto()
     SECOND_OPINION = auto()
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
-    origin: Origin
+class ListedModel:
+    origin: ModelOrigin
     key: str
     """What the library knows it by."""
     question: Question | None
     """None for a damaged model that no question names."""
     model: SavedModel | None
-    choice: library.Choice
+    choice: library.ModelChoice
     fault: str = ""
 
     @property
     def in_use(self) -> bool:
-        return self.origin is not Origin.SECOND_OPINION and self.choice.active == self.key
+        return self.origin is not ModelOrigin.SECOND_OPINION and self.choice.active == self.key
 
     @property
     def name(self) -> str:
@@ -48,38 +48,38 @@ class Entry:
     def kind(self) -> str:
         tr = QCoreApplication.translate
         return {
-            Origin.DEFAULT: tr("models", "Bundled"),
-            Origin.LOCAL: tr("models", "Local"),
-            Origin.SECOND_OPINION: tr("models", "Second opinion"),
+            ModelOrigin.DEFAULT: tr("models", "Bundled"),
+            ModelOrigin.LOCAL: tr("models", "Local"),
+            ModelOrigin.SECOND_OPINION: tr("models", "Second opinion"),
         }[self.origin]
 
 
-def read_entries() -> list[Entry]:
+def read_entries() -> list[ListedModel]:
     choices, entries = library.choices(), []
     for question, choice in choices.items():
-        entries.append(Entry(Origin.DEFAULT, library.DEFAULT, question, bundled(question), choice))
+        entries.append(ListedModel(ModelOrigin.DEFAULT, library.DEFAULT, question, bundled(question), choice))
         entries += [
-            Entry(Origin.SECOND_OPINION, each.version, question, each, choice)
+            ListedModel(ModelOrigin.SECOND_OPINION, each.version, question, each, choice)
             for each in second_opinions(question)
         ]
     answering = {choice.active: question for question, choice in choices.items()}
     for version, each in library.local_models().items():
         if isinstance(each, SavedModel):
             question = each.manifest.question
-            entries.append(Entry(Origin.LOCAL, version, question, each, choices[question]))
+            entries.append(ListedModel(ModelOrigin.LOCAL, version, question, each, choices[question]))
         else:
             used = answering.get(version)
-            choice = choices[used] if used else library.Choice()
-            entries.append(Entry(Origin.LOCAL, version, used, None, choice, str(each)))
+            choice = choices[used] if used else library.ModelChoice()
+            entries.append(ListedModel(ModelOrigin.LOCAL, version, used, None, choice, str(each)))
     return sorted(entries, key=lambda entry: entry.origin.value)
 
 
 class ModelList(QListWidget):
-    chosen = Signal(Entry)
+    chosen = Signal(ListedModel)
 
     def __init__(self) -> None:
         super().__init__()
-        self.entries: dict[int, Entry] = {}
+        self.entries: dict[int, ListedModel] = {}
         """By row. The other rows are headings."""
         self.setAccessibleName(self.tr("Models"))
         self.setFixedWidth(34 * SPACE)
@@ -88,10 +88,10 @@ class ModelList(QListWidget):
         self.currentRowChanged.connect(self._choose)
 
     @property
-    def entry(self) -> Entry | None:
+    def entry(self) -> ListedModel | None:
         return self.entries.get(self.currentRow())
 
-    def fill(self, entries: list[Entry], question: Question | None, key: str | None) -> None:
+    def fill(self, entries: list[ListedModel], question: Question | None, key: str | None) -> None:
         """Select that model of the question or, if there is none, the one in use."""
         self.entries = {}
         self.clear()
@@ -109,7 +109,7 @@ class ModelList(QListWidget):
         }
         self.setCurrentRow(max(ranks, key=ranks.__getitem__))
 
-    def _add(self, entry: Entry) -> None:
+    def _add(self, entry: ListedModel) -> None:
         self.entries[self.count()] = entry
         state = self.tr("{}, in use").format(entry.kind) if entry.in_use else entry.kind
         picture = icon("done", Tone.GOOD) if entry.in_use else icon("models", Tone.MUTED)

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QDialog, QWidget
 
-from desktop import failures
-from desktop.jobs import Jobs
-from desktop.messages import confirm, file_to_open, file_to_save
 from desktop.models.card import CardView, preview_card
-from desktop.models.listing import Entry, ModelList, Origin, read_entries
+from desktop.models.listing import ListedModel, ModelList, ModelOrigin, read_entries
 from desktop.models.using import put_to_use
 from desktop.models.words import identity
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import Badge, Banner, Button, Card, ElidedLabel, column, row, screen_layout
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui import failures
+from desktop.ui.jobs import Jobs
+from desktop.ui.messages import confirm, file_to_open, file_to_save
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import Badge, Banner, Button, Card, ElidedLabel, column, row, screen_layout
 from engine.models import library
 from engine.models.links import Question
 from engine.models.saved import SUFFIX, SavedModel
@@ -80,7 +80,7 @@ class ModelsScreen(QWidget):
     def print_card(self) -> QDialog | None:
         return preview_card(self._workspace, self.card.model, self) if self.card.model else None
 
-    def _show(self, entry: Entry) -> None:
+    def _show(self, entry: ListedModel) -> None:
         self.title.setText(entry.name)
         self.identity.setText(identity(entry.model) if entry.model else "")
         self.fault.say(entry.fault, Tone.ALERT)
@@ -90,13 +90,13 @@ class ModelsScreen(QWidget):
     def _allow(self) -> None:
         entry, workspace = self.list.entry, self._workspace
         in_use, readable = bool(entry and entry.in_use), bool(entry and entry.model)
-        is_local = bool(entry and entry.origin is Origin.LOCAL)
+        is_local = bool(entry and entry.origin is ModelOrigin.LOCAL)
         can_answer = bool(entry and entry.model and not entry.model.manifest.prediabetes_only)
         for widget, is_shown in (
             (self.badge, in_use),
             (
                 self.use_button,
-                can_answer and not in_use and not (entry and entry.origin is Origin.SECOND_OPINION),
+                can_answer and not in_use and not (entry and entry.origin is ModelOrigin.SECOND_OPINION),
             ),
             (self.back_button, in_use and bool(entry and entry.choice.previous)),
             (self.print_button, readable),

@@ -3,9 +3,9 @@
 from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QWidget
 
-from desktop import failures
-from desktop.messages import confirm
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui import failures
+from desktop.ui.messages import confirm
 from engine.models import library
 from engine.models.card import NOT_BETTER
 from engine.models.links import Question

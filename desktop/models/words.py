@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QCoreApplication
 
-from engine.models.card import Table, measures_table
+from engine.models.card import CardTable, measures_table
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.models.saved import SavedModel
@@ -45,8 +45,10 @@ def sections(model: SavedModel) -> dict[str, str]:
     return {heading: text for heading, text in parts.items() if text}
 
 
-def tables(model: SavedModel) -> list[Table]:
+def tables(model: SavedModel) -> list[CardTable]:
     tr, card = QCoreApplication.translate, model.manifest.card
     counts = tuple((f"{name[:1].upper()}{name[1:]}", count) for name, count in card.counts.items())
-    used = Table(tr("models", "What the recipe used"), (tr("models", "Part"), tr("models", "Count")), counts)
+    used = CardTable(
+        tr("models", "What the recipe used"), (tr("models", "Part"), tr("models", "Count")), counts
+    )
     return [table for table in (measures_table(card.findings), *card.findings.tables, used) if table.rows]

@@ -8,11 +8,11 @@ from desktop.patient.headline import Headline
 from desktop.patient.help import HelpTab
 from desktop.patient.why import WhyTab
 from desktop.records.history import HistoryTab
-from desktop.theme import SPACE
-from desktop.widgets import Button, Card, column, scrolling
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui.theme import SPACE
+from desktop.ui.widgets import Button, Card, column, scrolling
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.wording import Wording
+from engine.variables.wording import Wording
 
 _NARROWEST_SIDE_BY_SIDE = 88 * SPACE
 

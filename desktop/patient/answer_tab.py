@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from desktop.theme import SPACE
-from desktop.widgets import EmptyState, Part, column, scrolling
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui.theme import SPACE
+from desktop.ui.widgets import EmptyState, Part, column, scrolling
 from engine.assessment.codes import Status
 from engine.assessment.patient import Future, PatientAssessment
-from engine.assessment.wording import Wording
+from engine.variables.wording import Wording
 
 
 class AnswerTab(QWidget):

@@ -3,25 +3,25 @@
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QDialog
 
-from desktop.failures import reported
-from desktop.messages import choose, confirm, tell
 from desktop.patient.screen import PatientScreen
-from desktop.records.desk import Desk
-from desktop.theme import Tone
-from desktop.workspace import Opening, Place, Workspace
-from engine.records.subjects import patient_subject
+from desktop.records.session import Session
+from desktop.shell.workspace import Opening, Place, Workspace
+from desktop.ui.failures import reported
+from desktop.ui.messages import choose, confirm, tell
+from desktop.ui.theme import Tone
+from engine.records.vault.audit_references import patient_reference
 from engine.variables.visit import Entry
 
 
 class PatientCommands(QObject):
-    def __init__(self, workspace: Workspace, screen: PatientScreen, desk: Desk | None) -> None:
+    def __init__(self, workspace: Workspace, screen: PatientScreen, session: Session | None) -> None:
         super().__init__(screen)
-        self._workspace, self._screen, self._desk = workspace, screen, desk
+        self._workspace, self._screen, self._session = workspace, screen, session
         workspace.opening_requested.connect(self.open)
 
     @property
     def can_save(self) -> bool:
-        return bool(self._workspace.visit) and (self._desk is not None or self._screen.row is not None)
+        return bool(self._workspace.visit) and (self._session is not None or self._screen.row is not None)
 
     def open(self, opening: Opening) -> None:
         if not self._may_leave():
@@ -29,7 +29,9 @@ class PatientCommands(QObject):
         self._workspace.go_to(Place.PATIENT)
         self._screen.open(opening)
         if opening.visit:
-            self._workspace.audit("viewed", patient_subject(opening.visit.get("patient_id", Entry("")).text))
+            self._workspace.audit(
+                "viewed", patient_reference(opening.visit.get("patient_id", Entry("")).text)
+            )
 
     def save(self) -> bool:
         """Keep the form in the records and, if the patient came from it, in the worklist."""
@@ -45,12 +47,12 @@ class PatientCommands(QObject):
             return False
         # Correcting a row of a sheet needs no account.
         only_corrects = screen.row is not None and screen.has_edits and workspace.records is None
-        if self._desk and not only_corrects:
+        if self._session and not only_corrects:
             with reported(screen, self.tr("The patient was not saved")):
-                stored = self._desk.save(visit)
+                stored = self._session.save(visit)
             if not stored:
                 return False
-            visit = self._desk.saved_visit
+            visit = self._session.saved_visit
         if screen.row is not None:
             workspace.correct_row(screen.row, visit, stored=stored)
         corrected = self.tr("The worklist is updated. The spreadsheet itself is unchanged.")

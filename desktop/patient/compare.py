@@ -5,12 +5,12 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLayout
 
-from desktop.jobs import Jobs
 from desktop.patient.answer_tab import AnswerTab
 from desktop.patient.why_reasons import ReasonsView
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Button, Label, Part, Rule, clear, column, row, scrolling
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui.jobs import Jobs
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Button, Label, Part, Rule, clear, column, row, scrolling
 from engine.assessment.opinions import Opinion, opinions_on
 from engine.assessment.patient import Answer, Future, PatientAssessment, PublishedScore
 from engine.models.model import Model

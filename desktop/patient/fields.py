@@ -6,10 +6,10 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QPushButton, QWidget
 
-from desktop.choices import Choice
-from desktop.handed_over import sheet_in
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import Label, plain_tip, restyle, row
+from desktop.shell.dropped_sheets import sheet_in
+from desktop.ui.choices import DropDown
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import Label, plain_tip, restyle, row
 from engine.variables.catalogue import Unit, Variable
 from engine.variables.entries import cohort_of
 from engine.variables.visit import Entry
@@ -118,14 +118,14 @@ class NumberField(TextField):
 
     def __init__(self, variable: Variable) -> None:
         self.unit = variable.unit()
-        self.units: Choice[Unit] | None = None
+        self.units: DropDown[Unit] | None = None
         self._typed_here = False
         if len(variable.units) == 1:
             symbol = Label(self.unit.symbol, tone=Tone.MUTED)
             symbol.setIndent(SPACE * 3 // 4)
             super().__init__(variable, symbol)
             return
-        self.units = Choice({unit: unit.symbol for unit in variable.units}, self.unit)
+        self.units = DropDown({unit: unit.symbol for unit in variable.units}, self.unit)
         self.units.setProperty("kind", "unit")
         self.units.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         super().__init__(variable, self.units)
@@ -241,7 +241,7 @@ class ToggleField(Field):
 
 class ListField(Field):
     def __init__(self, variable: Variable) -> None:
-        self.list = Choice({answer: answer.capitalize() for answer in ("", *variable.answers)}, "")
+        self.list = DropDown({answer: answer.capitalize() for answer in ("", *variable.answers)}, "")
         super().__init__(variable, self.list)
         self.list.activated.connect(self._chosen)
         self.list.installEventFilter(self)

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from desktop.patient.fields import Field, field_for
 from desktop.patient.sections import Section, groups
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Label, column, scrolling
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Label, column, scrolling
 from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.cohort import Cohort, Column, Fault
 from engine.variables.visit import Entry, Visit
@@ -18,7 +18,7 @@ from engine.variables.visit import Entry, Visit
 _WORKED_OUT_FROM = {"bmi": ("height", "weight"), "age": ("birth_date",), "ever_smoked": ("smoking",)}
 
 
-class Form(QWidget):
+class PatientForm(QWidget):
     edited = Signal(str)
     field_left = Signal()
 

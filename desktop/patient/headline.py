@@ -6,12 +6,13 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 from desktop.charts.curve import RiskCurve
 from desktop.charts.people import HundredPeople
 from desktop.charts.view import ChartView
-from desktop.theme import BAND_TONES, SPACE, STATUS_TONES, Tone, Type
-from desktop.widgets import STRETCH, Badge, Button, Card, Icon, Label, clear, column, panel, restyle, row
+from desktop.ui.theme import BAND_TONES, SPACE, STATUS_TONES, Tone, Type
+from desktop.ui.widgets import STRETCH, Badge, Button, Card, Icon, Label, clear, column, panel, restyle, row
 from engine.assessment.codes import Status
 from engine.assessment.patient import PatientAssessment, Plan
-from engine.assessment.wording import Day, Wording
 from engine.models.links import Question
+from engine.text.messages import Day
+from engine.variables.wording import Wording
 
 _STATUS_ICONS = {
     Status.URGENT: "urgent",

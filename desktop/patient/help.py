@@ -6,14 +6,14 @@ from desktop.patient.answer_tab import AnswerTab
 from desktop.patient.help_plans import PlanList
 from desktop.patient.help_threshold import ThresholdSearch
 from desktop.patient.help_what_if import WhatIf
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Label, Part, Rule, clear, column, row
-from desktop.workspace import Workspace
-from engine.assessment.answers import prospects_for
+from desktop.shell.workspace import Workspace
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Label, Part, Rule, clear, column, row
+from engine.assessment.answers import plan_scorer_for
 from engine.assessment.assessment import band_limits
 from engine.assessment.patient import Future, PatientAssessment, Plan
-from engine.assessment.wording import label_of
 from engine.models.links import Question
+from engine.variables.wording import label_of
 
 
 class HelpTab(AnswerTab):
@@ -39,12 +39,12 @@ class HelpTab(AnswerTab):
         self.lay_out("idea", self.tr("What would help appears here"), sections, STRETCH)
 
     def fill(self, patient: PatientAssessment, future: Future) -> None:
-        say, prospects = self.say, prospects_for(patient, self.workspace.models[Question.FUTURE])
+        say, scorer = self.say, plan_scorer_for(patient, self.workspace.models[Question.FUTURE])
         self.plans.show_plans(patient.plans, say)
         self._show_advice([say(each) for each in (*patient.advice, patient.referral) if each])
-        self.what_if.show_patient(prospects, future, say)
+        self.what_if.show_patient(scorer, future, say)
         self.search.show_patient(
-            prospects, future, band_limits(self.workspace.clinic, future.horizon).tolist(), say
+            scorer, future, band_limits(self.workspace.clinic, future.horizon).tolist(), say
         )
 
         withheld = {

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QButtonGroup, QRadioButton, QWidget
 
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import Label, column, plain_tip, row
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import Label, column, plain_tip, row
 from engine.assessment.patient import Plan
-from engine.assessment.suggestions import MOST_PLANS
-from engine.assessment.wording import Wording
+from engine.assessment.plans.suggestions import MOST_PLANS
+from engine.variables.wording import Wording
 
 
 class _PlanRow(QWidget):

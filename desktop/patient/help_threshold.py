@@ -5,15 +5,16 @@ from functools import partial
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-from desktop.jobs import JobBar, Jobs, Progress
 from desktop.patient.help_plans import PlanList
-from desktop.theme import Tone
-from desktop.widgets import STRETCH, Button, Label, column, row
-from engine.assessment.actions import Prospects
-from engine.assessment.counterfactuals import counterfactuals
+from desktop.ui.jobs import JobBar, JobProgress, Jobs
+from desktop.ui.theme import Tone
+from desktop.ui.widgets import STRETCH, Button, Label, column, row
 from engine.assessment.patient import Future, Plan
-from engine.assessment.plans import plans_of
-from engine.assessment.wording import Wording, in_100
+from engine.assessment.plans.actions import PlanScorer
+from engine.assessment.plans.counterfactuals import counterfactuals
+from engine.assessment.plans.descriptions import plans_of
+from engine.text.messages import in_100
+from engine.variables.wording import Wording
 
 
 class _Count(QSpinBox):
@@ -24,7 +25,7 @@ class _Count(QSpinBox):
 class ThresholdSearch(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._subject: tuple[Prospects, Future, Wording] | None = None
+        self._subject: tuple[PlanScorer, Future, Wording] | None = None
         self.jobs = Jobs(self)
         self.under, self.over = _Count(), _Count()
         self.find_under = Button(self.tr("Find ways under"), partial(self._search, under=True), icon="down")
@@ -44,7 +45,7 @@ class ThresholdSearch(QWidget):
         self.setLayout(column(*rows, JobBar(self.jobs), self.verdict, self.found))
 
     def show_patient(
-        self, patient: Prospects, future: Future, band_limits: list[float], say: Wording
+        self, patient: PlanScorer, future: Future, band_limits: list[float], say: Wording
     ) -> None:
         """The figures start at the nearest band limits or, past the last, a third away."""
         self._subject = patient, future, say
@@ -67,7 +68,7 @@ class ThresholdSearch(QWidget):
         patient, future, say = self._subject
         count = (self.under if under else self.over).value()
 
-        def work(progress: Progress) -> tuple[Plan, ...]:
+        def work(progress: JobProgress) -> tuple[Plan, ...]:
             return plans_of(
                 patient, future, counterfactuals(patient, count / 100, under=under, keep_going=progress)
             )

@@ -5,13 +5,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider, QWidget
 
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import Button, Label, column, row
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import Button, Label, column, row
 from engine.arrays import Floats
-from engine.assessment.actions import ACTIONS, Prospects
 from engine.assessment.patient import Future
-from engine.assessment.plans import plans_of
-from engine.assessment.wording import Amount, Wording, label_of
+from engine.assessment.plans.actions import ACTIONS, PlanScorer
+from engine.assessment.plans.descriptions import plans_of
+from engine.text.messages import Amount
+from engine.variables.wording import Wording, label_of
 
 _TICKS = np.array([action.tick for action in ACTIONS.values()])
 
@@ -28,7 +29,7 @@ class WhatIf(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._subject: tuple[Prospects, Future, Wording] | None = None
+        self._subject: tuple[PlanScorer, Future, Wording] | None = None
         self.controls: dict[str, QSlider | QCheckBox] = {}
         self._labels: dict[str, tuple[Label, Label]] = {}
         grid = QGridLayout()
@@ -51,7 +52,7 @@ class WhatIf(QWidget):
         foot.setStretch(0, 1)
         self.setLayout(column(grid, foot))
 
-    def show_patient(self, patient: Prospects, future: Future, say: Wording) -> None:
+    def show_patient(self, patient: PlanScorer, future: Future, say: Wording) -> None:
         self._subject = patient, future, say
         worst, best = (np.trunc(np.round(limit[0] / _TICKS, 6)).astype(int) for limit in patient.limits)
         for (name, control), lowest, highest in zip(self.controls.items(), -best, -worst, strict=True):

@@ -9,24 +9,24 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from desktop.failures import report
-from desktop.jobs import Jobs, Progress
-from desktop.patient.form import Form
-from desktop.records.desk import Desk
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import Button, Card, ElidedLabel, EmptyState, column, panel, row
-from desktop.workspace import Opening, Workspace
-from engine.assessment.wording import Wording, label_of
+from desktop.patient.form import PatientForm
+from desktop.records.session import Session
+from desktop.shell.workspace import Opening, Workspace
+from desktop.ui.failures import report
+from desktop.ui.jobs import JobProgress, Jobs
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import Button, Card, ElidedLabel, EmptyState, column, panel, row
 from engine.errors import GlycastError
 from engine.variables.cohort import Cohort, Column
 from engine.variables.derived import with_derived
 from engine.variables.entries import cohort_of
 from engine.variables.visit import Visit
+from engine.variables.wording import Wording, label_of
 
 if TYPE_CHECKING:
     from desktop.patient.answer import AnswerPane
     from engine.assessment.patient import PatientAssessment
-    from engine.assessment.rules import History
+    from engine.assessment.rules.triage import History
 
 _PAUSE_MS = 900
 """How long a half-typed value, such as the 16 of 163, counts as blank before it is marked."""
@@ -36,9 +36,9 @@ class PatientScreen(QWidget):
     population_wanted = Signal()
     changed = Signal()
 
-    def __init__(self, workspace: Workspace, desk: Desk | None, *buttons: QWidget) -> None:
+    def __init__(self, workspace: Workspace, session: Session | None, *buttons: QWidget) -> None:
         super().__init__()
-        self._workspace, self._desk = workspace, desk
+        self._workspace, self._session = workspace, session
         self.row: int | None = None
         """The patient's row in the open cohort, if they came from it."""
         self.doubted: dict[str, Column] = {}
@@ -52,7 +52,7 @@ class PatientScreen(QWidget):
 
         self.title = ElidedLabel(kind=Type.TITLE)
         self.subtitle = ElidedLabel(tone=Tone.MUTED)
-        self.form = Form()
+        self.form = PatientForm()
         self._form_card = Card(self.form, margin=2)
         self.choose_population = Button(self.tr("Choose…"), self.population_wanted.emit, kind="primary")
         self.waiting = EmptyState("patient", "", "", self.choose_population)
@@ -62,7 +62,7 @@ class PatientScreen(QWidget):
         top, body = row(names, *buttons), row(self._form_card, self._right, gap=SPACE * 3 // 2)
         top.setStretch(0, 1)
         body.setStretch(1, 1)
-        layout = column(top, *([desk.banner()] if desk else []), body, gap=SPACE)
+        layout = column(top, *([session.banner()] if session else []), body, gap=SPACE)
         layout.setStretchFactor(body, 1)
         layout.setContentsMargins(2 * SPACE, SPACE, 2 * SPACE, 2 * SPACE)
         self.setLayout(layout)
@@ -123,7 +123,7 @@ class PatientScreen(QWidget):
         self.refresh()
         workspace = self._workspace
 
-        def load(_progress: Progress) -> frozenset[str]:
+        def load(_progress: JobProgress) -> frozenset[str]:
             from engine.assessment.inputs import unused_inputs
 
             if workspace.clinic.population:
@@ -167,8 +167,8 @@ class PatientScreen(QWidget):
 
     def _read(self, visit: Visit) -> "tuple[Cohort, History | None]":
         workspace = self._workspace
-        if self.ready and self._desk and workspace.records is not None:
-            cohort, history = self._desk.recall(visit)
+        if self.ready and self._session and workspace.records is not None:
+            cohort, history = self._session.recall(visit)
         else:
             cohort, history = cohort_of([visit], self.form.extra_variables), None
         cohort = cohort.with_columns(self.doubted.values())
@@ -196,13 +196,13 @@ class PatientScreen(QWidget):
 
         unnamed = self.tr("Unnamed patient") if self._kept else self.tr("New patient")
         self.title.setText(typed("name") or unnamed)
-        facts = (
+        triage = (
             self.tr("Age {}").format(int(cohort.values("age")[0])) if cohort.known("age")[0] else "",
             typed("patient_id") and self.tr("Id {}").format(typed("patient_id")),
             self.tr("Visit {}").format(typed("visit_date") or self.tr("today")),
             self.tr("Not saved") if self.has_edits and not self._workspace.demo else "",
         )
-        self.subtitle.setText("  ·  ".join(filter(None, facts)))
+        self.subtitle.setText("  ·  ".join(filter(None, triage)))
 
     def _show_waiting(self, missing: list[str]) -> None:
         has_population = self._workspace.clinic.population is not None

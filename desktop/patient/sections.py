@@ -7,38 +7,40 @@ from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtWidgets import QWidget
 
 from desktop.patient.fields import Field
-from desktop.theme import SPACE, Tone, Type, font
-from desktop.widgets import Button, Label, Rule, column, panel, row
+from desktop.ui.theme import SPACE, Tone, Type, font
+from desktop.ui.widgets import Button, Label, Rule, column, panel, row
 from engine.variables.catalogue import CATALOGUE, in_group
 
 
 @dataclass(frozen=True)
-class Group:
+class FieldGroup:
     title: str
     names: tuple[str, ...]
     starts_open: bool = False
 
 
-def groups() -> list[Group]:
+def groups() -> list[FieldGroup]:
     """In the order of a visit. A variable that no group names goes in the last, so each has one field."""
     translate = QCoreApplication.translate
     first = ("name", "patient_id", "birth_date", "age", "sex")
     usual_tests = ("fasting_glucose", "hba1c")
     wanted = (
-        Group(translate("form", "Patient"), first, True),
-        Group(translate("form", "Measurements"), in_group("body"), True),
-        Group(translate("form", "Blood sugar"), (*usual_tests, *in_group("glucose"), "test_date"), True),
-        Group(translate("form", "Safety questions"), in_group("safety"), True),
-        Group(translate("form", "Medical history"), (*in_group("history"), "ethnicity")),
-        Group(translate("form", "Lifestyle"), in_group("lifestyle", "wellbeing")),
-        Group(translate("form", "Cholesterol"), in_group("lipids")),
-        Group(translate("form", "Liver and kidney"), in_group("liver", "kidney", "urine")),
-        Group(translate("form", "Blood count"), in_group("blood_count", "differential")),
-        Group(translate("form", "Dates and contact"), ("visit_date", *in_group("test_dates"), *CATALOGUE)),
+        FieldGroup(translate("form", "Patient"), first, True),
+        FieldGroup(translate("form", "Measurements"), in_group("body"), True),
+        FieldGroup(translate("form", "Blood sugar"), (*usual_tests, *in_group("glucose"), "test_date"), True),
+        FieldGroup(translate("form", "Safety questions"), in_group("safety"), True),
+        FieldGroup(translate("form", "Medical history"), (*in_group("history"), "ethnicity")),
+        FieldGroup(translate("form", "Lifestyle"), in_group("lifestyle", "wellbeing")),
+        FieldGroup(translate("form", "Cholesterol"), in_group("lipids")),
+        FieldGroup(translate("form", "Liver and kidney"), in_group("liver", "kidney", "urine")),
+        FieldGroup(translate("form", "Blood count"), in_group("blood_count", "differential")),
+        FieldGroup(
+            translate("form", "Dates and contact"), ("visit_date", *in_group("test_dates"), *CATALOGUE)
+        ),
     )
     home = {name: group for group in reversed(wanted) for name in group.names}
     return [
-        Group(
+        FieldGroup(
             each.title,
             tuple(name for name in dict.fromkeys(each.names) if home[name] is each),
             each.starts_open,

@@ -4,11 +4,11 @@ from PySide6.QtWidgets import QComboBox
 
 from desktop.patient.answer_tab import AnswerTab
 from desktop.patient.why_reasons import ReasonsView
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Label, row
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Label, row
 from engine.assessment.patient import Future, PatientAssessment
-from engine.assessment.wording import Listing
+from engine.text.messages import Listing
 
 
 class WhyTab(AnswerTab):

@@ -4,20 +4,20 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from desktop.charts.bars import Bars
 from desktop.charts.view import ChartView
-from desktop.charts.waterfall import Waterfall
-from desktop.jobs import JobBar, Jobs
-from desktop.theme import Tone, Type
-from desktop.widgets import Label, column
-from desktop.workspace import Workspace
+from desktop.charts.waterfall import WaterfallChart
+from desktop.shell.workspace import Workspace
+from desktop.ui.jobs import JobBar, Jobs
+from desktop.ui.theme import Tone, Type
+from desktop.ui.widgets import Label, column
 from engine.assessment.answers import cohort_for
-from engine.assessment.explanation import Explanation
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.reasons import attention_of, explanation_of
-from engine.assessment.wording import Wording
+from engine.assessment.reasons.effects import attention_of, explanation_of
+from engine.assessment.reasons.explanation import Explanation
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
+from engine.variables.wording import Wording
 
 _MOST_BARS, _MOST_UNGROUPED = 8, 24
 
@@ -84,7 +84,7 @@ class ReasonsView(QWidget):
         )
         self._note.say(note if waterfall else "")
 
-    def _waterfall(self, explanation: Explanation, question: Question) -> Waterfall:
+    def _waterfall(self, explanation: Explanation, question: Question) -> WaterfallChart:
         units, grouped = self._workspace.clinic.units, self.grouped.isChecked()
         scale, symbol = 100.0, self.tr("in 100")
         if question is Question.GLUCOSE:
@@ -93,7 +93,7 @@ class ReasonsView(QWidget):
         steps = explanation.waterfall(
             _MOST_BARS if grouped else _MOST_UNGROUPED, grouped=grouped, scale=scale
         )
-        return Waterfall.of(
+        return WaterfallChart.of(
             steps, Wording("en", units), self.tr("A typical person"), self.tr("This patient"), symbol
         )
 

@@ -4,55 +4,55 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from desktop.choices import Rows
-from desktop.failures import reported
-from desktop.jobs import Progress
-from desktop.messages import confirm, file_to_save, folder_to_use, tell
-from desktop.records.forms import FormDialog
-from desktop.records.listing import Listing
+from desktop.records.access.forms import FormDialog
+from desktop.records.access.signing_in import Restore, use_folder
+from desktop.records.automatic_backups import AutomaticBackups
+from desktop.records.listing import TextTable
 from desktop.records.page import RecordsPage
-from desktop.records.safekeeping import Safekeeping
-from desktop.records.signing_in import Restore, use_folder
 from desktop.records.waiting import wait_for
 from desktop.records.words import backup_kinds, moment
-from desktop.theme import SPACE, Tone
-from desktop.widgets import STRETCH, Banner, Button, ElidedLabel, column, row
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui.choices import SettingRows
+from desktop.ui.failures import reported
+from desktop.ui.jobs import JobProgress
+from desktop.ui.messages import confirm, file_to_save, folder_to_use, tell
+from desktop.ui.theme import SPACE, Tone
+from desktop.ui.widgets import STRETCH, Banner, Button, ElidedLabel, column, row
 from engine.clinic import save_clinic
-from engine.records.place import BACKUP_SUFFIX, inside
-from engine.records.restoring import move
+from engine.records.vault.location import BACKUP_SUFFIX, inside
+from engine.records.vault.restoring import move
 
 
 class BackupsPage(RecordsPage):
-    def __init__(self, workspace: Workspace, safekeeping: Safekeeping) -> None:
+    def __init__(self, workspace: Workspace, automatic_backups: AutomaticBackups) -> None:
         super().__init__(workspace)
-        self._safekeeping = safekeeping
+        self._automatic_backups = automatic_backups
         self.problem = Banner()
         self.folder, self.second = ElidedLabel(tone=Tone.MUTED), ElidedLabel(tone=Tone.MUTED)
         self.move_folder = Button(self.tr("Move…"), self._move)
         self.choose_second = Button(self.tr("Choose…"), self._choose_second)
         self.drop_second = Button(self.tr("Stop copying"), lambda: self._copy_to(None), kind="quiet")
-        places = Rows()
+        places = SettingRows()
         for name, line in (
             (self.tr("Records folder"), row(self.folder, self.move_folder)),
             (self.tr("Copy backups to"), row(self.second, self.drop_second, self.choose_second)),
         ):
             line.setStretch(0, 1)
             places.add(name, line)
-        self.list = Listing(self.tr("Backups"), self.tr("Made"), self.tr("Size"), self.tr("Kind"))
+        self.list = TextTable(self.tr("Backups"), self.tr("Made"), self.tr("Size"), self.tr("Kind"))
         self.now = Button(
-            self.tr("Back up now"), lambda: safekeeping.back_up(self.records, self), icon="save"
+            self.tr("Back up now"), lambda: automatic_backups.back_up(self.records, self), icon="save"
         )
         self.take_away = Button(self.tr("Save a backup to take away…"), self._take_away, icon="export")
         self.restore = Button(self.tr("Restore…"), self._restore, icon="undo")
         buttons = row(self.now, self.take_away, STRETCH, self.restore)
         self.lay_out(column(self.problem, places, self.list, buttons, gap=SPACE * 3 // 2))
-        safekeeping.tried.connect(self.refresh)
+        automatic_backups.tried.connect(self.refresh)
 
     def fill(self) -> None:
         backups = self.records.backups
         second = backups.second_folder
-        self.problem.say(self._safekeeping.problem, Tone.CAUTION)
+        self.problem.say(self._automatic_backups.problem, Tone.CAUTION)
         self.folder.setText(str(self.records.store.folder.path))
         self.second.setText(str(second or self.tr("Nowhere. Choose another drive, in case this one fails.")))
         self.drop_second.setVisible(second is not None)
@@ -89,7 +89,7 @@ class BackupsPage(RecordsPage):
     def _copy_to(self, folder: Path | None) -> None:
         with reported(self, self.tr("The folder was not changed")):
             self.records.backups.set_second_folder(folder)
-            self._safekeeping.back_up(self.records, self)
+            self._automatic_backups.back_up(self.records, self)
         self.refresh()
 
     def _move(self) -> None:
@@ -101,10 +101,10 @@ class BackupsPage(RecordsPage):
         if not confirm(self, self.tr("Move the records?"), text.format(path), self.tr("Move")):
             return
 
-        def work(progress: Progress) -> None:
+        def work(progress: JobProgress) -> None:
             move(store, path, lambda: save_clinic(replace(clinic, records_folder=str(path))), progress)
 
-        self._safekeeping.jobs.cancel()
+        self._automatic_backups.jobs.cancel()
         wait_for(self, self.tr("Moving the records"), work, failure=self.tr("The move was not completed"))
         if store.folder.path == path:
             use_folder(self.workspace, path)

@@ -6,21 +6,21 @@ from pathlib import Path
 from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QWidget
 
-from desktop.jobs import Progress
-from desktop.messages import file_to_save
 from desktop.records.waiting import wait_for
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui.jobs import JobProgress
+from desktop.ui.messages import file_to_save
 from engine.records.exports import patient_table
-from engine.records.subjects import patient_subject
-from engine.sheets.export import export
-from engine.sheets.export_table import Table
+from engine.records.vault.audit_references import patient_reference
+from engine.sheets.write.export import export
+from engine.sheets.write.table import ExportTable
 
 
 def export_table(
     workspace: Workspace,
     parent: QWidget,
     name: str,
-    table: Callable[[], Table],
+    table: Callable[[], ExportTable],
     subject: str,
     source: Path | None = None,
 ) -> None:
@@ -29,7 +29,7 @@ def export_table(
     if path is None:
         return
 
-    def write(_progress: Progress) -> None:
+    def write(_progress: JobProgress) -> None:
         # The log comes first, so that nothing leaves the records unlogged.
         workspace.audit("exported", subject)
         export(table(), path, [source])
@@ -43,7 +43,7 @@ def export_patient(workspace: Workspace, parent: QWidget, patient_id: str) -> No
     records = workspace.records
     assert records is not None
 
-    def table() -> Table:
+    def table() -> ExportTable:
         return patient_table(records.patient(patient_id))
 
-    export_table(workspace, parent, "patient record", table, patient_subject(patient_id))
+    export_table(workspace, parent, "patient record", table, patient_reference(patient_id))

@@ -6,14 +6,14 @@ from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from desktop.failures import reported
-from desktop.records.listing import Listing
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Button, Label, column, row
-from desktop.workspace import Workspace
+from desktop.records.listing import TextTable
+from desktop.shell.workspace import Workspace
+from desktop.ui.failures import reported
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Button, Label, column, row
 
 if TYPE_CHECKING:
-    from engine.records.patients import Match
+    from engine.records.patients.index import Match
 
 _MOST = 50
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
@@ -33,7 +33,7 @@ class PatientSearch(QWidget):
         self.field.setClearButtonEnabled(True)
         self.field.installEventFilter(self)
         self.field.textChanged.connect(self.search)
-        self.list = Listing(
+        self.list = TextTable(
             self.tr("Patients found"), self.tr("Name"), self.tr("Id"), self.tr("Born"), self.tr("Last visit")
         )
         self.list.picked.connect(self.picked)

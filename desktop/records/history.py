@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from desktop.widgets import EmptyState, column
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui.widgets import EmptyState, column
 from engine.assessment.patient import PatientAssessment
 
 if TYPE_CHECKING:
     from desktop.records.visits import VisitHistory
-    from engine.records.visits import PatientRecord
+    from engine.records.patients.visits import PatientRecord
 
 
 class HistoryTab(QWidget):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
-from desktop.tables import Index, PlainTable
-from desktop.theme import SPACE
+from desktop.ui.tables import Index, PlainTable
+from desktop.ui.theme import SPACE
 
 _TOP = QModelIndex()
 _WIDEST_COLUMN = 34 * SPACE
@@ -45,7 +45,7 @@ class _Lines(QAbstractTableModel):
         return True
 
 
-class Listing(PlainTable):
+class TextTable(PlainTable):
     picked = Signal()
     """Another row is the current one, or the rows are new."""
 

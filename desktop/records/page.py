@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
 
-from desktop.failures import reported
-from desktop.records.listing import Listing
-from desktop.widgets import EmptyState, column, panel
-from desktop.workspace import Workspace
+from desktop.records.listing import TextTable
+from desktop.shell.workspace import Workspace
+from desktop.ui.failures import reported
+from desktop.ui.widgets import EmptyState, column, panel
 
 if TYPE_CHECKING:
     from engine.records.records import Records
@@ -44,7 +44,7 @@ class RecordsPage(QWidget):
             with reported(self, self.tr("The records could not be read")):
                 self.fill()
         elif not allowed:
-            for listing in self.findChildren(Listing):
+            for listing in self.findChildren(TextTable):
                 listing.show_lines(())
             if workspace.may_administer:
                 self.closed.say(

@@ -2,35 +2,35 @@
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from desktop.choices import Choice
-from desktop.jobs import Jobs
-from desktop.messages import confirm
-from desktop.records.accounts import AccountsPage
+from desktop.records.access.accounts import AccountsPage
+from desktop.records.automatic_backups import AutomaticBackups
 from desktop.records.backups import BackupsPage
-from desktop.records.draft import id_in
 from desktop.records.exporting import export_patient, export_table
 from desktop.records.finding import PatientSearch
-from desktop.records.listing import Listing
+from desktop.records.listing import TextTable
+from desktop.records.open_patient import id_in
 from desktop.records.page import RecordsPage
-from desktop.records.safekeeping import Safekeeping
 from desktop.records.waiting import wait_for
 from desktop.records.words import moment
-from desktop.theme import Tone
-from desktop.widgets import STRETCH, Button, Label, column, row
-from desktop.workspace import Workspace
-from engine.records.audit import ACTIONS, Event
+from desktop.shell.workspace import Workspace
+from desktop.ui.choices import DropDown
+from desktop.ui.jobs import Jobs
+from desktop.ui.messages import confirm
+from desktop.ui.theme import Tone
+from desktop.ui.widgets import STRETCH, Button, Label, column, row
 from engine.records.exports import audit_table
-from engine.records.imports import StoredImport
+from engine.records.patients.imports import StoredImport
+from engine.records.vault.audit import ACTIONS, Event
 
 _MOST_EVENTS = 1000
 
 
-def settings_pages(workspace: Workspace, safekeeping: Safekeeping) -> list[tuple[str, QWidget]]:
+def settings_pages(workspace: Workspace, automatic_backups: AutomaticBackups) -> list[tuple[str, QWidget]]:
     return [
-        (workspace.tr("Accounts"), AccountsPage(workspace, safekeeping)),
-        (workspace.tr("Backups"), BackupsPage(workspace, safekeeping)),
+        (workspace.tr("Accounts"), AccountsPage(workspace, automatic_backups)),
+        (workspace.tr("Backups"), BackupsPage(workspace, automatic_backups)),
         (workspace.tr("Imports"), ImportsPage(workspace)),
-        (workspace.tr("Patient data"), PatientDataPage(workspace, safekeeping)),
+        (workspace.tr("Patient data"), PatientDataPage(workspace, automatic_backups)),
         (workspace.tr("Audit log"), AuditPage(workspace)),
     ]
 
@@ -39,7 +39,7 @@ class ImportsPage(RecordsPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._imports: list[StoredImport] = []
-        self.list = Listing(
+        self.list = TextTable(
             self.tr("Imports"), self.tr("When"), self.tr("By"), self.tr("Visits"), self.tr("Sheet")
         )
         self.undo = Button(self.tr("Undo…"), self._undo, icon="undo")
@@ -70,9 +70,9 @@ class ImportsPage(RecordsPage):
 
 
 class PatientDataPage(RecordsPage):
-    def __init__(self, workspace: Workspace, safekeeping: Safekeeping) -> None:
+    def __init__(self, workspace: Workspace, automatic_backups: AutomaticBackups) -> None:
         super().__init__(workspace)
-        self._safekeeping = safekeeping
+        self._automatic_backups = automatic_backups
         self.search = PatientSearch(workspace)
         self.export = Button(self.tr("Export…"), self._export, icon="export")
         self.erase = Button(self.tr("Erase…"), self._erase, kind="danger")
@@ -103,11 +103,11 @@ class PatientDataPage(RecordsPage):
         )
         if not confirm(self, title, text, self.tr("Erase"), danger=True):
             return
-        self._safekeeping.jobs.cancel()
+        self._automatic_backups.jobs.cancel()
         doing, failure = self.tr("Erasing"), self.tr("The patient was not erased")
         if wait_for(self, doing, lambda progress: records.erase(match.patient_id, progress), failure=failure):
             self.search.field.clear()
-            self._safekeeping.back_up(records, self)
+            self._automatic_backups.back_up(records, self)
             if id_in(self.workspace.visit) == match.patient_id:
                 self.workspace.open_visit({})
             self.workspace.records_changed.emit()
@@ -119,10 +119,12 @@ class AuditPage(RecordsPage):
         super().__init__(workspace)
         self.field = QLineEdit(placeholderText=self.tr("Staff name, patient id or date"), maxLength=200)
         self.field.setAccessibleName(self.tr("Search the audit log"))
-        self.action = Choice({"": self.tr("Any action")} | {each: each.capitalize() for each in ACTIONS}, "")
+        self.action = DropDown(
+            {"": self.tr("Any action")} | {each: each.capitalize() for each in ACTIONS}, ""
+        )
         self.action.setAccessibleName(self.tr("Action"))
         self.export = Button(self.tr("Export…"), self._export, icon="export")
-        self.list = Listing(
+        self.list = TextTable(
             self.tr("Audit log"), self.tr("When"), self.tr("Who"), self.tr("Action"), self.tr("What")
         )
         self.note = Label(tone=Tone.MUTED)

@@ -4,14 +4,14 @@ from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QDialog, QWidget
 
 from desktop.records.exporting import export_table
-from desktop.records.listing import Listing
+from desktop.records.listing import TextTable
 from desktop.records.waiting import wait_for
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Banner, Button, Label, column, row
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Banner, Button, Label, column, row
 from engine.records.exports import conflict_table
-from engine.records.imports import Review
-from engine.records.subjects import count_subject
+from engine.records.patients.imports import ImportReview
+from engine.records.vault.audit_references import count_of
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 
@@ -21,7 +21,7 @@ def offer_to_store(workspace: Workspace, sheet: Cohort, parent: QWidget) -> None
     assert records is not None
     failure = QCoreApplication.translate("storing", "The sheet was not stored")
 
-    def ask(review: Review) -> None:
+    def ask(review: ImportReview) -> None:
         if not (review.new or review.conflicts):
             workspace.notify(QCoreApplication.translate("storing", "Every row is in the records already"))
             return
@@ -35,7 +35,7 @@ def offer_to_store(workspace: Workspace, sheet: Cohort, parent: QWidget) -> None
                 parent, text, lambda p: records.imports.store(sheet, assessor, same_person, p), done, failure
             )
 
-    def done(review: Review) -> None:
+    def done(review: ImportReview) -> None:
         workspace.records_changed.emit()
         workspace.notify(QCoreApplication.translate("storing", "Visits stored: {:,}").format(len(review.new)))
 
@@ -44,7 +44,7 @@ def offer_to_store(workspace: Workspace, sheet: Cohort, parent: QWidget) -> None
 
 
 class StoreDialog(QDialog):
-    def __init__(self, workspace: Workspace, sheet: Cohort, review: Review, parent: QWidget) -> None:
+    def __init__(self, workspace: Workspace, sheet: Cohort, review: ImportReview, parent: QWidget) -> None:
         super().__init__(parent)
         self._workspace, self._sheet, self._conflicts = workspace, sheet, review.conflicts
         self.setWindowTitle("Glycast")
@@ -61,7 +61,7 @@ class StoreDialog(QDialog):
             notes.append(self.tr("Rows without a date are stored as visits of today."))
         self.store = Button(self.tr("Store"), self.accept, kind="primary")
         self.store.setDefault(True)
-        self.list = Listing(
+        self.list = TextTable(
             self.tr("Rows whose id belongs to someone else"),
             *(self.tr("Row"), self.tr("Id"), self.tr("This row says"), self.tr("The id belongs to")),
             ticks=True,
@@ -113,7 +113,7 @@ class StoreDialog(QDialog):
 
     def _export(self) -> None:
         sheet, conflicts = self._sheet, self._conflicts
-        subject = f"{count_subject(len(conflicts), 'row')} with another patient's id"
+        subject = f"{count_of(len(conflicts), 'row')} with another patient's id"
         export_table(
             self._workspace,
             self,

@@ -4,27 +4,28 @@ from functools import partial
 
 from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 
-from desktop.charts.history import History
+from desktop.charts.history import HistoryChart
 from desktop.charts.view import ChartView
-from desktop.failures import reported
-from desktop.messages import confirm
 from desktop.records.exporting import export_patient
-from desktop.records.listing import Listing
+from desktop.records.listing import TextTable
 from desktop.records.waiting import wait_for
 from desktop.records.words import follow_up_effects, follow_up_labels, moment
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Button, Label, clear, column, row, scrolling
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui.failures import reported
+from desktop.ui.messages import confirm
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Button, Label, clear, column, row, scrolling
 from engine.assessment.answers import within_words
-from engine.assessment.guidelines import GUIDANCE
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.wording import Chance, Wording, message
-from engine.records.follow_up import FollowUp
-from engine.records.store import local_time
-from engine.records.subjects import patient_subject
-from engine.records.visits import PatientRecord, SavedAssessment
+from engine.assessment.rules.guidelines import GUIDANCE
+from engine.records.patients.follow_up import FollowUp
+from engine.records.patients.visits import PatientRecord, SavedAssessment
+from engine.records.vault.audit_references import patient_reference
+from engine.records.vault.store import local_time
+from engine.text.messages import Chance, message
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.days import day_of
+from engine.variables.wording import Wording
 
 _MEASURES = ("weight", "fasting_glucose", "hba1c")
 _LINE_HEIGHT, _MOST_LINES = 4 * SPACE, 6
@@ -34,7 +35,7 @@ class VisitHistory(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.charts: dict[str, History] = {}
+        self.charts: dict[str, HistoryChart] = {}
         self._grid = QGridLayout()
         self._grid.setSpacing(SPACE * 3 // 2)
         self.follow_ups = Label(wrap=True)
@@ -43,7 +44,7 @@ class VisitHistory(QWidget):
         for outcome, label in follow_up_labels().items():
             menu.addAction(label, partial(self.follow_up, outcome))
         self.close_follow_up.setMenu(menu)
-        self.list = Listing(
+        self.list = TextTable(
             self.tr("Saved assessments"),
             self.tr("Visit"),
             self.tr("Result"),
@@ -127,14 +128,14 @@ class VisitHistory(QWidget):
             return self.tr("{}, by different models").format(title)
         return self.tr("{}, roughly").format(title) if any(each.range for each in risks) else title
 
-    def _risk(self, record: PatientRecord) -> History:
+    def _risk(self, record: PatientRecord) -> HistoryChart:
         risks = self._risks(record)
         values = [100 * (each.risk or 0) for each in risks]
-        return History(
+        return HistoryChart(
             [each.day for each in risks], values, self.tr("in 100"), 0 if min(values, default=0) >= 1 else 1
         )
 
-    def _measure(self, record: PatientRecord, name: str) -> History:
+    def _measure(self, record: PatientRecord, name: str) -> HistoryChart:
         timeline, variable, clinic = record.timeline, CATALOGUE[name], self._workspace.clinic
         unit = variable.unit(clinic.units.get(name))
         measured = timeline.entries.known(name)
@@ -143,7 +144,7 @@ class VisitHistory(QWidget):
             self.tr("prediabetes"): GUIDANCE.guidelines[clinic.guideline].prediabetes.get(name, {}),
             self.tr("diabetes range"): GUIDANCE.diabetes.get(name, {}),
         }
-        return History(
+        return HistoryChart(
             [day_of(day) for day in days],
             unit.from_held(timeline.entries.values(name)[measured]).tolist(),
             unit.symbol,
@@ -161,7 +162,7 @@ class VisitHistory(QWidget):
         assert records is not None
 
         def show(patient: PatientAssessment) -> None:
-            self._workspace.audit("viewed", f"{patient_subject(patient.patient_id)}: saved report")
+            self._workspace.audit("viewed", f"{patient_reference(patient.patient_id)}: saved report")
             preview = ReportPreview(self._workspace, [patient], self)
             preview.finished.connect(preview.deleteLater)
             preview.open()

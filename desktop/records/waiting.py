@@ -7,10 +7,10 @@ from typing import TypeVar
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QWidget
 
-from desktop.failures import report
-from desktop.jobs import Cancelled, Jobs, Progress, ShareBar
-from desktop.theme import SPACE, Type
-from desktop.widgets import STRETCH, Button, Label, column, row
+from desktop.ui.failures import report
+from desktop.ui.jobs import Cancelled, JobProgress, Jobs, ShareBar
+from desktop.ui.theme import SPACE, Type
+from desktop.ui.widgets import STRETCH, Button, Label, column, row
 
 Outcome = TypeVar("Outcome")
 
@@ -18,11 +18,11 @@ Outcome = TypeVar("Outcome")
 class Waiting(QDialog):
     """Cancel only asks the work to stop. The dialog stays until it is known whether anything was stored."""
 
-    def __init__(self, parent: QWidget, text: str, work: Callable[[Progress], object]) -> None:
+    def __init__(self, parent: QWidget, text: str, work: Callable[[JobProgress], object]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Glycast")
         self.error: BaseException | None = None
-        self._work, self._progress = work, Progress()
+        self._work, self._progress = work, JobProgress()
         self._bar = ShareBar(text)
         self._cancel = Button(self.tr("Cancel"), self.reject)
         words = Label(text, Type.STRONG, wrap=True)
@@ -36,7 +36,7 @@ class Waiting(QDialog):
         self._progress.cancelled.set()
         self._cancel.setEnabled(False)
 
-    def _run(self, _progress: Progress) -> None:
+    def _run(self, _progress: JobProgress) -> None:
         try:
             self._work(self._progress)
         except Cancelled:
@@ -51,7 +51,7 @@ class Waiting(QDialog):
 def wait_for(
     parent: QWidget,
     text: str,
-    work: Callable[[Progress], Outcome],
+    work: Callable[[JobProgress], Outcome],
     then: Callable[[Outcome], object] = lambda _outcome: None,
     failure: str = "",
 ) -> bool:

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from PySide6.QtCore import QCoreApplication
 
-from engine.records.follow_up import FollowUp
-from engine.records.place import BACKUP_SUFFIX
+from engine.records.patients.follow_up import FollowUp
+from engine.records.vault.location import BACKUP_SUFFIX
 
 
 def follow_up_labels() -> dict[FollowUp, str]:

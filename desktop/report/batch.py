@@ -18,8 +18,8 @@ from engine.assessment.answers import model_used, with_explanations
 from engine.assessment.assessment import Assessment
 from engine.assessment.opinions import opinions_on
 from engine.assessment.patient import PatientAssessment
+from engine.models.active import ActiveModels
 from engine.models.links import Question
-from engine.models.shelf import ActiveModels
 
 Outcome = TypeVar("Outcome")
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 
 from desktop.charts.chart import Chart, pen
 from desktop.charts.text import LEFT, Face, laid_out
-from desktop.theme import LIGHT, Tone
+from desktop.ui.theme import LIGHT, Tone
 
 PAPER = LIGHT
 

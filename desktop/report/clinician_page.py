@@ -10,11 +10,11 @@ from desktop.report.blocks import Block, Box, beside, bullet, rule, space, stack
 from desktop.report.options import ReportOptions
 from desktop.report.pages import Page
 from desktop.report.tables import table
-from desktop.theme import Tone
+from desktop.ui.theme import Tone
 from engine.assessment.opinions import Opinion
 from engine.assessment.patient import Future, Input, PatientAssessment
-from engine.assessment.wording import Day, Message
 from engine.models.links import Question
+from engine.text.messages import Day, Message
 
 Opinions = Mapping[Question, Sequence[Opinion]]
 

@@ -9,10 +9,10 @@ from desktop.charts.figure import CardFigure
 from desktop.charts.text import CENTRE, RIGHT, Face
 from desktop.report.blocks import Block, Box, beside, chart, panel, rule, space, stack, words
 from desktop.report.letterhead import Letterhead
-from desktop.report.pages import Page, Sheet, dealt
+from desktop.report.pages import Page, PaperSheet, dealt
 from desktop.report.tables import table_rows
-from desktop.theme import Tone
-from engine.models.card import Figure, Table, cell_text
+from desktop.ui.theme import Tone
+from engine.models.card import CardTable, Figure, cell_text
 
 _TITLE, _HEADING, _CAPTION = Face(22, bold=True), Face(16, bold=True), Face(13, bold=True)
 _BODY, _SMALL = Face(13), Face(11)
@@ -41,7 +41,7 @@ class Code:
 @dataclass(frozen=True)
 class Document:
     title: str
-    blocks: Sequence[Heading | Paragraph | Code | Table | Figure]
+    blocks: Sequence[Heading | Paragraph | Code | CardTable | Figure]
     subtitle: str = ""
     landscape: bool = False
     has_patients: bool = True
@@ -49,7 +49,7 @@ class Document:
 
     def pages(self, paper: str, letterhead: Letterhead) -> Generator[None, None, list[Page]]:
         """Gives way after each page, since a long list takes a while."""
-        sheet = Sheet(paper, self.landscape)
+        sheet = PaperSheet(paper, self.landscape)
         letterhead = replace(letterhead, demo=letterhead.demo and self.has_patients)
         title = f"{self.title}. {letterhead.warning}" if letterhead.demo else self.title
         filled = []
@@ -70,7 +70,7 @@ class Document:
                 case Code(text):
                     boxed = panel(words(text, Face(24, bold=True), align=CENTRE), Tone.ACCENT, 24)
                     yield stack(space(16), boxed, space(10))(width)
-                case Table():
+                case CardTable():
                     yield from _table(block, width)
                 case Figure():
                     drawn = chart(CardFigure(block), _FIGURE_HEIGHT)
@@ -84,7 +84,7 @@ def _footer(title: str, number: int, count: int) -> Block:
     return stack(rule(), beside(words(title, _SMALL, Tone.MUTED), numbered, widths=(0, 160)), gap=6)
 
 
-def _table(table: Table, width: float) -> Iterator[Box]:
+def _table(table: CardTable, width: float) -> Iterator[Box]:
     yield replace(stack(space(12), words(table.title, _CAPTION), gap=4)(width), keeps_with_next=True)
     rows = [[cell_text(cell) for cell in row] for row in table.rows]
     numeric = [

@@ -8,9 +8,10 @@ from PySide6.QtGui import QImage
 
 from desktop.charts.text import CENTRE, RIGHT, Face
 from desktop.report.blocks import PAPER, Block, beside, panel, picture, rule, stack, words
-from desktop.theme import Tone
-from engine.assessment.wording import Wording, message
+from desktop.ui.theme import Tone
 from engine.clinic import Clinic
+from engine.text.messages import message
+from engine.variables.wording import Wording
 
 _LOGO = QSize(150, 44)
 _LOGO_DETAIL = 4

@@ -8,11 +8,12 @@ from functools import cached_property
 from desktop.charts.text import Face
 from desktop.report.blocks import Block, Box, rule, scaled, space, stack, words
 from desktop.report.letterhead import Letterhead
-from desktop.report.pages import Page, Sheet, dealt, height_of
-from desktop.theme import Tone
+from desktop.report.pages import Page, PaperSheet, dealt, height_of
+from desktop.ui.theme import Tone
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.wording import Day, Value, Wording, message
 from engine.clinic import Clinic
+from engine.text.messages import Day, Value, message
+from engine.variables.wording import Wording
 
 _LARGEST, _SMALLEST, _REDUCTION = 1.08, 0.78, 0.04
 """A page is set as large as fits. The smallest keeps its small print legible."""
@@ -35,8 +36,8 @@ class ReportOptions:
         return Letterhead(self.clinic, self.say, self.demo)
 
     @property
-    def sheet(self) -> Sheet:
-        return Sheet(self.clinic.paper)
+    def sheet(self) -> PaperSheet:
+        return PaperSheet(self.clinic.paper)
 
     def text(self, key: str, /, **values: Value) -> str:
         return self.say(message(f"report.{key}", **values))
@@ -52,13 +53,13 @@ class ReportOptions:
         return [Page(sheet, [head, *part], footer) for part in dealt(boxes, room)]
 
     def _identity(self, patient: PatientAssessment) -> Block:
-        facts = (
+        triage = (
             patient.patient_id and self.text("id", id=patient.patient_id),
             patient.birth_date and self.text("born", day=Day(patient.birth_date)),
             patient.age is not None and self.text("age", years=patient.age),
             patient.sex and self.say(patient.sex).capitalize(),
         )
-        details = "  ·  ".join(fact for fact in facts if fact)
+        details = "  ·  ".join(fact for fact in triage if fact)
         name = words(patient.name, Face(21, bold=True).fitting(patient.name, self.sheet.width, 15))
         if not patient.name and not patient.patient_id:
             name = stack(space(8), words(self.text("no_name"), Face(13), Tone.MUTED), space(4))

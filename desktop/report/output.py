@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QBuffer, QRectF
 from PySide6.QtGui import QPagedPaintDevice, QPainter, QPdfWriter
 
-from desktop.report.pages import Page, Sheet
+from desktop.report.pages import Page, PaperSheet
 from desktop.report.searchable import with_true_characters
 from engine.errors import GlycastError
 from engine.files import replacing
@@ -32,7 +32,7 @@ def feed_of(pages: Sequence[Page]) -> Iterator[Page | float]:
         yield number / len(pages)
 
 
-def to_pdf(feed: Feed, sheet: Sheet, path: Path, title: str) -> Steps:
+def to_pdf(feed: Feed, sheet: PaperSheet, path: Path, title: str) -> Steps:
     """`path` appears only once it is whole."""
     # Qt says nothing when a write fails, so it writes to memory and we empty that into the file.
     buffer = QBuffer()

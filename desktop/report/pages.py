@@ -14,7 +14,7 @@ _FOOTER_GAP = 12.0
 
 
 @dataclass(frozen=True)
-class Sheet:
+class PaperSheet:
     paper: str
     """A4 or Letter."""
     landscape: bool = False
@@ -39,7 +39,7 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Page:
-    sheet: Sheet
+    sheet: PaperSheet
     boxes: Sequence[Box]
     footer: Block
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractScrollArea
 
 from desktop.report.blocks import PAPER
 from desktop.report.pages import Page
-from desktop.theme import SPACE, colours
+from desktop.ui.theme import SPACE, colours
 
 _GAP = 2 * SPACE
 _LARGEST = 1.1

@@ -9,8 +9,7 @@ from PySide6.QtGui import QPainter
 from desktop.charts.curve import RiskCurve
 from desktop.charts.people import HundredPeople, paint_person
 from desktop.charts.text import CENTRE, RIGHT, Face
-from desktop.charts.waterfall import Waterfall
-from desktop.icons import paint_icon
+from desktop.charts.waterfall import WaterfallChart
 from desktop.report.blocks import (
     PAPER,
     Block,
@@ -27,12 +26,13 @@ from desktop.report.blocks import (
 )
 from desktop.report.options import ReportOptions
 from desktop.report.pages import Page
-from desktop.theme import BAND_TONES, STATUS_TONES, Tone
+from desktop.ui.icons import paint_icon
+from desktop.ui.theme import BAND_TONES, STATUS_TONES, Tone
 from engine.assessment.codes import Status, Step
-from engine.assessment.explanation import Explanation
 from engine.assessment.patient import Future, PatientAssessment
-from engine.assessment.wording import Chance, Day, in_100
+from engine.assessment.reasons.explanation import Explanation
 from engine.models.links import Question
+from engine.text.messages import Chance, Day, in_100
 
 _FIGURE, _LEAD, _HEADING = Face(36, bold=True), Face(20, bold=True), Face(15, bold=True)
 _BODY, _STRONG, _NOTE = Face(13), Face(13, bold=True), Face(11)
@@ -170,7 +170,7 @@ class _PatientPage:
     def _reasons(self, future: Future, explanation: Explanation) -> Block:
         steps = explanation.waterfall(_MOST_REASONS)
         reasons, note = (
-            Waterfall.of(steps, self._say, self._text("typical"), self._text("you")),
+            WaterfallChart.of(steps, self._say, self._text("typical"), self._text("you")),
             "reasons_note",
         )
         # Figures would claim too much beside a range, and mean nothing in hundredths of a person.

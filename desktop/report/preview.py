@@ -6,23 +6,22 @@ from pathlib import Path
 import msgspec
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
-from desktop import messages
 from desktop.report.batch import Batch
 from desktop.report.document import Document
 from desktop.report.file_names import file_stem, safe_stem
 from desktop.report.letterhead import Letterhead
 from desktop.report.options import ReportOptions
 from desktop.report.output import Feed, Steps, feed_of
-from desktop.report.pages import Page, Sheet
+from desktop.report.pages import Page, PaperSheet
 from desktop.report.print_dialog import PrintDialog
-from desktop.theme import Tone
-from desktop.widgets import Button, Label, row
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui import messages
+from desktop.ui.theme import Tone
+from desktop.ui.widgets import Button, Label, row
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.wording import Wording
-from engine.records.subjects import count_subject, patient_subject
-
-_LANGUAGES = {"en": "English", "es": "Español"}
+from engine.records.vault.audit_references import count_of, patient_reference
+from engine.text.languages import languages
+from engine.variables.wording import Wording
 
 
 class DocumentPreview(PrintDialog):
@@ -47,11 +46,11 @@ class DocumentPreview(PrintDialog):
         self.view.show_pages(pages)
         self._count.setText(self.tr("Pages: {:,}").format(len(pages)))
 
-    def _printout(self) -> tuple[Feed, Sheet, str]:
+    def _printout(self) -> tuple[Feed, PaperSheet, str]:
         def feed() -> Generator[Page | float | None, None, None]:
             yield from feed_of((yield from self._pages()) if self.preparing.busy else self.view.pages)
 
-        return feed(), Sheet(self.paper.currentText(), self._document.landscape), self._document.title
+        return feed(), PaperSheet(self.paper.currentText(), self._document.landscape), self._document.title
 
     def _subject(self) -> str:
         return self._audited_as
@@ -71,9 +70,9 @@ class ReportPreview(PrintDialog):
         self._patients, self._shown = patients, 0
 
         self.language = QComboBox()
-        for code, name in _LANGUAGES.items():
+        for code, name in languages().items():
             self.language.addItem(name, code)
-        self.language.setCurrentText(_LANGUAGES[workspace.clinic.report_language])
+        self.language.setCurrentText(languages()[workspace.clinic.report_language])
         self.language.setAccessibleName(self.tr("Language of the report"))
         self.language.currentIndexChanged.connect(self._prepare)
         self.clinician_page = QCheckBox(self.tr("Add the &clinician's page"))
@@ -114,14 +113,14 @@ class ReportPreview(PrintDialog):
         advice = self.tr("Some letters of a name print as boxes. Install a font for them, such as Noto Sans.")
         self.notice.say(advice if batch.lacks_font else "", Tone.CAUTION)
 
-    def _printout(self) -> tuple[Feed, Sheet, str]:
+    def _printout(self) -> tuple[Feed, PaperSheet, str]:
         batch = self._batch()
         return batch.feed(), batch.options.sheet, batch.title
 
     def _subject(self) -> str:
         if len(self._patients) == 1 and (patient_id := self._patients[0].patient_id):
-            return patient_subject(patient_id)
-        return count_subject(len(self._patients), "report")
+            return patient_reference(patient_id)
+        return count_of(len(self._patients), "report")
 
     def _file_stem(self) -> str:
         return file_stem(self._patients[0], 1) if len(self._patients) == 1 else self.tr("Reports")

@@ -8,22 +8,22 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 
-from desktop import failures, messages
-from desktop.jobs import ShareBar
 from desktop.report.output import Feed, Steps, to_pdf, to_printer
-from desktop.report.pages import Sheet
+from desktop.report.pages import PaperSheet
 from desktop.report.pages_view import PagesView
 from desktop.report.stepper import Stepper
-from desktop.theme import SPACE
-from desktop.widgets import STRETCH, Banner, Button, column, panel, row
-from desktop.workspace import Workspace
-from engine.sheets.export import refuse_to_overwrite
+from desktop.shell.workspace import Workspace
+from desktop.ui import failures, messages
+from desktop.ui.jobs import ShareBar
+from desktop.ui.theme import SPACE
+from desktop.ui.widgets import STRETCH, Banner, Button, column, panel, row
+from engine.sheets.write.export import refuse_to_overwrite
 
 if TYPE_CHECKING:
     from PySide6.QtPrintSupport import QPrinter
 
 
-def chosen_printer(parent: QWidget, sheet: Sheet, title: str) -> "QPrinter | None":
+def chosen_printer(parent: QWidget, sheet: PaperSheet, title: str) -> "QPrinter | None":
     from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 
     printer = QPrinter(QPrinter.PrinterMode.HighResolution)
@@ -84,7 +84,7 @@ class PrintDialog(QDialog):
         """Puts pages in the view."""
         raise NotImplementedError
 
-    def _printout(self) -> tuple[Feed, Sheet, str]:
+    def _printout(self) -> tuple[Feed, PaperSheet, str]:
         """Every page, their paper, and a title that names no patient."""
         raise NotImplementedError
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from desktop.charts.text import LEFT, RIGHT, Face
 from desktop.report.blocks import PAPER, Block, Box, beside, rule, space, stack, words
-from desktop.theme import Tone
+from desktop.ui.theme import Tone
 
 _GAP = 12
 _LONGEST_MEASURED = 3

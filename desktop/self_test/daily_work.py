@@ -6,19 +6,19 @@ from secrets import token_hex
 
 import numpy as np
 
-from desktop.commands.job import Job
-from desktop.demo import DEMO_SHEET
+from desktop.commands.inputs import CommandInput
 from desktop.self_test.patients import CLINIC, MODELS, demo, expect
-from engine.assessment.answers import prospects_for
+from desktop.shell.demo import DEMO_SHEET
+from engine.assessment.answers import plan_scorer_for
 from engine.assessment.assessment import assess
 from engine.assessment.codes import Status
-from engine.assessment.counterfactuals import counterfactuals
+from engine.assessment.plans.counterfactuals import counterfactuals
+from engine.models.active import bundled, second_opinions
 from engine.models.links import Question
 from engine.models.model import Model
-from engine.models.shelf import bundled, second_opinions
-from engine.sheets.export import export
 from engine.sheets.importing import import_file
-from engine.sheets.results import results_table
+from engine.sheets.write.export import export
+from engine.sheets.write.results import results_table
 from engine.variables.entries import visit_of
 
 _UNHURRIED_SECONDS = 60
@@ -60,8 +60,8 @@ def explain(_folder: Path) -> str:
 def find_counterfactuals(_folder: Path) -> str:
     patient = demo().patient(0)
     expect(patient.plans, "nothing was suggested")
-    prospects, reachable = prospects_for(patient, MODELS[Question.FUTURE]), patient.plans[0].figure + 0.01
-    found = counterfactuals(prospects, reachable, under=True, seconds=_UNHURRIED_SECONDS)
+    scorer, reachable = plan_scorer_for(patient, MODELS[Question.FUTURE]), patient.plans[0].figure + 0.01
+    found = counterfactuals(scorer, reachable, under=True, seconds=_UNHURRIED_SECONDS)
     expect(len(found), "dice-ml found no way to a figure that a suggestion reaches")
     return f"ways under {reachable:.0%} found by dice-ml: {len(found)}"
 
@@ -71,17 +71,17 @@ def report(folder: Path) -> str:
 
     sheet, output = folder / "patient.csv", folder / "report.pdf"
     sheet.write_bytes(b"".join(DEMO_SHEET.read_bytes().splitlines(keepends=True)[:2]))
-    run(Job(sheet, None, CLINIC, MODELS, demo().today), output, clinician_page=True)
+    run(CommandInput(sheet, None, CLINIC, MODELS, demo().today), output, clinician_page=True)
     written = output.read_bytes()
     expect(all(mark in written for mark in _PDF_WITH_A_FONT), "the report is no PDF with its font")
     return f"a PDF of {len(written) // 1000} kB"
 
 
 def save_a_patient(folder: Path) -> str:
-    from engine.records.assessor import Assessor
-    from engine.records.keys import Login
-    from engine.records.place import DATABASE
+    from engine.records.patients.assessor import Assessor
     from engine.records.records import Records
+    from engine.records.vault.keys import Login
+    from engine.records.vault.location import DATABASE
 
     place, login, patient = folder / "records", Login("Self-test", token_hex()), demo().patient(0)
     with closing(Records.create(place, login)[0]) as records:

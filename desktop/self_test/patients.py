@@ -3,10 +3,10 @@
 from datetime import date
 from functools import cache
 
-from desktop.demo import DEMO_SHEET
+from desktop.shell.demo import DEMO_SHEET
 from engine.assessment.assessment import Assessment, assess
 from engine.clinic import Clinic, Population
-from engine.models.shelf import ActiveModels
+from engine.models.active import ActiveModels
 from engine.sheets.importing import import_file
 
 CLINIC = Clinic(population=Population.CHINA)

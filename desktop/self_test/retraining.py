@@ -13,7 +13,7 @@ from engine.models.model import Model
 from engine.models.saved import read_model
 from engine.training.local.child import train_in_child
 from engine.training.local.outcome import Observed
-from engine.training.local.study import Study, study_of
+from engine.training.local.sample import LocalSample, local_sample_of
 from engine.training.local.verdict import Rung, Trained, Verdict
 from engine.training.recipes import Recipe
 from engine.training.run import Run
@@ -40,7 +40,7 @@ def recalibrate(_folder: Path) -> str:
 
 
 def refit(_folder: Path) -> str:
-    trained = _trained(_study(Question.FUTURE, surprise=1.5))
+    trained = _trained(_study(Question.FUTURE, alt_effect=1.5))
     expect(
         trained.model.manifest.recipe == "default", f"a new cause led to “{trained.model.manifest.recipe}”"
     )
@@ -74,14 +74,14 @@ def follow_recipe(recipe: Recipe, _folder: Path) -> str:
     return f"{recipe.title}: trained small, saved and run"
 
 
-def _trained(study: Study) -> Trained:
+def _trained(study: LocalSample) -> Trained:
     trained = train_in_child(study, MODELS[Question.FUTURE], None, lambda _share, _doing: None)
     expect(trained.verdict is Verdict.BETTER, trained.verdict.headline)
     return trained
 
 
-def _study(question: Question, surprise: float = 0.0) -> Study:
-    """Patients like the demo's, at twice the model's hazard. A `surprise` makes a low ALT a strong cause."""
+def _study(question: Question, alt_effect: float = 0.0) -> LocalSample:
+    """The demo's patients, at twice the model's hazard. `alt_effect` makes a low ALT a strong cause."""
     random = np.random.default_rng(0)
     assessed = demo().cohort.take(demo().statuses == Status.ASSESSED.code)
     # Each input is drawn by itself, so that the demo's 300 patients give thousands of different ones.
@@ -97,7 +97,7 @@ def _study(question: Question, surprise: float = 0.0) -> Study:
             years = random.integers(2, 6, _PATIENTS).astype(float)
             chance = model.curve(cohort, np.arange(1, 6))[np.arange(_PATIENTS), years.astype(int) - 1]
         low_alt = cohort.values("alt") < np.median(cohort.values("alt"))
-        hazard_ratio = 2 * np.exp(surprise * np.where(low_alt, 1, -1))
+        hazard_ratio = 2 * np.exp(alt_effect * np.where(low_alt, 1, -1))
         target = (random.random(_PATIENTS) > (1 - chance) ** hazard_ratio).astype(float)
     observed = Observed(question=question, cohort=cohort, target=target, described="Made up.", years=years)
-    return study_of(observed, model, CLINIC, demo().today)
+    return local_sample_of(observed, model, CLINIC, demo().today)

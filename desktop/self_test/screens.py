@@ -10,13 +10,13 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QLabel, QWidget
 
-from desktop import jobs
-from desktop.app import new_application, open_window
-from desktop.demo import DEMO_SHEET
-from desktop.messages import MessageBox
 from desktop.self_test.patients import expect
-from desktop.window import Window
-from desktop.workspace import Place
+from desktop.shell.app import new_application, open_window
+from desktop.shell.demo import DEMO_SHEET
+from desktop.shell.window import Window
+from desktop.shell.workspace import Place
+from desktop.ui import jobs
+from desktop.ui.messages import MessageBox
 
 _PATIENCE_SECONDS = 120
 _LOOK_MS = 50
@@ -46,9 +46,9 @@ def tour(_folder: Path) -> str:
 def _stops(window: Window) -> Iterator[tuple[QWidget, Callable[[], object]]]:
     """Each widget that is opened, and what shows that it has loaded."""
     from desktop.importing.dialog import ImportDialog
-    from desktop.manual import Manual
     from desktop.models.screen import ModelsScreen
     from desktop.report.preview import ReportPreview
+    from desktop.shell.manual import Manual
 
     workspace = window.workspace
     yield window, lambda: workspace.assessment is not None and workspace.patient is not None

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from desktop.choices import Choice, Rows
-from desktop.theme import Tone, Type
-from desktop.widgets import Label
+from desktop.ui.choices import DropDown, SettingRows
+from desktop.ui.theme import Tone, Type
+from desktop.ui.widgets import Label
 from engine.clinic import Clinic, Population
 from engine.variables.catalogue import CATALOGUE
 
@@ -24,7 +24,7 @@ class ClinicChoices(QWidget):
 
     def __init__(self, clinic: Clinic) -> None:
         super().__init__()
-        self.population = Choice(
+        self.population = DropDown(
             {
                 Population.CHINA: self.tr("China"),
                 Population.JAPAN: self.tr("Japan"),
@@ -33,13 +33,13 @@ class ClinicChoices(QWidget):
             }
         )
         self.population.setPlaceholderText(self.tr("Choose…"))
-        self.guideline = Choice[Literal["ada", "who"]](
+        self.guideline = DropDown[Literal["ada", "who"]](
             {
                 "ada": self.tr("American Diabetes Association (ADA)"),
                 "who": self.tr("World Health Organization (WHO)"),
             }
         )
-        self.units = Choice(
+        self.units = DropDown(
             {
                 "si": self.tr("kg, cm, mmol/L, HbA1c in %"),
                 "ifcc": self.tr("kg, cm, mmol/L, HbA1c in mmol/mol"),
@@ -48,7 +48,7 @@ class ClinicChoices(QWidget):
         )
         self.units.setPlaceholderText(self.tr("Chosen one by one"))
         self._meaning = Label("", Type.CAPTION, Tone.MUTED, wrap=True)
-        rows = Rows()
+        rows = SettingRows()
         rows.add(self.tr("Population"), self.population, self._meaning)
         rows.add(
             self.tr("Guideline"),

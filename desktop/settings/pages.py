@@ -2,32 +2,34 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import QBuffer, QIODevice, QSize, Qt
 from PySide6.QtGui import QImageReader, QPixmap
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QSpinBox, QWidget
 
-from desktop.choices import Choice, Rows
-from desktop.failures import reported
-from desktop.messages import file_to_open
 from desktop.settings.clinic_choices import ClinicChoices
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Button, Card, Label, column, row
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui.choices import DropDown, SettingRows
+from desktop.ui.failures import reported
+from desktop.ui.messages import file_to_open
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Button, Card, Label, column, row
 from engine.clinic import Clinic
 from engine.errors import GlycastError
+from engine.text.languages import languages
 from engine.variables.catalogue import CATALOGUE
 
 _LOGO_PIXELS = 600
 _LOCK_MINUTES = (2, 5, 10, 15, 30, 60)
 
 
-class Page(QWidget):
+class SettingsPage(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
-        self._choices: dict[str, Choice[object]] = {}
+        self._choices: dict[str, DropDown[object]] = {}
         workspace.clinic_changed.connect(self.refresh)
 
     def lay_out(self, *cards: Card) -> None:
@@ -38,8 +40,8 @@ class Page(QWidget):
         for setting, choice in self._choices.items():
             choice.set_value(getattr(self.workspace.clinic, setting))
 
-    def choice_of(self, setting: str, labels: Mapping[object, str]) -> Choice[object]:
-        choice = self._choices[setting] = Choice(labels)
+    def choice_of(self, setting: str, labels: Mapping[Any, str]) -> DropDown[object]:
+        choice = self._choices[setting] = DropDown(labels)
         choice.activated.connect(lambda: self.change(**{setting: choice.value()}))
         return choice
 
@@ -52,13 +54,13 @@ class Page(QWidget):
         self.refresh()
 
 
-class RiskPage(Page):
+class RiskPage(SettingsPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.choices = ClinicChoices(workspace.clinic)
         self.choices.changed.connect(lambda: self.save(self.choices.applied_to(workspace.clinic)))
         self.raised_from, self.high_from = self._band_start("raised_from"), self._band_start("high_from")
-        bands = Rows()
+        bands = SettingRows()
         bands.add(self.tr("Raised from"), self.raised_from)
         bands.add(
             self.tr("High from"),
@@ -91,17 +93,19 @@ class RiskPage(Page):
         return box
 
 
-class UnitsPage(Page):
+class UnitsPage(SettingsPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.units: dict[str, Choice[str]] = {}
+        self.units: dict[str, DropDown[str]] = {}
         grid = QGridLayout()
         grid.setSpacing(SPACE)
         grid.setColumnMinimumWidth(2, 2 * SPACE)
         variables = [variable for variable in CATALOGUE.values() if len(variable.units) > 1]
         height = (len(variables) + 1) // 2
         for position, variable in enumerate(variables):
-            choice = self.units[variable.name] = Choice({unit.symbol: unit.symbol for unit in variable.units})
+            choice = self.units[variable.name] = DropDown(
+                {unit.symbol: unit.symbol for unit in variable.units}
+            )
             choice.setAccessibleName(variable.label)
             choice.activated.connect(self._chosen)
             side, line = divmod(position, height)
@@ -118,7 +122,7 @@ class UnitsPage(Page):
         self.change(units={name: each.value() for name, each in self.units.items() if each.currentIndex()})
 
 
-class ReportsPage(Page):
+class ReportsPage(SettingsPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.name = QLineEdit(maxLength=120)
@@ -126,10 +130,10 @@ class ReportsPage(Page):
         self.logo = Label()
         self.choose_logo = Button(self.tr("Choose a picture…"), self._choose_logo)
         self.remove_logo = Button(self.tr("Remove"), lambda: self.change(logo=b""), kind="quiet")
-        rows = Rows()
+        rows = SettingRows()
         rows.add(self.tr("Clinic name"), self.name)
         rows.add(self.tr("Logo"), row(self.logo, self.choose_logo, self.remove_logo, STRETCH))
-        rows.add(self.tr("Language"), self.choice_of("report_language", {"en": "English", "es": "Español"}))
+        rows.add(self.tr("Language"), self.choice_of("report_language", languages()))
         rows.add(self.tr("Paper"), self.choice_of("paper", {"A4": "A4", "Letter": self.tr("US Letter")}))
         self.lay_out(Card(rows, title=self.tr("Printed reports")))
 
@@ -167,7 +171,7 @@ class ReportsPage(Page):
         return bytes(buffer.data().data())
 
 
-class WorkstationPage(Page):
+class WorkstationPage(SettingsPage):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.theme = self.choice_of(
@@ -176,7 +180,7 @@ class WorkstationPage(Page):
         self.lock = self.choice_of(
             "lock_after_minutes", {each: self.tr("{} minutes").format(each) for each in _LOCK_MINUTES}
         )
-        rows = Rows()
+        rows = SettingRows()
         rows.add(self.tr("Appearance"), self.theme)
         rows.add(
             self.tr("Lock when idle for"),

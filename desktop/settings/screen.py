@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from desktop.settings.pages import ReportsPage, RiskPage, UnitsPage, WorkstationPage
-from desktop.theme import SPACE
-from desktop.widgets import STRETCH, Banner, row, screen_layout, scrolling
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui.theme import SPACE
+from desktop.ui.widgets import STRETCH, Banner, row, screen_layout, scrolling
 
 _WIDEST_PAGE = 90 * SPACE
 

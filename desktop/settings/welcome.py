@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QDialog, QWidget
 
-from desktop.failures import reported
 from desktop.settings.clinic_choices import ClinicChoices
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Button, Icon, Label, column, row
-from desktop.workspace import Workspace
+from desktop.shell.workspace import Workspace
+from desktop.ui.failures import reported
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Button, Icon, Label, column, row
 
 
 class Welcome(QDialog):

@@ -2,18 +2,18 @@
 
 from PySide6.QtCore import QCoreApplication
 
-from desktop import failures
-from desktop.jobs import JobBar, Jobs
 from desktop.models.findings import TableView
-from desktop.theme import Tone
-from desktop.widgets import Banner
+from desktop.ui import failures
+from desktop.ui.jobs import JobBar, Jobs
+from desktop.ui.theme import Tone
+from desktop.ui.widgets import Banner
+from desktop.wizard.page import Retraining, WizardPage, paragraphs, words_and_chart
 from desktop.wizard.sources import Examined, examine
-from desktop.wizard.step import Retraining, Step, paragraphs, words_and_chart
 from engine.errors import GlycastError
 from engine.models.card import measures_table
 
 
-class CheckStep(Step):
+class CheckStep(WizardPage):
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 3, QCoreApplication.translate("wizard", "Check the data"))
         self.jobs, self.banner = Jobs(self), Banner()
@@ -61,7 +61,7 @@ class CheckStep(Step):
             failures.report(error, self)
 
 
-class CurrentStep(Step):
+class CurrentStep(WizardPage):
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 4, QCoreApplication.translate("wizard", "How the current model does"))
         self.banner = Banner()

@@ -5,23 +5,23 @@ from pathlib import Path
 from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QRadioButton, QWidget
 
-from desktop.choices import Choice, Rows
 from desktop.importing.dialog import SHEET_KINDS, ImportDialog
-from desktop.jobs import JobBar, Jobs
-from desktop.messages import file_to_open
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Banner, Button, Card, Label, column, panel, row
+from desktop.ui.choices import DropDown, SettingRows
+from desktop.ui.jobs import JobBar, Jobs
+from desktop.ui.messages import file_to_open
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Banner, Button, Card, Label, column, panel, row
+from desktop.wizard.page import Retraining, WizardPage
 from desktop.wizard.sources import SheetSource, Source, StoredSource
-from desktop.wizard.step import Retraining, Step
 from engine.models.links import Question
 from engine.training.local.outcome import Kind, OutcomeChoice
-from engine.training.local.study import CASES_NEEDED
+from engine.training.local.sample import CASES_NEEDED
 from engine.training.local.times import TimeUnit
 
 _LONGEST_HEADER = 60
 
 
-class SourceStep(Step):
+class SourceStep(WizardPage):
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 1, QCoreApplication.translate("wizard", "Choose your patients"))
         self.jobs, self.chosen = Jobs(self), Banner()
@@ -94,7 +94,7 @@ class SourceStep(Step):
         self.completeChanged.emit()
 
 
-class OutcomeStep(Step):
+class OutcomeStep(WizardPage):
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 2, QCoreApplication.translate("wizard", "Choose the question and the outcome"))
         self._source: Source | None = None
@@ -106,9 +106,9 @@ class OutcomeStep(Step):
         sheet = self._source if isinstance(self._source, SheetSource) else None
         self._kinds, self._own_columns = (sheet.kinds, sheet.own_columns) if sheet else ({}, {})
         headers = {header: " ".join(header.split()) for header in self._kinds}
-        self.question = Choice(self._questions(), self.work.choice.question)
-        self.outcome, self.time = Choice(headers), Choice(headers)
-        self.unit: Choice[TimeUnit | None] = Choice(self._units())
+        self.question = DropDown(self._questions(), self.work.choice.question)
+        self.outcome, self.time = DropDown(headers), DropDown(headers)
+        self.unit: DropDown[TimeUnit | None] = DropDown(self._units())
         for each in (self.outcome, self.time):
             each.setPlaceholderText(self.tr("Choose a column"))
             each.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -121,7 +121,7 @@ class OutcomeStep(Step):
         group.addButton(self.at_last_check)
         self._hint = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
 
-        self._rows = rows = Rows()
+        self._rows = rows = SettingRows()
         rows.add(self.tr("Question"), self.question)
         rows.add(self.tr("Outcome"), self.outcome, self._hint)
         time = row(self.time, self.unit)

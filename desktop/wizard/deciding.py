@@ -3,14 +3,14 @@
 from PySide6.QtCore import QCoreApplication, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from desktop import failures
-from desktop.choices import Rows
 from desktop.models.card import preview_card
 from desktop.models.findings import TableView
 from desktop.models.using import put_to_use
-from desktop.theme import Tone
-from desktop.widgets import Banner, Button, Label, panel
-from desktop.wizard.step import Retraining, Step, words_and_chart
+from desktop.ui import failures
+from desktop.ui.choices import SettingRows
+from desktop.ui.theme import Tone
+from desktop.ui.widgets import Banner, Button, Label, panel
+from desktop.wizard.page import Retraining, WizardPage, words_and_chart
 from engine.errors import GlycastError
 from engine.models import library
 from engine.models.saved import SavedModel
@@ -20,7 +20,7 @@ _LONGEST_NAME = 60
 _TONES = {Verdict.BETTER: Tone.GOOD, Verdict.KEEP: Tone.ACCENT, Verdict.UNRELATED: Tone.CAUTION}
 
 
-class CompareStep(Step):
+class CompareStep(WizardPage):
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 6, QCoreApplication.translate("wizard", "Compare old and new"))
         self.print_button = Button(self.tr("Print the card…"), self._print, icon="print", kind="quiet")
@@ -43,14 +43,14 @@ class CompareStep(Step):
         preview_card(self.work.workspace, self.work.trained.model, self)
 
 
-class NameStep(Step):
+class NameStep(WizardPage):
     saved = Signal(SavedModel)
 
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 7, QCoreApplication.translate("wizard", "Name it and put it to use"))
         self.name, self.banner = QLineEdit(maxLength=_LONGEST_NAME), Banner()
         self.use = QCheckBox(self.tr("Use it from now on"))
-        rows = Rows()
+        rows = SettingRows()
         rows.add(self.tr("Name"), self.name, self.tr("It is printed on reports."))
         rows.addRow("", self.use)
         back = self.tr(

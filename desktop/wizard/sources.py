@@ -9,20 +9,20 @@ from engine.models.links import Question
 from engine.models.model import Model
 from engine.sheets.importing import Imported, interpret, settled
 from engine.sheets.mapping import ColumnMapping
-from engine.sheets.table import Table
+from engine.sheets.read.table import SheetTable
 from engine.training.local.check import DataCheck, check
 from engine.training.local.outcome import Kind, Observed, OutcomeChoice, kind_of, observed_at_visit
 from engine.training.local.performance import Performance, performance_of
 from engine.training.local.predictors import offered
-from engine.training.local.study import Study, study_of, study_of_sheet
+from engine.training.local.sample import LocalSample, local_sample_of, local_sample_of_sheet
 
 if TYPE_CHECKING:
-    from engine.records.followed import Followed
+    from engine.records.patients.outcomes import StoredOutcomes
 
 
 @dataclass(frozen=True)
 class SheetSource:
-    table: Table
+    table: SheetTable
     mapping: ColumnMapping
     kinds: dict[str, Kind]
     """Every column, with what it would be as an outcome."""
@@ -30,26 +30,28 @@ class SheetSource:
     """The columns that Glycast does not know, each with the reason why it cannot be a predictor, or ""."""
 
     @classmethod
-    def of(cls, table: Table, mapping: ColumnMapping, imported: Imported, today: date) -> Self:
+    def of(cls, table: SheetTable, mapping: ColumnMapping, imported: Imported, today: date) -> Self:
         kinds = {header: kind_of(header, cells, today) for header, cells in table.columns.items()}
         return cls(table, mapping, kinds, offered(imported, today))
 
-    def study(self, choice: OutcomeChoice, current: Model, clinic: Clinic, today: date) -> Study:
+    def study(self, choice: OutcomeChoice, current: Model, clinic: Clinic, today: date) -> LocalSample:
         own = current.manifest.extra_variables
         imported = settled(interpret(self.table, self.mapping, today, choice.reserved, current.inputs, own))
-        return study_of_sheet(imported, choice, self.mapping, current, clinic, today)
+        return local_sample_of_sheet(imported, choice, self.mapping, current, clinic, today)
 
 
 @dataclass(frozen=True)
 class StoredSource:
     """Each stored patient at their first visit, with what their later ones showed."""
 
-    followed: "Followed"
+    followed: "StoredOutcomes"
 
-    def study(self, choice: OutcomeChoice, current: Model, clinic: Clinic, today: date) -> Study:
+    def study(self, choice: OutcomeChoice, current: Model, clinic: Clinic, today: date) -> LocalSample:
         followed = self.followed
         if choice.question is not Question.FUTURE:
-            return study_of(observed_at_visit(choice.question, followed.cohort), current, clinic, today)
+            return local_sample_of(
+                observed_at_visit(choice.question, followed.cohort), current, clinic, today
+            )
         observed = Observed(
             question=choice.question,
             cohort=followed.cohort,
@@ -59,7 +61,7 @@ class StoredSource:
             healthy_at=followed.healthy_at,
             at_baseline=followed.at_baseline,
         )
-        return study_of(observed, current, clinic, today)
+        return local_sample_of(observed, current, clinic, today)
 
 
 Source = SheetSource | StoredSource
@@ -67,7 +69,7 @@ Source = SheetSource | StoredSource
 
 @dataclass(frozen=True)
 class Examined:
-    study: Study
+    study: LocalSample
     current: Model
     check: DataCheck
     performance: Performance | None

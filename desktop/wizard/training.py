@@ -6,15 +6,16 @@ from math import ceil
 from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QRadioButton
 
-from desktop import failures
-from desktop.choices import Choice, Rows
-from desktop.jobs import JobBar, Jobs, Progress
-from desktop.theme import SPACE, Tone, Type, font
-from desktop.widgets import STRETCH, Banner, Button, Label, column, panel, row
-from desktop.wizard.step import Retraining, Step
+from desktop.ui import failures
+from desktop.ui.choices import DropDown, SettingRows
+from desktop.ui.jobs import JobBar, JobProgress, Jobs
+from desktop.ui.theme import SPACE, Tone, Type, font
+from desktop.ui.widgets import STRETCH, Banner, Button, Label, column, panel, row
+from desktop.wizard.page import Retraining, WizardPage
 from engine.errors import GlycastError
+from engine.text.messages import verbatim
 from engine.training.local.child import train_in_child
-from engine.training.local.verdict import Method, Trained
+from engine.training.local.verdict import Trained, TrainingMethod
 from engine.training.recipes import RECIPES
 
 _BUDGET_MINUTES = (1, 2, 5, 15)
@@ -22,7 +23,7 @@ _SHARE_TO_JUDGE_BY = 0.05
 _INDENT = 3 * SPACE + 2
 
 
-class TrainStep(Step):
+class TrainStep(WizardPage):
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 5, QCoreApplication.translate("wizard", "Train"))
         self.jobs, self.banner = Jobs(self), Banner()
@@ -41,19 +42,19 @@ class TrainStep(Step):
         self.recommended = QRadioButton(self.tr("Recommended"))
         self.recommended.setChecked(True)
         self.advanced = QRadioButton(self.tr("Advanced"))
-        self.recipe = Choice(
+        self.recipe = DropDown(
             {name: each.title for name, each in RECIPES.items() if question in each.questions}, "default"
         )
         budgets: dict[int | None, str] = {
             minutes: self.tr("About {} min").format(minutes) for minutes in _BUDGET_MINUTES
         }
-        self.budget = Choice(budgets | {None: self.tr("As long as the full recipe takes")}, 2)
+        self.budget = DropDown(budgets | {None: self.tr("As long as the full recipe takes")}, 2)
         ladder = self.tr(
             "Try keeping the model, adjusting it, and fitting a new one, and go only as far as does better "
             "on patients set aside."
         )
         recipes = self.tr("Fit a new model by a study's recipe, and judge it on a fifth of the patients.")
-        rows = Rows()
+        rows = SettingRows()
         rows.add(self.tr("Recipe"), self.recipe)
         rows.add(self.tr("Time budget"), self.budget)
         self._settings = panel(rows)
@@ -84,8 +85,12 @@ class TrainStep(Step):
         return self.work.trained is not None
 
     @property
-    def _method(self) -> Method | None:
-        return Method(self.recipe.value() or "", self.budget.value()) if self.advanced.isChecked() else None
+    def _method(self) -> TrainingMethod | None:
+        return (
+            TrainingMethod(self.recipe.value() or "", self.budget.value())
+            if self.advanced.isChecked()
+            else None
+        )
 
     @property
     def _obstacle(self) -> str:
@@ -112,14 +117,16 @@ class TrainStep(Step):
         self._ends: float | None = self._started + 60 * method.minutes if method and method.minutes else None
         self.banner.say("")
         self.jobs.start(
-            lambda progress: train_in_child(study, current, method, progress),
+            lambda progress: train_in_child(
+                study, current, method, lambda share, doing: progress(share, verbatim(doing))
+            ),
             self._finished,
             self.tr("Starting"),
             self._failed,
         )
         self.progress.cancel.setFocus()
 
-    def _estimate(self, progress: Progress) -> None:
+    def _estimate(self, progress: JobProgress) -> None:
         now = time.monotonic()
         if progress.share is None:
             # The time that the child takes to start says nothing of its pace.

@@ -3,15 +3,15 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget, QWizard
 
-from desktop.jobs import Jobs
-from desktop.messages import confirm
-from desktop.theme import SPACE
+from desktop.shell.workspace import Workspace
+from desktop.ui.jobs import Jobs
+from desktop.ui.messages import confirm
+from desktop.ui.theme import SPACE
 from desktop.wizard.checking import CheckStep, CurrentStep
 from desktop.wizard.choosing import OutcomeStep, SourceStep
 from desktop.wizard.deciding import CompareStep, NameStep
-from desktop.wizard.step import Retraining
+from desktop.wizard.page import Retraining
 from desktop.wizard.training import TrainStep
-from desktop.workspace import Workspace
 from engine.models.links import Question
 from engine.models.saved import SavedModel
 from engine.training.local.outcome import OutcomeChoice

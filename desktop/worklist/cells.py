@@ -6,17 +6,18 @@ import numpy as np
 from PySide6.QtCore import QCoreApplication
 
 from desktop.records.words import follow_up_labels
-from desktop.theme import Tone
+from desktop.ui.theme import Tone
 from desktop.worklist import words
 from engine.arrays import Integers
 from engine.assessment.codes import Status, Step
-from engine.assessment.wording import Chance, Day, Wording, message
-from engine.assessment.worklist import Aside, Group, Worklist
-from engine.records.follow_up import FollowUp
+from engine.records.patients.follow_up import FollowUp
+from engine.text.messages import Chance, Day, message
 from engine.variables.days import day_of
+from engine.variables.wording import Wording
+from engine.worklist.ranking import Aside, Group, Worklist
 
 
-class Part(Enum):
+class WorklistColumn(Enum):
     """A column of the worklist."""
 
     ROW = auto()
@@ -33,39 +34,39 @@ class Part(Enum):
     WHY = auto()
 
 
-def titles(horizon: int) -> dict[Part, str]:
+def titles(horizon: int) -> dict[WorklistColumn, str]:
     return {
-        Part.ROW: QCoreApplication.translate("worklist", "Row"),
-        Part.PATIENT_ID: QCoreApplication.translate("worklist", "Id"),
-        Part.NAME: QCoreApplication.translate("worklist", "Name"),
-        Part.AGE: QCoreApplication.translate("worklist", "Age"),
-        Part.PHONE: QCoreApplication.translate("worklist", "Phone"),
-        Part.GROUP: QCoreApplication.translate("worklist", "Attention"),
-        Part.RISK: QCoreApplication.translate("worklist", "Within {}").format(words.years(horizon)),
-        Part.UNDIAGNOSED: QCoreApplication.translate("worklist", "May have it now"),
-        Part.STEP: QCoreApplication.translate("worklist", "Next step"),
-        Part.TEST_DUE: QCoreApplication.translate("worklist", "Test due"),
-        Part.FOLLOW_UP: QCoreApplication.translate("worklist", "Follow-up"),
-        Part.WHY: QCoreApplication.translate("worklist", "Why"),
+        WorklistColumn.ROW: QCoreApplication.translate("worklist", "Row"),
+        WorklistColumn.PATIENT_ID: QCoreApplication.translate("worklist", "Id"),
+        WorklistColumn.NAME: QCoreApplication.translate("worklist", "Name"),
+        WorklistColumn.AGE: QCoreApplication.translate("worklist", "Age"),
+        WorklistColumn.PHONE: QCoreApplication.translate("worklist", "Phone"),
+        WorklistColumn.GROUP: QCoreApplication.translate("worklist", "Attention"),
+        WorklistColumn.RISK: QCoreApplication.translate("worklist", "Within {}").format(words.years(horizon)),
+        WorklistColumn.UNDIAGNOSED: QCoreApplication.translate("worklist", "May have it now"),
+        WorklistColumn.STEP: QCoreApplication.translate("worklist", "Next step"),
+        WorklistColumn.TEST_DUE: QCoreApplication.translate("worklist", "Test due"),
+        WorklistColumn.FOLLOW_UP: QCoreApplication.translate("worklist", "Follow-up"),
+        WorklistColumn.WHY: QCoreApplication.translate("worklist", "Why"),
     }
 
 
-def parts_of(worklist: Worklist, *, stored: bool) -> list[Part]:
+def parts_of(worklist: Worklist, *, stored: bool) -> list[WorklistColumn]:
     """The columns that have something to say about these patients."""
     assessment = worklist.assessment
     has = {name: bool(assessment.cohort.text(name).any()) for name in ("patient_id", "name", "phone")}
     wanted = {
-        Part.ROW: not has["patient_id"],
-        Part.PATIENT_ID: has["patient_id"],
-        Part.NAME: has["name"],
-        Part.PHONE: has["phone"],
-        Part.UNDIAGNOSED: not np.isnan(assessment.undiagnosed_risk).all(),
-        Part.FOLLOW_UP: stored,
+        WorklistColumn.ROW: not has["patient_id"],
+        WorklistColumn.PATIENT_ID: has["patient_id"],
+        WorklistColumn.NAME: has["name"],
+        WorklistColumn.PHONE: has["phone"],
+        WorklistColumn.UNDIAGNOSED: not np.isnan(assessment.undiagnosed_risk).all(),
+        WorklistColumn.FOLLOW_UP: stored,
     }
-    return [part for part in Part if wanted.get(part, True)]
+    return [part for part in WorklistColumn if wanted.get(part, True)]
 
 
-class Lines:
+class PatientTexts:
     """Some rows of a worklist, addressed by their place among these."""
 
     def __init__(self, worklist: Worklist, rows: Integers) -> None:
@@ -77,51 +78,55 @@ class Lines:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def text(self, place: int, part: Part) -> str:
+    def text(self, place: int, part: WorklistColumn) -> str:
         assessment, row = self._assessment, self._rows[place]
         cohort = assessment.cohort
         match part:
-            case Part.ROW:
+            case WorklistColumn.ROW:
                 return str(row + 1 if cohort.source_rows is None else cohort.source_rows[place])
-            case Part.PATIENT_ID | Part.NAME | Part.PHONE:
+            case WorklistColumn.PATIENT_ID | WorklistColumn.NAME | WorklistColumn.PHONE:
                 return " ".join(cohort.text(part.name.lower())[place].splitlines())
-            case Part.AGE:
+            case WorklistColumn.AGE:
                 age = cohort.values("age")[place]
                 return "" if np.isnan(age) else str(int(age))
-            case Part.GROUP:
+            case WorklistColumn.GROUP:
                 aside = Aside(self._worklist.aside[row])
                 return self._asides[aside] if aside else self._groups[Group(self._worklist.groups[row])]
-            case Part.RISK:
+            case WorklistColumn.RISK:
                 return self._risk(place)
-            case Part.UNDIAGNOSED:
+            case WorklistColumn.UNDIAGNOSED:
                 return self._in_100(Chance(assessment.undiagnosed_risk[place]))
-            case Part.STEP:
+            case WorklistColumn.STEP:
                 return self._say(tuple(Step)[assessment.steps[place]].headline)
-            case Part.TEST_DUE:
+            case WorklistColumn.TEST_DUE:
                 due = assessment.next_test_due[place]
                 if assessment.test_due_now[place]:
                     return QCoreApplication.translate("worklist", "Now")
                 return "" if np.isnan(due) else self._say(Day(day_of(due)))
-            case Part.FOLLOW_UP:
+            case WorklistColumn.FOLLOW_UP:
                 state = self._worklist.follow_ups[row]
                 return follow_up_labels()[FollowUp(state)] if state else ""
-            case Part.WHY:
+            case WorklistColumn.WHY:
                 return " ".join(filter(None, (assessment.notes[place], assessment.drivers[place])))
 
     def tone(self, place: int) -> Tone:
         return words.group_tone(Group(self._worklist.groups[self._rows[place]]))
 
-    def in_full(self, place: int, part: Part) -> str:
+    def in_full(self, place: int, part: WorklistColumn) -> str:
         """What a cell's few words stand for."""
-        if part is Part.STEP:
+        if part is WorklistColumn.STEP:
             return str(self._assessment.next_step[place])
-        if part in (Part.GROUP, Part.RISK):
+        if part in (WorklistColumn.GROUP, WorklistColumn.RISK):
             return str(self._assessment.notes[place])
-        return self.text(place, part) if part in (Part.PATIENT_ID, Part.NAME, Part.WHY) else ""
+        return (
+            self.text(place, part)
+            if part in (WorklistColumn.PATIENT_ID, WorklistColumn.NAME, WorklistColumn.WHY)
+            else ""
+        )
 
     def who(self, place: int) -> str:
-        row = QCoreApplication.translate("worklist", "row {}").format(self.text(place, Part.ROW))
-        return self.text(place, Part.NAME) or self.text(place, Part.PATIENT_ID) or row
+        row = QCoreApplication.translate("worklist", "row {}").format(self.text(place, WorklistColumn.ROW))
+        return self.text(place, WorklistColumn.NAME) or self.text(place, WorklistColumn.PATIENT_ID) or row
 
     def needs_review(self, place: int) -> bool:
         return bool(self._assessment.statuses[place] == Status.NEEDS_REVIEW.code)

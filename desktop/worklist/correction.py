@@ -8,8 +8,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from desktop.patient.fields import Field, TextField, field_for
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Button, Card, Label, clear, column, row, scrolling
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Button, Card, Label, clear, column, row, scrolling
 from engine.variables.catalogue import Variable
 from engine.variables.visit import Visit
 

@@ -5,15 +5,15 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 from desktop.charts.bars import Bars
 from desktop.charts.cohort import Beeswarm, Dependence
 from desktop.charts.view import ChartView
-from desktop.choices import Choice
-from desktop.jobs import JobBar, Jobs
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Card, EmptyState, Label, column, panel, row, scrolling
+from desktop.ui.choices import DropDown
+from desktop.ui.jobs import JobBar, Jobs
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Card, EmptyState, Label, column, panel, row, scrolling
 from desktop.worklist import words
-from engine.assessment.worklist import Worklist
-from engine.assessment.worklist_reasons import CohortReasons, answered, cohort_reasons
 from engine.models.links import Question
 from engine.variables.catalogue import CATALOGUE
+from engine.worklist.drivers import CohortReasons, answered, cohort_reasons
+from engine.worklist.ranking import Worklist
 
 _MOST_INPUTS = 10
 _GAP = SPACE * 3 // 2
@@ -32,7 +32,7 @@ class Drivers(QWidget):
             Question.GLUCOSE: self.tr("The glucose estimate"),
             Question.QUESTIONNAIRE: self.tr("The questionnaire"),
         }
-        self.question = Choice(questions, Question.FUTURE)
+        self.question = DropDown(questions, Question.FUTURE)
         self.question.setAccessibleName(self.tr("Answer to explain"))
         self.question.activated.connect(self._explain)
         self.input = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)

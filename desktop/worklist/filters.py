@@ -3,17 +3,17 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from desktop.choices import Choice
-from desktop.icons import icon
 from desktop.records.words import follow_up_labels
-from desktop.theme import SPACE
-from desktop.widgets import STRETCH, Button, column, row
+from desktop.ui.choices import DropDown
+from desktop.ui.icons import icon
+from desktop.ui.theme import SPACE
+from desktop.ui.widgets import STRETCH, Button, column, row
 from desktop.worklist.planning import Planning
 from desktop.worklist.tiles import Tiles
 from desktop.worklist.words import group_labels
 from engine.arrays import Integers
-from engine.assessment.worklist import Filter, Worklist
-from engine.assessment.worklist_outlook import Aim
+from engine.worklist.expected_cases import Aim
+from engine.worklist.ranking import Filter, Worklist
 
 _ANY = "any"
 
@@ -31,7 +31,9 @@ class Filters(QWidget):
         self.search.setMaximumWidth(36 * SPACE)
         self.test_due = QCheckBox(self.tr("Test due"))
         states = {_ANY: self.tr("Any follow-up"), "": self.tr("Not followed up")}
-        self.follow_up = Choice(states | {str(each): text for each, text in follow_up_labels().items()}, _ANY)
+        self.follow_up = DropDown(
+            states | {str(each): text for each, text in follow_up_labels().items()}, _ANY
+        )
         self.follow_up.setAccessibleName(self.tr("Show by follow-up"))
         self.plan = Button(self.tr("Who to test first"), self._toggle_plan, icon="drop")
         self.plan.setCheckable(True)

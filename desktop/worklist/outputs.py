@@ -5,19 +5,20 @@ from pathlib import Path
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QDialog, QWidget
 
-from desktop import failures, messages
-from desktop.jobs import Progress
+from desktop.ui import failures, messages
+from desktop.ui.jobs import JobProgress
 from desktop.worklist import words
-from desktop.worklist.cells import Lines, Part, parts_of, titles
+from desktop.worklist.cells import PatientTexts, WorklistColumn, parts_of, titles
 from desktop.worklist.source import Source
 from engine.arrays import Integers
-from engine.assessment.wording import Day, Wording
-from engine.assessment.worklist import Worklist
-from engine.models.card import Table
-from engine.sheets.export import export
-from engine.sheets.export_table import Heading
-from engine.sheets.results import AddedColumn, results_table
-from engine.sheets.results_legend import population
+from engine.models.card import CardTable
+from engine.sheets.write.export import export
+from engine.sheets.write.legend import population
+from engine.sheets.write.results import AddedColumn, results_table
+from engine.sheets.write.table import ColumnHeading
+from engine.text.messages import Day
+from engine.variables.wording import Wording
+from engine.worklist.ranking import Worklist
 
 MOST_CALLS = 2_000
 """Over 100 pages already."""
@@ -36,14 +37,14 @@ class Outputs(QObject):
         # The dialog may have stayed open while the user was signed out, or other patients were opened.
         if path is None or self._source.worklist is None:
             return
-        follow_up = Heading("follow_up", meaning="How the clinic's follow-up stands.", width=16)
+        follow_up = ColumnHeading("follow_up", meaning="How the clinic's follow-up stands.", width=16)
         added = [AddedColumn(follow_up, worklist.follow_ups)] if self._source.is_stored else []
-        facts = [("Shown", f"{description}: {len(rows):,} of {len(worklist):,}")]
-        facts += [("Demo", "These patients are made up.")] if workspace.demo else []
+        triage = [("Shown", f"{description}: {len(rows):,} of {len(worklist):,}")]
+        triage += [("Demo", "These patients are made up.")] if workspace.demo else []
         inputs = [None if workspace.cohort is None else workspace.cohort.path]
 
-        def write(progress: Progress) -> Path:
-            table = results_table(worklist.assessment, rows, added=added, facts=facts, progress=progress)
+        def write(progress: JobProgress) -> Path:
+            table = results_table(worklist.assessment, rows, added=added, triage=triage, progress=progress)
             export(table, path, inputs)
             return path
 
@@ -100,9 +101,9 @@ class Outputs(QObject):
     def _left_off(self, count: int) -> str:
         return self.tr("Left off as dead, moved away or seen again since: {:,}.").format(count)
 
-    def _call_table(self, worklist: Worklist, rows: Integers, left_off: int, *, stored: bool) -> Table:
-        parts = [part for part in parts_of(worklist, stored=stored) if part is not Part.WHY]
-        lines, named = Lines(worklist, rows), titles(worklist.assessment.horizon)
+    def _call_table(self, worklist: Worklist, rows: Integers, left_off: int, *, stored: bool) -> CardTable:
+        parts = [part for part in parts_of(worklist, stored=stored) if part is not WorklistColumn.WHY]
+        lines, named = PatientTexts(worklist, rows), titles(worklist.assessment.horizon)
         columns = {named[part]: [lines.text(place, part) for place in range(len(rows))] for part in parts}
         columns = {title: cells for title, cells in columns.items() if any(cells)}
         columns[self.tr("Notes from the call")] = [""] * len(rows)
@@ -111,11 +112,11 @@ class Outputs(QObject):
             words.cautions(worklist.assessment.cohort),
             self.tr("Population: {}").format(population(worklist.assessment)),
         )
-        return Table(
+        return CardTable(
             "", tuple(columns), tuple(zip(*columns.values(), strict=True)), " ".join(filter(None, notes))
         )
 
-    def _preview(self, table: Table, description: str) -> None:
+    def _preview(self, table: CardTable, description: str) -> None:
         from desktop.report.document import Document
         from desktop.report.preview import DocumentPreview
 

@@ -7,26 +7,30 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from desktop.messages import confirm
 from desktop.records.words import follow_up_effects, follow_up_labels
-from desktop.theme import Tone, Type
-from desktop.widgets import Button, ElidedLabel, EmptyState, Label, column, row
+from desktop.ui.messages import confirm
+from desktop.ui.theme import Tone, Type
+from desktop.ui.widgets import Button, ElidedLabel, EmptyState, Label, column, row
 from desktop.worklist import words
-from desktop.worklist.cells import Lines, Part, parts_of, titles
+from desktop.worklist.cells import PatientTexts, WorklistColumn, parts_of, titles
 from desktop.worklist.correction import Correction
 from desktop.worklist.filters import Filters
 from desktop.worklist.source import Source
 from desktop.worklist.table import PatientTable
 from engine.arrays import Integers
-from engine.assessment.wording import Wording
-from engine.assessment.worklist import Group, Worklist
-from engine.assessment.worklist_outlook import Aim
-from engine.records.follow_up import FollowUp
+from engine.records.patients.follow_up import FollowUp
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.visit import Visit
+from engine.variables.wording import Wording
+from engine.worklist.expected_cases import Aim
+from engine.worklist.ranking import Group, Worklist
 
-_FIRST_BY = {None: Part.GROUP, Aim.TEST: Part.UNDIAGNOSED, Aim.PREVENT: Part.RISK}
-_UNDER_THE_LIST = (Part.PHONE, Part.WHY)
+_FIRST_BY = {
+    None: WorklistColumn.GROUP,
+    Aim.TEST: WorklistColumn.UNDIAGNOSED,
+    Aim.PREVENT: WorklistColumn.RISK,
+}
+_UNDER_THE_LIST = (WorklistColumn.PHONE, WorklistColumn.WHY)
 _NO_ROWS = np.zeros(0, dtype=int)
 
 
@@ -38,7 +42,7 @@ class PatientList(QWidget):
         super().__init__()
         self._source = source
         self._worklist: Worklist | None = None
-        self._parts: list[Part] = []
+        self._parts: list[WorklistColumn] = []
         self.table, self.correction = PatientTable(), Correction()
         self.caution = Label(kind=Type.CAPTION, tone=Tone.CAUTION, wrap=True)
         self.why = ElidedLabel(tone=Tone.MUTED)
@@ -88,7 +92,9 @@ class PatientList(QWidget):
         current = None if place is None else int(self.rows[place])
         scrolled = self.table.verticalScrollBar().value()
         self._parts = [
-            each for each in parts_of(worklist, stored=self._source.is_stored) if each is not Part.PHONE
+            each
+            for each in parts_of(worklist, stored=self._source.is_stored)
+            if each is not WorklistColumn.PHONE
         ]
         self.caution.say(words.cautions(worklist.assessment.cohort))
         self.filters.fit(worklist, stored=self._source.is_stored)
@@ -109,9 +115,9 @@ class PatientList(QWidget):
 
     def _announce(self, worklist: Worklist, corrected: int) -> None:
         """A corrected patient moves out of sight, perhaps with a high result that the fault had hidden."""
-        line = Lines(worklist, np.array([corrected]))
+        line = PatientTexts(worklist, np.array([corrected]))
         outcome = self.tr("{}: {}. {}.").format(
-            line.who(0), line.text(0, Part.GROUP), line.text(0, Part.STEP)
+            line.who(0), line.text(0, WorklistColumn.GROUP), line.text(0, WorklistColumn.STEP)
         )
         self._source.workspace.notify(outcome)
 

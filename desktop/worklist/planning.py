@@ -4,14 +4,14 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox
 
-from desktop.choices import Choice
-from desktop.theme import SPACE
-from desktop.widgets import Card, Label, row
+from desktop.ui.choices import DropDown
+from desktop.ui.theme import SPACE
+from desktop.ui.widgets import Card, Label, row
 from desktop.worklist import words
 from engine.arrays import Integers
 from engine.assessment.codes import Step
-from engine.assessment.worklist import Worklist
-from engine.assessment.worklist_outlook import Aim, Shortlist, candidates, shortlist
+from engine.worklist.expected_cases import Aim, Shortlist, candidates, shortlist
+from engine.worklist.ranking import Worklist
 
 _USUAL_PLACES = 50
 _MOST_PLACES = 9_999_999
@@ -23,7 +23,7 @@ class Planning(Card):
     def __init__(self) -> None:
         super().__init__(margin=SPACE)
         aims = {Aim.TEST: self.tr("We can test"), Aim.PREVENT: self.tr("We can offer prevention to")}
-        self.aim = Choice(aims, Aim.TEST)
+        self.aim = DropDown(aims, Aim.TEST)
         self.places = QSpinBox(minimum=1, maximum=_MOST_PLACES, value=_USUAL_PLACES)
         self.answer = Label(wrap=True)
         self.aim.setAccessibleName(self.tr("What there is room for"))

@@ -4,17 +4,17 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 
-from desktop.choices import Choice
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import Button, ElidedLabel, EmptyState, Label, column, row
+from desktop.shell.workspace import Place, Workspace
+from desktop.ui.choices import DropDown
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import Button, ElidedLabel, EmptyState, Label, column, row
 from desktop.worklist import words
 from desktop.worklist.drivers import Drivers
 from desktop.worklist.outputs import Outputs
 from desktop.worklist.patients import PatientList
-from desktop.worklist.source import Origin, Source
+from desktop.worklist.source import Source, WorklistOrigin
 from desktop.worklist.summary import Summary
-from desktop.workspace import Place, Workspace
-from engine.assessment.worklist import Worklist
+from engine.worklist.ranking import Worklist
 
 
 class WorklistScreen(QWidget):
@@ -26,8 +26,11 @@ class WorklistScreen(QWidget):
         self.outputs = Outputs(self.source, self)
         self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
         self.tabs.setAccessibleName(self.tr("Views of the worklist"))
-        self.origin = Choice(
-            {Origin.SHEET: self.tr("Imported sheet"), Origin.STORED: self.tr("Stored patients")}
+        self.origin = DropDown(
+            {
+                WorklistOrigin.SHEET: self.tr("Imported sheet"),
+                WorklistOrigin.STORED: self.tr("Stored patients"),
+            }
         )
         self.origin.setAccessibleName(self.tr("Which patients"))
         self.called = ElidedLabel(tone=Tone.MUTED)
@@ -57,7 +60,7 @@ class WorklistScreen(QWidget):
         self.setLayout(layout)
 
         self.tabs.currentChanged.connect(self._show_page)
-        self.origin.activated.connect(lambda: self.source.choose(self.origin.value() or Origin.SHEET))
+        self.origin.activated.connect(lambda: self.source.choose(self.origin.value() or WorklistOrigin.SHEET))
         self.patients.changed.connect(self._allow)
         workspace.jobs.busy_changed.connect(self._allow)
         self.source.changed.connect(self._follow_source)

@@ -5,19 +5,19 @@ from enum import StrEnum
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from desktop import failures
-from desktop.jobs import Jobs, Progress
+from desktop.shell.workspace import Workspace
+from desktop.ui import failures
+from desktop.ui.jobs import JobProgress, Jobs
 from desktop.worklist import words
-from desktop.workspace import Workspace
 from engine.assessment.assessment import assess
-from engine.assessment.worklist import Worklist
-from engine.records.follow_up import FollowUp
+from engine.records.patients.follow_up import FollowUp
 from engine.variables.cohort import Rows
 from engine.variables.entries import visit_of
 from engine.variables.visit import Visit
+from engine.worklist.ranking import Worklist
 
 
-class Origin(StrEnum):
+class WorklistOrigin(StrEnum):
     SHEET = "sheet"
     STORED = "stored"
 
@@ -32,7 +32,7 @@ class Source(QObject):
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
         self.workspace = workspace
-        self.origin = Origin.SHEET
+        self.origin = WorklistOrigin.SHEET
         self.worklist: Worklist | None = None
         self.jobs = Jobs(self)
         self._wanted = False
@@ -47,13 +47,13 @@ class Source(QObject):
             signal.connect(self._refresh)
 
     @property
-    def origins(self) -> list[Origin]:
-        held = {Origin.SHEET: self.workspace.cohort, Origin.STORED: self.workspace.records}
+    def origins(self) -> list[WorklistOrigin]:
+        held = {WorklistOrigin.SHEET: self.workspace.cohort, WorklistOrigin.STORED: self.workspace.records}
         return [origin for origin, patients in held.items() if patients is not None]
 
     @property
     def is_stored(self) -> bool:
-        return self.origin is Origin.STORED
+        return self.origin is WorklistOrigin.STORED
 
     def set_wanted(self, wanted: bool) -> None:
         """A hidden screen does not load 100,000 patients again each time that one is saved."""
@@ -61,7 +61,7 @@ class Source(QObject):
         if wanted:
             self._refresh()
 
-    def choose(self, origin: Origin) -> None:
+    def choose(self, origin: WorklistOrigin) -> None:
         if origin is not self.origin:
             self._start_over(origin)
         self._refresh()
@@ -115,9 +115,9 @@ class Source(QObject):
 
     def _follow_sheet(self) -> None:
         if self.workspace.cohort is not None or not self.is_stored:
-            self._start_over(Origin.SHEET)
+            self._start_over(WorklistOrigin.SHEET)
 
-    def _start_over(self, origin: Origin) -> None:
+    def _start_over(self, origin: WorklistOrigin) -> None:
         self.jobs.cancel()
         self.origin, self.worklist, self._made_from = origin, None, None
         self.replaced.emit()
@@ -125,7 +125,7 @@ class Source(QObject):
     def _refresh(self) -> None:
         origins, workspace = self.origins, self.workspace
         if self.origin not in origins and (origins or self._made_from is not None):
-            self._start_over(origins[0] if origins else Origin.SHEET)
+            self._start_over(origins[0] if origins else WorklistOrigin.SHEET)
         if self.is_stored:
             self._load_stored()
         elif workspace.assessment is None:
@@ -150,7 +150,7 @@ class Source(QObject):
             self.worklist = None
         self._made_from = made_from
 
-        def load(progress: Progress) -> Worklist:
+        def load(progress: JobProgress) -> Worklist:
             stored = records.worklist()
             progress()
             assessment = assess(stored.cohort, clinic, models, today, history=stored.history)

@@ -9,20 +9,20 @@ from PySide6.QtWidgets import QWidget
 from desktop.charts.bars import Bars
 from desktop.charts.cohort import Histogram
 from desktop.charts.view import ChartView
-from desktop.theme import SPACE, Tone, Type
-from desktop.widgets import STRETCH, Card, Label, column, row, scrolling
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Card, Label, column, row, scrolling
 from desktop.worklist import words
 from engine.assessment.assessment import band_limits
 from engine.assessment.codes import Step
-from engine.assessment.wording import Wording
-from engine.assessment.worklist import Filter, Worklist
-from engine.assessment.worklist_outlook import Aim, Expected, distribution, expected
-from engine.sheets.results_legend import population
+from engine.sheets.write.legend import population
+from engine.variables.wording import Wording
+from engine.worklist.expected_cases import Aim, Expected, distribution, expected
+from engine.worklist.ranking import Filter, Worklist
 
 _GAP = SPACE * 3 // 2
 
 
-class _Figure(Card):
+class _Statistic(Card):
     def __init__(self) -> None:
         self.title, self.figure = Label(kind=Type.STRONG, wrap=True), Label(kind=Type.FIGURE)
         self.detail = Label(tone=Tone.MUTED, wrap=True)
@@ -39,7 +39,7 @@ class _Figure(Card):
 class Summary(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.future, self.undiagnosed, self.due = _Figure(), _Figure(), _Figure()
+        self.future, self.undiagnosed, self.due = _Statistic(), _Statistic(), _Statistic()
         self.groups, self.steps, self.spread = ChartView(), ChartView(), ChartView()
         self.groups.setAccessibleName(self.tr("Patients by group"))
         self.steps.setAccessibleName(self.tr("Next steps"))

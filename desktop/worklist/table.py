@@ -15,13 +15,13 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from desktop.tables import Index, PlainTable
-from desktop.theme import SPACE, Tone, Type, colours, font
-from desktop.widgets import plain_tip
-from desktop.worklist.cells import Lines, Part, titles
+from desktop.ui.tables import Index, PlainTable
+from desktop.ui.theme import SPACE, Tone, Type, colours, font
+from desktop.ui.widgets import plain_tip
+from desktop.worklist.cells import PatientTexts, WorklistColumn, titles
 from desktop.worklist.words import group_labels
 from engine.arrays import Integers
-from engine.assessment.worklist import Order, Worklist
+from engine.worklist.ranking import Order, Worklist
 
 Role = Qt.ItemDataRole
 
@@ -29,10 +29,10 @@ _BLOCK = 64
 _BLOCKS_KEPT = 32
 _ROW_HEIGHT = 4 * SPACE
 _WIDEST = 28 * SPACE
-_ORDERS = {Part.GROUP: Order.ATTENTION} | {
-    Part[each.name]: each for each in Order if each.name in Part.__members__
+_ORDERS = {WorklistColumn.GROUP: Order.ATTENTION} | {
+    WorklistColumn[each.name]: each for each in Order if each.name in WorklistColumn.__members__
 }
-_HIGHEST_FIRST = (Part.RISK, Part.UNDIAGNOSED)
+_HIGHEST_FIRST = (WorklistColumn.RISK, WorklistColumn.UNDIAGNOSED)
 
 
 class PatientRows(QAbstractTableModel):
@@ -41,25 +41,27 @@ class PatientRows(QAbstractTableModel):
         self._table = parent
         self.worklist: Worklist | None = None
         self.rows: Integers = np.zeros(0, dtype=int)
-        self.parts: Sequence[Part] = ()
-        self._blocks: dict[int, Lines] = {}
+        self.parts: Sequence[WorklistColumn] = ()
+        self._blocks: dict[int, PatientTexts] = {}
 
-    def load(self, worklist: Worklist | None, rows: Integers, parts: Sequence[Part]) -> None:
+    def load(self, worklist: Worklist | None, rows: Integers, parts: Sequence[WorklistColumn]) -> None:
         self.beginResetModel()
         self.worklist, self.rows, self.parts, self._blocks = worklist, rows, parts, {}
         self.endResetModel()
 
-    def line(self, place: int) -> tuple[Lines, int]:
+    def line(self, place: int) -> tuple[PatientTexts, int]:
         """The block of lines that holds a place in the table, and its place in that block."""
         assert self.worklist is not None
         block, within = divmod(place, _BLOCK)
         if block not in self._blocks:
             if len(self._blocks) == _BLOCKS_KEPT:
                 del self._blocks[next(iter(self._blocks))]
-            self._blocks[block] = Lines(self.worklist, self.rows[block * _BLOCK : (block + 1) * _BLOCK])
+            self._blocks[block] = PatientTexts(
+                self.worklist, self.rows[block * _BLOCK : (block + 1) * _BLOCK]
+            )
         return self._blocks[block], within
 
-    def text(self, place: int, part: Part) -> str:
+    def text(self, place: int, part: WorklistColumn) -> str:
         lines, within = self.line(place)
         return lines.text(within, part)
 
@@ -85,7 +87,7 @@ class PatientRows(QAbstractTableModel):
         return None
 
 
-class _Cell(QStyledItemDelegate):
+class _CellPainter(QStyledItemDelegate):
     """Paints a cell outright. Qt's own way asks the model for a dozen roles, each a call into Python."""
 
     def __init__(self, table: "PatientTable") -> None:
@@ -96,16 +98,16 @@ class _Cell(QStyledItemDelegate):
         model, theme, box = self._table.patients, colours(), option.rect
         part = model.parts[index.column()]
         lines, within = model.line(index.row())
-        text, ink = lines.text(within, part), theme.muted if part is Part.WHY else theme.text
+        text, ink = lines.text(within, part), theme.muted if part is WorklistColumn.WHY else theme.text
         painter.save()
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(box, QColor(theme.tint(Tone.ACCENT, 0.14)))
         painter.fillRect(box.left(), box.bottom(), box.width(), 1, QColor(theme.border))
         if not index.column() and self._table.hasFocus() and index.row() == self._table.currentIndex().row():
             painter.fillRect(box.left(), box.top(), 3, box.height(), QColor(theme.accent))
-        painter.setFont(font(Type.STRONG if part is Part.GROUP else Type.BODY))
+        painter.setFont(font(Type.STRONG if part is WorklistColumn.GROUP else Type.BODY))
         inside = box.adjusted(SPACE, 0, -SPACE // 2, 0)
-        if part is Part.GROUP:
+        if part is WorklistColumn.GROUP:
             tone = lines.tone(within)
             width = min(painter.fontMetrics().horizontalAdvance(text) + 2 * SPACE, inside.width())
             pill = QRectF(inside.left(), box.top() + 5, width, box.height() - 11)
@@ -130,9 +132,9 @@ class PatientTable(PlainTable):
     def __init__(self) -> None:
         super().__init__(QCoreApplication.translate("worklist", "Patients"))
         self.patients = PatientRows(self)
-        self.sorted_by, self.descending = Part.GROUP, False
+        self.sorted_by, self.descending = WorklistColumn.GROUP, False
         self.setModel(self.patients)
-        self.setItemDelegate(_Cell(self))
+        self.setItemDelegate(_CellPainter(self))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
         header = self.horizontalHeader()
@@ -149,7 +151,7 @@ class PatientTable(PlainTable):
         return _ORDERS[self.sorted_by]
 
     @property
-    def sortable(self) -> list[Part]:
+    def sortable(self) -> list[WorklistColumn]:
         return [part for part in self.patients.parts if part in _ORDERS]
 
     def select(self, place: int) -> None:
@@ -166,7 +168,7 @@ class PatientTable(PlainTable):
             chosen[span.top() : span.bottom() + 1] = True
         return self.patients.rows[chosen]
 
-    def show_rows(self, worklist: Worklist | None, rows: Integers, parts: Sequence[Part]) -> None:
+    def show_rows(self, worklist: Worklist | None, rows: Integers, parts: Sequence[WorklistColumn]) -> None:
         before, had = self.patients.worklist, self.patients.parts
         self.patients.load(worklist, rows, parts)
         if worklist and worklist is not before:
@@ -174,7 +176,7 @@ class PatientTable(PlainTable):
             for position, width in enumerate(self._widths()[:-1]):
                 self.setColumnWidth(position, max(width, self.columnWidth(position) * (parts == had)))
 
-    def sort_by(self, part: Part) -> None:
+    def sort_by(self, part: WorklistColumn) -> None:
         """The same column again turns the order round."""
         if part is self.sorted_by:
             self.descending = not self.descending
@@ -182,7 +184,7 @@ class PatientTable(PlainTable):
             self.set_order(part)
         self.sorted.emit()
 
-    def set_order(self, part: Part) -> None:
+    def set_order(self, part: WorklistColumn) -> None:
         self.sorted_by, self.descending = part, part in _HIGHEST_FIRST
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -202,13 +204,15 @@ class PatientTable(PlainTable):
     def _widths(self) -> list[int]:
         worklist = self.patients.worklist
         assert worklist is not None
-        lines, named = Lines(worklist, _specimens(worklist)), titles(worklist.assessment.horizon)
+        lines, named = PatientTexts(worklist, _specimens(worklist)), titles(worklist.assessment.horizon)
         body, strong = QFontMetrics(font()), QFontMetrics(font(Type.STRONG))
 
-        def width(part: Part) -> int:
-            if part is Part.GROUP:
+        def width(part: WorklistColumn) -> int:
+            if part is WorklistColumn.GROUP:
                 return max(map(strong.horizontalAdvance, group_labels().values())) + 4 * SPACE
-            texts = () if part is Part.WHY else (lines.text(place, part) for place in range(len(lines)))
+            texts = (
+                () if part is WorklistColumn.WHY else (lines.text(place, part) for place in range(len(lines)))
+            )
             widest = max(map(body.horizontalAdvance, (f"{named[part]} ↓", *texts)))
             return min(widest + 2 * SPACE, _WIDEST)
 

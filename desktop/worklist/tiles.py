@@ -6,10 +6,10 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
-from desktop.theme import SPACE, Tone, Type, colours, font
-from desktop.widgets import plain_tip, row
+from desktop.ui.theme import SPACE, Tone, Type, colours, font
+from desktop.ui.widgets import plain_tip, row
 from desktop.worklist.words import group_labels, group_tone
-from engine.assessment.worklist import Group
+from engine.worklist.ranking import Group
 
 
 class Tile(QAbstractButton):

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QCoreApplication
 
-from desktop.theme import BAND_TONES, STATUS_TONES, Tone
-from engine.assessment.worklist import Aside, Group
-from engine.assessment.worklist_outlook import Expected
+from desktop.ui.theme import BAND_TONES, STATUS_TONES, Tone
 from engine.variables.cohort import Cohort
+from engine.worklist.expected_cases import Expected
+from engine.worklist.ranking import Aside, Group
 
 
 def group_labels() -> dict[Group, str]:

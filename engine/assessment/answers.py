@@ -1,65 +1,54 @@
 """One patient's assessment in full, put together from a cohort of one."""
 
-from typing import TYPE_CHECKING
-
 import msgspec
 import numpy as np
 
 from engine.arrays import Floats
-from engine.assessment.actions import Prospects, cohort_from
 from engine.assessment.codes import Band, Status, Step
-from engine.assessment.criteria import any_of, few_studied
-from engine.assessment.dates import ResultDates
-from engine.assessment.explanation import Explanation
-from engine.assessment.guidelines import GUIDANCE
+from engine.assessment.evidence.ranges import shown_range
+from engine.assessment.evidence.scores import published_scores
+from engine.assessment.figures import CohortFigures
 from engine.assessment.inputs import as_entered, inputs_of
 from engine.assessment.patient import Answer, Curve, Future, ModelUsed, PatientAssessment, Problem
-from engine.assessment.plans import advice_for, plans_of
-from engine.assessment.ranges import shown_range
-from engine.assessment.reasons import explanation_of
+from engine.assessment.plans.actions import PlanScorer, cohort_from
+from engine.assessment.plans.descriptions import advice_for, plans_of
+from engine.assessment.plans.suggestions import best_plans
+from engine.assessment.reasons.effects import explanation_of
+from engine.assessment.reasons.explanation import Explanation
 from engine.assessment.remarks import MEDICINE_WORDS, Kind, fault_words, missing_words, remarks_on
-from engine.assessment.rules import Facts
-from engine.assessment.scores import published_scores
-from engine.assessment.suggestions import best_plans
-from engine.assessment.wording import (
-    Amount,
-    Chance,
-    Day,
-    Message,
-    in_100,
-    label_of,
-    message,
-    value_of,
-    verbatim,
-)
+from engine.assessment.rules.criteria import any_of, few_studied
+from engine.assessment.rules.dates import ResultDates
+from engine.assessment.rules.guidelines import GUIDANCE
+from engine.assessment.rules.triage import Triage
+from engine.models.active import ActiveModels
 from engine.models.links import Question
 from engine.models.model import Model
-from engine.models.shelf import ActiveModels
+from engine.text.messages import Amount, Chance, Day, Message, in_100, message, verbatim
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 from engine.variables.days import day_of
-
-if TYPE_CHECKING:
-    from engine.assessment.assessment import Assessment
+from engine.variables.wording import label_of, value_of
 
 _POINTS_A_YEAR = 4
 
 
-def patient_assessment(one: "Assessment") -> PatientAssessment:
-    facts, cohort = one.facts, one.cohort
+def patient_assessment(one: CohortFigures) -> PatientAssessment:
+    triage, cohort = one.triage, one.cohort
     status, step = tuple(Status)[one.statuses[0]], tuple(Step)[one.steps[0]]
-    models = [one.models[question] for question, asked in facts.asked.items() if asked[0] and one.assessed[0]]
+    models = [
+        one.models[question] for question, asked in triage.asked.items() if asked[0] and one.assessed[0]
+    ]
     remarks = remarks_on(one)
 
     def said(*kinds: Kind) -> tuple[Message, ...]:
-        return tuple(each.words(_result(facts, each.variable)) for each in remarks if each.kind in kinds)
+        return tuple(each.words(_result(triage, each.variable)) for each in remarks if each.kind in kinds)
 
     entered = _known_values(cohort)
     patient = PatientAssessment(
         patient_id=cohort.text("patient_id")[0],
         name=cohort.text("name")[0],
         birth_date=day_of(entered["birth_date"]) if "birth_date" in entered else None,
-        visit_date=day_of(facts.visit_day[0]),
+        visit_date=day_of(triage.visit_day[0]),
         age=int(entered["age"]) if "age" in entered else None,
         sex=value_of(CATALOGUE["sex"], entered["sex"]) if "sex" in entered else None,
         status=status,
@@ -68,27 +57,27 @@ def patient_assessment(one: "Assessment") -> PatientAssessment:
         next_step=step.words,
         next_test_due=None if np.isnan(one.next_test_due[0]) else day_of(one.next_test_due[0]),
         prediabetes=bool(one.prediabetes[0]),
-        guideline=message(f"guideline.{facts.guideline}", dated=GUIDANCE.guidelines[facts.guideline].dated),
+        guideline=message(f"guideline.{triage.guideline}", dated=GUIDANCE.guidelines[triage.guideline].dated),
         population=model_used(one.models[Question.FUTURE]).population,
         findings=said("finding"),
         referral=Message("referral") if one.prediabetes[0] else None,
         prompts=said("action", "prompt"),
-        problems=_problems(facts, status),
-        inputs=inputs_of(facts, models),
+        problems=_problems(triage, status),
+        inputs=inputs_of(triage, models),
     )
     if not models:
         return patient
-    usable, values = facts.usable, _known_values(facts.usable)
+    usable, values = triage.usable, _known_values(triage.usable)
     future = _future(models[0], usable, tuple(Band)[one.bands[0]], said("caveat"))
-    prospects = Prospects.of(models[0], usable, one.prediabetes)
-    plans = plans_of(prospects, future, best_plans(prospects, future.figure))
+    scorer = PlanScorer.of(models[0], usable, one.prediabetes)
+    plans = plans_of(scorer, future, best_plans(scorer, future.figure))
     return msgspec.structs.replace(
         patient,
         future=future,
         others=tuple(_other_answer(model, usable) for model in models[1:]),
         plans=plans,
-        advice=advice_for(prospects, values, plans),
-        scores=published_scores(facts),
+        advice=advice_for(scorer, values, plans),
+        scores=published_scores(triage),
         unknown=tuple(label_of(each) for name, each in models[0].variables.items() if name not in values),
         values=values,
     )
@@ -130,8 +119,8 @@ def within_words(years: int) -> Message:
     return Message("within.one") if years == 1 else message("within.several", years=years)
 
 
-def prospects_for(patient: PatientAssessment, model: Model) -> Prospects:
-    return Prospects.of(model, cohort_for(patient, model), np.array([patient.prediabetes]))
+def plan_scorer_for(patient: PatientAssessment, model: Model) -> PlanScorer:
+    return PlanScorer.of(model, cohort_for(patient, model), np.array([patient.prediabetes]))
 
 
 def _future(model: Model, patient: Cohort, band: Band, caveats: tuple[Message, ...]) -> Future:
@@ -218,26 +207,26 @@ def _standing(percentile: int) -> Message:
     return message("future.higher_than", count=percentile)
 
 
-def _problems(facts: Facts, status: Status) -> tuple[Problem, ...]:
+def _problems(triage: Triage, status: Status) -> tuple[Problem, ...]:
     """Faults are told whatever the status. A missing input matters only where it holds the answer back."""
     problems = [
-        Problem(name, fault_words(each, 0)) for name, each in facts.entered.columns.items() if each.faults[0]
+        Problem(name, fault_words(each, 0)) for name, each in triage.entered.columns.items() if each.faults[0]
     ]
     if status is Status.NEEDS_REVIEW:
-        problems += [Problem(name, missing_words(name)) for name, rows in facts.missing.items() if rows[0]]
-    if facts.unexplained_medicine[0]:
+        problems += [Problem(name, missing_words(name)) for name, rows in triage.missing.items() if rows[0]]
+    if triage.unexplained_medicine[0]:
         problems.append(Problem("glucose_lowering_medication", MEDICINE_WORDS))
     return tuple(problems)
 
 
-def _result(facts: Facts, name: str) -> Message | None:
+def _result(triage: Triage, name: str) -> Message | None:
     """With its date, if it is older than the visit."""
     if not name:
         return None
-    column = facts.entered.columns[name]
+    column = triage.entered.columns[name]
     result = message("reason.number", label=label_of(name), value=as_entered(column))
-    taken = ResultDates(facts.entered, facts.visit_day).taken(name)[0]
-    if column.variable.is_lab and taken < facts.visit_day[0]:
+    taken = ResultDates(triage.entered, triage.visit_day).taken(name)[0]
+    if column.variable.is_lab and taken < triage.visit_day[0]:
         return message("dated", result=result, day=Day(day_of(taken)))
     return result
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from engine.assessment.wording import Message
+from engine.text.messages import Message
 
 
 class _Coded(StrEnum):

@@ -2,18 +2,19 @@
 
 from collections.abc import Collection, Iterable
 
-from engine.assessment.actions import ACTION_INPUTS
-from engine.assessment.guidelines import GUIDANCE
 from engine.assessment.patient import Input
-from engine.assessment.rules import Facts
-from engine.assessment.wording import Day, Message, label_of, message, value_of, verbatim
+from engine.assessment.plans.actions import ACTION_INPUTS
+from engine.assessment.rules.guidelines import GUIDANCE
+from engine.assessment.rules.triage import Triage
+from engine.models.active import ActiveModels
 from engine.models.links import Question
 from engine.models.model import Model
-from engine.models.shelf import ActiveModels
+from engine.text.messages import Day, Message, message, verbatim
 from engine.variables.catalogue import CATALOGUE, in_group
 from engine.variables.cohort import Column
 from engine.variables.days import day_of
 from engine.variables.numbers import limit_sign
+from engine.variables.wording import label_of, value_of
 
 _READ_BY_RULES = frozenset(
     {
@@ -33,12 +34,12 @@ def unused_inputs(models: ActiveModels) -> frozenset[str]:
     return frozenset(CATALOGUE) - _read_by(models[question] for question in Question)
 
 
-def inputs_of(facts: Facts, answering: Iterable[Model]) -> tuple[Input, ...]:
+def inputs_of(triage: Triage, answering: Iterable[Model]) -> tuple[Input, ...]:
     """For a cohort of one, in the catalogue's order."""
-    columns, answering = facts.entered.columns, list(answering)
+    columns, answering = triage.entered.columns, list(answering)
     read = _read_by(answering) if answering else columns.keys()
     names = (name for name in {**CATALOGUE, **columns} if name in columns and name not in _IN_THE_HEADING)
-    return tuple(_input(facts, columns[name], read) for name in names if not columns[name].blank[0])
+    return tuple(_input(triage, columns[name], read) for name in names if not columns[name].blank[0])
 
 
 def as_entered(column: Column) -> Message:
@@ -55,14 +56,14 @@ def as_entered(column: Column) -> Message:
     return verbatim(f"{bound}{number}{'' if unit.symbol in ('', '%') else ' '}{unit.symbol}")
 
 
-def _input(facts: Facts, column: Column, read: Collection[str]) -> Input:
+def _input(triage: Triage, column: Column, read: Collection[str]) -> Input:
     name = column.variable.name
-    stale = name in facts.stale and facts.stale[name][0] and not facts.diabetes_range[0]
+    stale = name in triage.stale and triage.stale[name][0] and not triage.diabetes_range[0]
     holds = {
         "unusable": column.faults[0],
         "stale": stale,
-        "unreliable": name == "hba1c" and facts.unreliable_hba1c[0],
-        "recalled": name in read and name in facts.history.recalled and facts.history.recalled[name][0],
+        "unreliable": name == "hba1c" and triage.unreliable_hba1c[0],
+        "recalled": name in read and name in triage.history.recalled and triage.history.recalled[name][0],
         "unused": name not in read,
         "derived": _is_derived(column),
     }

@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 
 from engine.assessment.answers import cohort_for, figure_words, within_words
-from engine.assessment.criteria import has_prediabetes
 from engine.assessment.patient import Answer, Future, PatientAssessment
-from engine.assessment.wording import Message, message
+from engine.assessment.rules.criteria import has_prediabetes
 from engine.clinic import Population
+from engine.models.active import ActiveModels, bundled, second_opinions
 from engine.models.links import Question
 from engine.models.manifest import OWN_POPULATION
 from engine.models.model import Model
-from engine.models.shelf import ActiveModels, bundled, second_opinions
+from engine.text.messages import Message, message
 
 _TIMES_APART, _CHANCE_APART = 1.5, 0.03
 """Two chances disagree when they are both this many times, and this far, apart."""

@@ -5,9 +5,9 @@ from datetime import date
 import msgspec
 
 from engine.assessment.codes import Band, Status, Step
-from engine.assessment.explanation import Explanation
-from engine.assessment.wording import Message, in_100
+from engine.assessment.reasons.explanation import Explanation
 from engine.models.links import Question
+from engine.text.messages import Message, in_100
 
 
 class ModelUsed(msgspec.Struct, frozen=True, kw_only=True):

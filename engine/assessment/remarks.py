@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from engine.arrays import Flags
 from engine.assessment.codes import Band, Status
-from engine.assessment.criteria import any_of, few_studied
-from engine.assessment.rules import ROUTINE_LABS, Facts
-from engine.assessment.wording import Message, Value, label_of, message, verbatim
+from engine.assessment.figures import CohortFigures
+from engine.assessment.rules.criteria import any_of, few_studied
+from engine.assessment.rules.triage import ROUTINE_LABS, Triage
 from engine.clinic import Population
 from engine.models.links import Question
+from engine.text.messages import Message, Value, message, verbatim
 from engine.variables.catalogue import in_group
 from engine.variables.cohort import Column, Fault
-
-if TYPE_CHECKING:
-    from engine.assessment.assessment import Assessment
+from engine.variables.wording import label_of
 
 Kind = Literal["finding", "caveat", "prompt", "action"]
 """For the patient; beside the figure; for the clinician; and for the clinician as part of the next step."""
@@ -36,46 +35,46 @@ class Remark:
         return message(key, result=result or label_of(self.variable)) if self.variable else Message(key)
 
 
-def remarks_on(assessment: "Assessment") -> list[Remark]:
+def remarks_on(assessment: CohortFigures) -> list[Remark]:
     return [remark for remark in _every_remark(assessment) if remark.rows.any()]
 
 
-def _every_remark(assessment: "Assessment") -> Iterator[Remark]:
-    facts, assessed = assessment.facts, assessment.assessed
+def _every_remark(assessment: CohortFigures) -> Iterator[Remark]:
+    triage, assessed = assessment.triage, assessment.assessed
     urgent = assessment.statuses == Status.URGENT.code
-    in_range = facts.diabetes_range & (urgent | (assessment.statuses == Status.DIABETES_RANGE.code))
+    in_range = triage.diabetes_range & (urgent | (assessment.statuses == Status.DIABETES_RANGE.code))
 
     def for_each(kind: Kind, key: str, results: Mapping[str, Flags], among: Flags) -> Iterator[Remark]:
         return (Remark(kind, key, rows & among, name) for name, rows in results.items())
 
-    yield Remark("finding", "symptoms", facts.symptoms)
-    yield from for_each("finding", "very_high", facts.very_high, urgent)
-    yield from for_each("finding", "very_low", facts.very_low, urgent)
+    yield Remark("finding", "symptoms", triage.symptoms)
+    yield from for_each("finding", "very_high", triage.very_high, urgent)
+    yield from for_each("finding", "very_low", triage.very_low, urgent)
     not_yet_told = {
-        name: rows & ~facts.very_high.get(name, np.False_) for name, rows in facts.in_diabetes_range.items()
+        name: rows & ~triage.very_high.get(name, np.False_) for name, rows in triage.in_diabetes_range.items()
     }
     yield from for_each("finding", "diabetes_range", not_yet_told, in_range)
-    yield Remark("finding", "earlier_result", in_range & (facts.history.unresolved > 0))
-    yield Remark("finding", "pregnant", in_range & facts.pregnant)
-    yield Remark("finding", "under_18", in_range & facts.under_18)
-    yield from for_each("finding", "prediabetes", facts.in_prediabetes_range, assessed)
-    yield Remark("finding", "high_random", assessed & facts.high_random_glucose, "random_glucose")
-    yield Remark("finding", "unconfirmed", assessed & facts.unconfirmed)
+    yield Remark("finding", "earlier_result", in_range & (triage.history.unresolved > 0))
+    yield Remark("finding", "pregnant", in_range & triage.pregnant)
+    yield Remark("finding", "under_18", in_range & triage.under_18)
+    yield from for_each("finding", "prediabetes", triage.in_prediabetes_range, assessed)
+    yield Remark("finding", "high_random", assessed & triage.high_random_glucose, "random_glucose")
+    yield Remark("finding", "unconfirmed", assessed & triage.unconfirmed)
 
-    gestational = assessed & facts.said_yes("gestational_diabetes")
+    gestational = assessed & triage.said_yes("gestational_diabetes")
     future = assessment.models[Question.FUTURE]
     yield Remark("caveat", "gestational", gestational & ("gestational_diabetes" not in future.inputs))
-    yield Remark("caveat", "unseen_result", assessed & _has_unseen_result(facts, future.inputs))
-    yield from for_each("caveat", "few_studied", few_studied(facts.usable), assessed)
+    yield Remark("caveat", "unseen_result", assessed & _has_unseen_result(triage, future.inputs))
+    yield from for_each("caveat", "few_studied", few_studied(triage.usable), assessed)
     yield Remark("caveat", "other_population", assessed & (future.population is Population.OTHER))
 
     yield Remark("action", "refer", assessment.prediabetes)
-    yield Remark("action", "metformin", assessed & facts.metformin_review)
+    yield Remark("action", "metformin", assessed & triage.metformin_review)
     high = assessment.bands == Band.HIGH.code
-    yield Remark("prompt", "high_despite_test", high & ~facts.prediabetes & ~assessment.test_due_now)
+    yield Remark("prompt", "high_despite_test", high & ~triage.prediabetes & ~assessment.test_due_now)
     yield Remark("prompt", "gestational", gestational)
-    yield Remark("prompt", "unreliable_hba1c", facts.unreliable_hba1c & (assessed | in_range))
-    stale = facts.stale
+    yield Remark("prompt", "unreliable_hba1c", triage.unreliable_hba1c & (assessed | in_range))
+    stale = triage.stale
     yield from for_each(
         "prompt", "stale", {name: stale[name] for name in in_group("glucose") if name in stale}, assessed
     )
@@ -84,12 +83,12 @@ def _every_remark(assessment: "Assessment") -> Iterator[Remark]:
         yield Remark("prompt", "stale_labs", assessed & any_of(old_labs))
 
 
-def _has_unseen_result(facts: Facts, inputs: tuple[str, ...]) -> Flags:
+def _has_unseen_result(triage: Triage, inputs: tuple[str, ...]) -> Flags:
     """A raised result that the figure does not reflect, because it is old or the model does not take it."""
-    seen = np.zeros(len(facts.entered), dtype=bool)
-    for name, raised in facts.in_prediabetes_range.items():
-        seen |= raised & facts.usable.known(name) & (name in inputs)
-    return (facts.prediabetes | facts.unconfirmed | facts.high_random_glucose) & ~seen
+    seen = np.zeros(len(triage.entered), dtype=bool)
+    for name, raised in triage.in_prediabetes_range.items():
+        seen |= raised & triage.usable.known(name) & (name in inputs)
+    return (triage.prediabetes | triage.unconfirmed | triage.high_random_glucose) & ~seen
 
 
 def missing_words(name: str) -> Message:

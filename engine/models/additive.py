@@ -54,7 +54,7 @@ class TreeTables:
 
 
 @dataclass(frozen=True)
-class Part:
+class ScorePart:
     """A term of the score, which counts for patients with some inputs known and others unknown."""
 
     needs_known: Integers
@@ -84,7 +84,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Additive:
-    parts: tuple[Part, ...]
+    parts: tuple[ScorePart, ...]
 
     def contributions(self, matrix: Floats) -> tuple[Floats, Floats]:
         typical, values = np.zeros(len(matrix)), np.zeros(matrix.shape)
@@ -113,7 +113,10 @@ class Additive:
 
         count = sum(name.endswith(".typical") for name in arrays)
         return cls(
-            tuple(Part(**stored(Part, n), trees=TreeTables(**stored(TreeTables, n))) for n in range(count))
+            tuple(
+                ScorePart(**stored(ScorePart, n), trees=TreeTables(**stored(TreeTables, n)))
+                for n in range(count)
+            )
         )
 
 

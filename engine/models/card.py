@@ -19,7 +19,7 @@ class Measure(msgspec.Struct, frozen=True):
     high: float | None = None
 
 
-class Table(msgspec.Struct, frozen=True):
+class CardTable(msgspec.Struct, frozen=True):
     title: str
     columns: tuple[str, ...]
     rows: tuple[tuple[str | float | int | None, ...], ...]
@@ -52,7 +52,7 @@ class Findings(msgspec.Struct, frozen=True):
     """What an evaluation or a recipe's step has to show. Findings add up."""
 
     measures: tuple[Measure, ...] = ()
-    tables: tuple[Table, ...] = ()
+    tables: tuple[CardTable, ...] = ()
     figures: tuple[Figure, ...] = ()
 
     def __add__(self, other: "Findings") -> "Findings":
@@ -96,10 +96,10 @@ def cell_text(cell: str | float | int | None) -> str:
     return f"{cell:,.0f}" if isinstance(cell, int) or abs(cell) >= 1000 else f"{cell:z.4g}"
 
 
-def measures_table(findings: Findings) -> Table:
+def measures_table(findings: Findings) -> CardTable:
     def line(measure: Measure) -> tuple[str, str, str]:
         decimals = 4 if abs(measure.value) < 0.1 else 3
         ends = (f"{each:z.{decimals}f}" for each in (measure.low, measure.high) if each is not None)
         return measure.name, f"{measure.value:z.{decimals}f}", " to ".join(ends)
 
-    return Table("Measures", ("Measure", "Value", "95% interval"), tuple(map(line, findings.measures)))
+    return CardTable("Measures", ("Measure", "Value", "95% interval"), tuple(map(line, findings.measures)))

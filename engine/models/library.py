@@ -7,16 +7,16 @@ import msgspec
 from engine.clinic import Clinic
 from engine.errors import GlycastError
 from engine.files import home, replacing
+from engine.models.acceptance import try_out
+from engine.models.active import ActiveModels
 from engine.models.links import Question
 from engine.models.saved import SUFFIX, SavedModel, read_model
-from engine.models.shelf import ActiveModels
-from engine.models.trial import try_out
 
 DEFAULT = "default"
 """Stands for a question's bundled default, where a local model is known by its version."""
 
 
-class Choice(msgspec.Struct, frozen=True):
+class ModelChoice(msgspec.Struct, frozen=True):
     """Which model answers a question, and which one did before it."""
 
     active: str = DEFAULT
@@ -34,15 +34,17 @@ def active_models(clinic: Clinic) -> ActiveModels:
         ) from error
 
 
-def choices() -> dict[Question, Choice]:
+def choices() -> dict[Question, ModelChoice]:
     path = _choices_file()
     try:
-        kept = msgspec.json.decode(path.read_bytes(), type=dict[Question, Choice]) if path.exists() else {}
+        kept = (
+            msgspec.json.decode(path.read_bytes(), type=dict[Question, ModelChoice]) if path.exists() else {}
+        )
     except (OSError, msgspec.DecodeError) as error:
         raise GlycastError(
             f"{path} cannot be read ({error}). Delete it, then choose again on the Models screen."
         ) from error
-    return {question: kept.get(question, Choice()) for question in Question}
+    return {question: kept.get(question, ModelChoice()) for question in Question}
 
 
 def local(version: str) -> SavedModel:
@@ -87,21 +89,21 @@ def activate(question: Question, version: str) -> None:
             )
     chosen = choices()
     if chosen[question].active != version:
-        _record(chosen | {question: Choice(version, chosen[question].active)})
+        _record(chosen | {question: ModelChoice(version, chosen[question].active)})
 
 
 def delete(version: str) -> None:
     chosen = choices()
     if any(choice.active == version for choice in chosen.values()):
         raise GlycastError("This model is in use. Choose another for its question first.")
-    _record({q: Choice(each.active) if each.previous == version else each for q, each in chosen.items()})
+    _record({q: ModelChoice(each.active) if each.previous == version else each for q, each in chosen.items()})
     try:
         _file_of(version).unlink(missing_ok=True)
     except OSError as error:
         raise GlycastError(f"The model could not be deleted ({error.strerror}).") from error
 
 
-def _record(chosen: dict[Question, Choice]) -> None:
+def _record(chosen: dict[Question, ModelChoice]) -> None:
     with replacing(_choices_file()) as path:
         path.write_bytes(msgspec.json.format(msgspec.json.encode(chosen)))
 

@@ -26,7 +26,7 @@ ARRAYS = "arrays.npz"
 LARGEST_BYTES = 500_000_000
 
 
-class _Format(msgspec.Struct):
+class _ManifestHeader(msgspec.Struct):
     format: int
 
 
@@ -82,7 +82,7 @@ def read_model(source: Path | bytes) -> SavedModel:
     try:
         contents = _read_contents(source)
         described = contents.pop(MANIFEST)
-        if msgspec.json.decode(described, type=_Format).format > FORMAT:
+        if msgspec.json.decode(described, type=_ManifestHeader).format > FORMAT:
             raise GlycastError(f"{called} was saved by a newer Glycast. Update Glycast to use it.")
         manifest = msgspec.json.decode(described, type=Manifest)
         checksum = contents.pop(f"{MANIFEST}.sha256").decode()

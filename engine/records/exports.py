@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from engine.records.audit import Event
-from engine.records.imports import Conflict
-from engine.records.store import local_time
-from engine.records.visits import PatientRecord, SavedAssessment
-from engine.sheets.export_table import Heading, Table
+from engine.records.patients.imports import Conflict
+from engine.records.patients.visits import PatientRecord, SavedAssessment
+from engine.records.vault.audit import Event
+from engine.records.vault.store import local_time
+from engine.sheets.write.table import ColumnHeading, ExportTable
 from engine.variables.cohort import Cohort
 from engine.variables.entries import visit_of
 
 _TIME = "%Y-%m-%d %H:%M:%S %z"
 
 
-def patient_table(record: PatientRecord) -> Table:
+def patient_table(record: PatientRecord) -> ExportTable:
     """Every version of every visit, as entered and with its result, and every follow-up."""
     visits = [_result(each) | _entries(record.versions, row) for row, each in enumerate(record.assessments)]
     follow_ups = [
@@ -31,13 +31,13 @@ def patient_table(record: PatientRecord) -> Table:
     return _table("Patient record", [*visits, *follow_ups])
 
 
-def audit_table(events: Sequence[Event]) -> Table:
+def audit_table(events: Sequence[Event]) -> ExportTable:
     rows = [(f"{event.at:{_TIME}}", event.who, event.action, event.subject) for event in events]
     headings = ("when", "who", "action", "subject")
     return _table("Audit log", [dict(zip(headings, row, strict=True)) for row in rows], headings)
 
 
-def conflict_table(sheet: Cohort, conflicts: Sequence[Conflict]) -> Table:
+def conflict_table(sheet: Cohort, conflicts: Sequence[Conflict]) -> ExportTable:
     """It can be imported again once the ids are put right."""
     rows = [{"id_belongs_to": str(each.known)} | _entries(sheet, each.row) for each in conflicts]
     return _table("Rows not stored", rows)
@@ -64,9 +64,9 @@ def _entries(cohort: Cohort, row: int) -> dict[str, str]:
     }
 
 
-def _table(title: str, rows: Sequence[Mapping[str, str]], first: Sequence[str] = ()) -> Table:
+def _table(title: str, rows: Sequence[Mapping[str, str]], first: Sequence[str] = ()) -> ExportTable:
     names = dict.fromkeys([*first, *(name for row in rows for name in row)])
     columns = [np.array([row.get(name, "") for row in rows], dtype=object) for name in names]
     widths = (min(max(map(len, column), default=0) + 2, 60) for column in columns)
-    headings = [Heading(name, width=width) for name, width in zip(names, widths, strict=True)]
-    return Table(title, headings, len(rows), [columns])
+    headings = [ColumnHeading(name, width=width) for name, width in zip(names, widths, strict=True)]
+    return ExportTable(title, headings, len(rows), [columns])

@@ -9,27 +9,37 @@ from typing import Self
 import msgspec
 
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.rules import History
+from engine.assessment.rules.triage import History
 from engine.errors import GlycastError
 from engine.progress import Progress, unwatched
-from engine.records import erasure, patients, restoring
-from engine.records.accounts import Accounts, checked
-from engine.records.adding import Origin, last_number
-from engine.records.archive import Archive
-from engine.records.assessor import Assessor
-from engine.records.audit import AuditLog
-from engine.records.backups import Backups
-from engine.records.errors import WrongPassword
-from engine.records.follow_up import FollowUp
-from engine.records.followed import Followed
-from engine.records.imports import Imports, recalled_for
-from engine.records.keys import RECOVERY, Keyring, Login, Role, Secret, Slot, new_recovery_code, new_token
-from engine.records.packing import Terms
-from engine.records.results import in_diabetes_range
-from engine.records.store import Store, now
-from engine.records.subjects import patient_subject
-from engine.records.timeline import Result, Timeline
-from engine.records.visits import PatientRecord, Saved, save_visit, saved_report
+from engine.records.patients import erasure, index
+from engine.records.patients.adding import VisitOrigin, last_number
+from engine.records.patients.assessor import Assessor
+from engine.records.patients.follow_up import FollowUp
+from engine.records.patients.imports import Imports, recalled_for
+from engine.records.patients.outcomes import StoredOutcomes
+from engine.records.patients.packing import Terms
+from engine.records.patients.results import in_diabetes_range
+from engine.records.patients.timeline import DatedResult, Timeline
+from engine.records.patients.visits import PatientRecord, Saved, save_visit, saved_report
+from engine.records.vault import restoring
+from engine.records.vault.accounts import Accounts, checked
+from engine.records.vault.archive import Archive
+from engine.records.vault.audit import AuditLog
+from engine.records.vault.audit_references import patient_reference
+from engine.records.vault.backups import Backups
+from engine.records.vault.errors import WrongPassword
+from engine.records.vault.keys import (
+    RECOVERY,
+    Keyring,
+    Login,
+    Role,
+    Secret,
+    Slot,
+    new_recovery_code,
+    new_token,
+)
+from engine.records.vault.store import Store, now
 from engine.variables.cohort import Cohort
 from engine.variables.entries import visit_of
 from engine.variables.visit import Visit
@@ -136,9 +146,9 @@ class Records:
 
     # One patient
 
-    def search(self, text: str, today: date, most: int = 50) -> list[patients.Match]:
+    def search(self, text: str, today: date, most: int = 50) -> list[index.Match]:
         with self.store.database.reading() as sql:
-            return patients.search(sql, text, today, most)
+            return index.search(sql, text, today, most)
 
     def find(self, patient_id: str) -> PatientRecord | None:
         with self.store.database.reading() as sql:
@@ -162,17 +172,17 @@ class Records:
     ) -> Saved:
         """`same_person` accepts a name or date of birth other than the one stored under this id."""
         with self.store.changing() as sql:
-            origin = Origin(self.store.who, corrects=corrects)
+            origin = VisitOrigin(self.store.who, corrects=corrects)
             saved = save_visit(sql, visit, assessor, origin, same_person=same_person)
             what = "new visit" if corrects is None else "visit corrected"
-            self.store.note(sql, "changed", f"{patient_subject(saved.patient_id)}: {what}")
+            self.store.note(sql, "changed", f"{patient_reference(saved.patient_id)}: {what}")
         return saved
 
     def correct_latest(self, patient_id: str, edited: Visit, assessor: Assessor) -> Saved:
         """`edited` is the patient's row of the worklist. Only what was changed in it goes into the visit."""
         record = self.patient(patient_id)
         with self.store.database.reading() as sql:
-            shown = visit_of(patients.read_standings(sql, patient_id).cohort, 0)
+            shown = visit_of(index.read_standings(sql, patient_id).cohort, 0)
         changed = {name for name in {*shown, *edited} if shown.get(name) != edited.get(name)}
         if "patient_id" in changed:
             raise GlycastError("A stored patient's id cannot be changed. Save the visit under the other id.")
@@ -189,8 +199,8 @@ class Records:
                 "DELETE FROM visits WHERE patient_id = ? AND coalesce(original, number) = ?",
                 (patient_id, number),
             )
-            patients.refresh(sql, Terms(sql), {patient_id})
-            self.store.note(sql, "deleted", f"{patient_subject(patient_id)}: one visit")
+            index.refresh(sql, Terms(sql), {patient_id})
+            self.store.note(sql, "deleted", f"{patient_reference(patient_id)}: one visit")
 
     def erase(self, patient_id: str, progress: Progress = unwatched) -> None:
         erasure.erase(self.store, patient_id, progress)
@@ -201,7 +211,7 @@ class Records:
         with self.store.changing() as sql:
             terms, last_visit = Terms(sql), last_number(sql)
             timeline = Timeline.read(sql, terms, set(patient_ids))
-            resolved: dict[str, list[Result]] = {patient_id: [] for patient_id in timeline.patient_ids}
+            resolved: dict[str, list[DatedResult]] = {patient_id: [] for patient_id in timeline.patient_ids}
             if len(resolved) < len(set(patient_ids)):
                 raise GlycastError("A follow-up can be closed only for a patient who is stored.")
             for row, result in in_diabetes_range(timeline) if outcome.resolves else ():
@@ -212,12 +222,12 @@ class Records:
                     "VALUES (?, ?, ?, ?, ?, ?)",
                     (patient_id, outcome.value, now(), self.user, last_visit, msgspec.json.encode(results)),
                 )
-                self.store.note(sql, "changed", f"{patient_subject(patient_id)}: follow-up closed")
-            patients.refresh(sql, terms, resolved)
+                self.store.note(sql, "changed", f"{patient_reference(patient_id)}: follow-up closed")
+            index.refresh(sql, terms, resolved)
 
-    def worklist(self) -> patients.StoredPatients:
+    def worklist(self) -> index.StoredPatients:
         with self.store.database.reading() as sql:
-            return patients.read_standings(sql)
+            return index.read_standings(sql)
 
     def recalled(self, sheet: Cohort, today: date) -> tuple[Cohort, History]:
         """A sheet as it is to be assessed: each row about a stored patient, in the light of their visits."""
@@ -232,8 +242,8 @@ class Records:
         """Every visit as it was entered, by patient and date."""
         return self._everything().entries
 
-    def followed(self) -> Followed:
-        return Followed.of(self._everything())
+    def followed(self) -> StoredOutcomes:
+        return StoredOutcomes.of(self._everything())
 
     def _everything(self) -> Timeline:
         with self.store.database.reading() as sql:

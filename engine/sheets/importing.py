@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from engine.errors import GlycastError
-from engine.sheets.columns import read_columns
-from engine.sheets.date_order import Calendar
-from engine.sheets.doubts import Doubt, Reading, how_to_settle, quoted
 from engine.sheets.headers import IGNORE
-from engine.sheets.lab_export import whose_results
 from engine.sheets.mapping import ColumnMapping, load_mapping
-from engine.sheets.measurements import Habits
-from engine.sheets.recognition import recognised
-from engine.sheets.table import Table, read_table
-from engine.sheets.twins import joined
+from engine.sheets.read.table import SheetTable, read_table
+from engine.sheets.recognise.columns import read_columns
+from engine.sheets.recognise.date_order import Calendar
+from engine.sheets.recognise.doubts import Doubt, Reading, how_to_settle, quoted
+from engine.sheets.recognise.duplicate_columns import joined
+from engine.sheets.recognise.lab_export import whose_results
+from engine.sheets.recognise.matching import recognised
+from engine.sheets.recognise.measurements import Habits
 from engine.variables.catalogue import CATALOGUE, Variable, in_group
 from engine.variables.cells import Cells, read_column
 from engine.variables.cohort import Cohort, Column, Fault
@@ -47,7 +47,7 @@ DIABETES_UNSAID = "No column says who already has diabetes. The results do not a
 @dataclass(frozen=True)
 class Imported:
     cohort: Cohort
-    table: Table
+    table: SheetTable
     """The file's cells, row for row with the cohort."""
     readings: Mapping[str, Reading]
     """What was made of each recognised column."""
@@ -106,7 +106,7 @@ def settled(imported: Imported) -> Imported:
 
 
 def interpret(
-    table: Table,
+    table: SheetTable,
     mapping: ColumnMapping,
     today: date,
     reserved: Collection[str] = (),
@@ -145,7 +145,7 @@ def interpret(
 
 
 def _own_readings(
-    table: Table, found: Mapping[str, Reading], own: Sequence[Variable], mark: str
+    table: SheetTable, found: Mapping[str, Reading], own: Sequence[Variable], mark: str
 ) -> dict[str, Reading]:
     taken = {
         *table.headed(IGNORE),
@@ -159,13 +159,13 @@ def _own_readings(
     }
 
 
-def _trusted(column: Column, table: Table) -> Column:
+def _trusted(column: Column, table: SheetTable) -> Column:
     if column.variable.kind == "text":
         return column
     return column.faulted(table.shifted & ~column.blank, Fault.SHIFTED)
 
 
-def _assembled(table: Table, readings: Sequence[Reading]) -> tuple[Cohort, list[Doubt]]:
+def _assembled(table: SheetTable, readings: Sequence[Reading]) -> tuple[Cohort, list[Doubt]]:
     sources = defaultdict(list)
     for reading in readings:
         for column in reading.columns:
@@ -182,7 +182,9 @@ def _assembled(table: Table, readings: Sequence[Reading]) -> tuple[Cohort, list[
     return cohort.with_columns(columns), doubts + [result for result in results if isinstance(result, Doubt)]
 
 
-def _ages_in_either_order(cohort: Cohort, table: Table, calendar: Calendar, today: date) -> Column | None:
+def _ages_in_either_order(
+    cohort: Cohort, table: SheetTable, calendar: Calendar, today: date
+) -> Column | None:
     """The ages, if neither they nor any status depend on whether the dates in doubt are day first."""
     if not calendar.in_doubt:
         return None
@@ -199,7 +201,7 @@ def _ages_in_either_order(cohort: Cohort, table: Table, calendar: Calendar, toda
     return ages[0] if np.array_equal(ages[0].values, ages[1].values, equal_nan=True) else None
 
 
-def _with_birth_years(cohort: Cohort, table: Table, today: date) -> Cohort:
+def _with_birth_years(cohort: Cohort, table: SheetTable, today: date) -> Cohort:
     """Where only the year of birth is known, the age of someone born in the middle of it."""
     for header in table.headed("birth_year")[:1]:
         born = read_column(_BIRTH_YEAR, table.columns[header]).values
@@ -210,7 +212,7 @@ def _with_birth_years(cohort: Cohort, table: Table, today: date) -> Cohort:
     return cohort
 
 
-def _matters(doubt: Doubt, cohort: Cohort, table: Table, inputs: Collection[str] | None) -> bool:
+def _matters(doubt: Doubt, cohort: Cohort, table: SheetTable, inputs: Collection[str] | None) -> bool:
     name = doubt.variables[0]
     if name in ("height", "weight"):
         lacks_bmi = cohort.column(CATALOGUE["bmi"]).blank

@@ -21,7 +21,7 @@ _EXPONENT_STIFFNESS = 4.0
 _ROWS_AN_INTERVAL = 400
 
 
-class Freedom(Enum):
+class FreeParameters(Enum):
     """What a calibration may change."""
 
     LEVEL = auto()
@@ -29,7 +29,7 @@ class Freedom(Enum):
 
 
 @dataclass(frozen=True)
-class Line:
+class CalibrationLine:
     """An intercept and a slope for each pattern of key inputs."""
 
     intercepts: Floats
@@ -51,17 +51,17 @@ def calibrate(sample: Sample, raw: Floats, patterns: Integers) -> Calibration:
     To calibrate several patterns of key inputs, repeat the sample's rows once for each. `future` takes
     `fit_curve` instead.
     """
-    rows, freedom = sample.complete, Freedom.LEVEL_AND_SLOPE
+    rows, free = sample.complete, FreeParameters.LEVEL_AND_SLOPE
     target, raw, patterns = sample.target[rows], raw[rows], patterns[rows]
     if sample.question is Question.GLUCOSE:
-        line = fit_line(quantile_loss(target, 0.5), raw, patterns, freedom)
+        line = fit_line(quantile_loss(target, 0.5), raw, patterns, free)
         return line.calibration(amount_link(target - line.apply(raw, patterns), raw))
-    return fit_line(log_loss(target), raw, patterns, freedom).calibration(ProbabilityLink())
+    return fit_line(log_loss(target), raw, patterns, free).calibration(ProbabilityLink())
 
 
 def fit_line(
-    loss: Loss, raw: Floats, patterns: Integers, freedom: Freedom, weight: Floats | float = 1.0
-) -> Line:
+    loss: Loss, raw: Floats, patterns: Integers, free: FreeParameters, weight: Floats | float = 1.0
+) -> CalibrationLine:
     count, centre = int(patterns.max()) + 1, float(raw.mean())
     centred = raw - centre
 
@@ -71,25 +71,27 @@ def fit_line(
         by_pattern = [np.bincount(patterns, weight * gradient * each, count) for each in (1, centred)]
         return float(np.mean(weight * value)), np.concatenate(by_pattern) / len(raw)
 
-    slope_limits = (_LEAST_SLOPE, None) if freedom is Freedom.LEVEL_AND_SLOPE else (1, 1)
+    slope_limits = (_LEAST_SLOPE, None) if free is FreeParameters.LEVEL_AND_SLOPE else (1, 1)
     bounds = [(None, None)] * count + [slope_limits] * count
     start = np.repeat([centre, 1.0], count)
     found = minimize(total, start, jac=True, bounds=bounds, options={"gtol": 1e-7, "ftol": 1e-12})
     levels, slopes = found.x.reshape(2, count)
-    return Line(levels - slopes * centre, slopes)
+    return CalibrationLine(levels - slopes * centre, slopes)
 
 
-def fit_curve(sample: Sample, raw: Floats, patterns: Integers, bend: float) -> tuple[Line, Shape]:
+def fit_curve(
+    sample: Sample, raw: Floats, patterns: Integers, saturation: float
+) -> tuple[CalibrationLine, Shape]:
     """Turn a risk score into curves under the interval likelihood, fitting line and shape by turns."""
-    sample, freedom = within_shown_years(sample), Freedom.LEVEL_AND_SLOPE
-    intervals, shape = Intervals(sample), Shape.constant(bend)
+    sample, free = within_shown_years(sample), FreeParameters.LEVEL_AND_SLOPE
+    intervals, shape = Intervals(sample), Shape.constant(saturation)
     for _ in range(2):
-        line = fit_line(intervals.under(shape), raw, patterns, freedom)
-        shape = fit_shape(sample, line.apply(raw, patterns), bend)
-    return fit_line(intervals.under(shape), raw, patterns, freedom), shape
+        line = fit_line(intervals.under(shape), raw, patterns, free)
+        shape = fit_shape(sample, line.apply(raw, patterns), saturation)
+    return fit_line(intervals.under(shape), raw, patterns, free), shape
 
 
-def fit_shape(sample: Sample, score: Floats, bend: float, weight: Floats | float = 1.0) -> Shape:
+def fit_shape(sample: Sample, score: Floats, saturation: float, weight: Floats | float = 1.0) -> Shape:
     """The exponent at the scores of low, middling and high-risk cases. With few cases it barely varies.
 
     Exponent and level trade off, so the score is free to move meanwhile. Refit it under the shape afterwards.
@@ -104,14 +106,16 @@ def fit_shape(sample: Sample, score: Floats, bend: float, weight: Floats | float
 
     def total(parameters: Floats) -> tuple[float, Floats]:
         exponents, moved = parameters[:3], score + parameters[3:] @ line
-        losses, in_exponent = intervals.losses(moved, Shape(scores, exponents, bend))
+        losses, in_exponent = intervals.losses(moved, Shape(scores, exponents, saturation))
         shares = np.array([np.interp(moved, scores, corner) for corner in np.eye(3)])
         pull = stiffness @ (exponents - 1)
         gradient = np.concatenate([shares @ (weight * in_exponent) + pull, line @ (weight * losses.gradient)])
         return float(np.sum(weight * losses.value) + pull @ (exponents - 1) / 2), gradient
 
     bounds = [_EXPONENT_LIMITS] * 3 + [(-3, 3), (-0.5, 0.5)]
-    return Shape(scores, minimize(total, [1, 1, 1, 0, 0], jac=True, bounds=bounds, tol=1e-7).x[:3], bend)
+    return Shape(
+        scores, minimize(total, [1, 1, 1, 0, 0], jac=True, bounds=bounds, tol=1e-7).x[:3], saturation
+    )
 
 
 def shift_to_mean(

@@ -67,17 +67,17 @@ class Shape:
 
     scores: Floats
     exponents: Floats
-    bend: float = 0.0
+    saturation: float = 0.0
 
     @classmethod
-    def constant(cls, bend: float = 0.0) -> Self:
-        return cls(np.array([-6.0, 0.0]), np.ones(2), bend)
+    def constant(cls, saturation: float = 0.0) -> Self:
+        return cls(np.array([-6.0, 0.0]), np.ones(2), saturation)
 
     def level(self, score: Floats) -> tuple[Floats, Floats]:
         """The level and its slope."""
         level, slope = score, np.ones(len(score))
         for knee, sharpness, share in _KNEES:
-            past, lost = np.exp(np.minimum((level - knee) * sharpness, 50)), share * self.bend
+            past, lost = np.exp(np.minimum((level - knee) * sharpness, 50)), share * self.saturation
             level, slope = level - lost * np.log1p(past) / sharpness, slope * (1 - lost * past / (1 + past))
         return level, slope
 

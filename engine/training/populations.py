@@ -6,18 +6,18 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats
-from engine.assessment.rules import REQUIRED
+from engine.assessment.rules.triage import REQUIRED
 from engine.clinic import Population
 from engine.models.links import CurveLink
 from engine.models.manifest import OWN_POPULATION, Calibration, Reference, patterns_of
-from engine.training.additive.curves import Segments, fit_curves
 from engine.training.calibration import (
-    Line,
+    CalibrationLine,
     curve_link,
     fit_curve,
     shift_to_mean,
     within_shown_years,
 )
+from engine.training.default.curves import Segments, fit_curves
 from engine.training.likelihood import log_loss
 from engine.training.sample import Sample
 from engine.variables.catalogue import CATALOGUE
@@ -36,7 +36,7 @@ def for_populations(
     fitted: Calibration,
     sample: Sample,
     others: Mapping[str, Sample],
-    bend: float = 0.0,
+    saturation: float = 0.0,
     us_mean: float = US_MEAN_RISK,
 ) -> dict[str, Calibration]:
     """The three populations, given the public cohorts for them. Otherwise the model carries its own."""
@@ -46,18 +46,18 @@ def for_populations(
     japan, us = (others[COHORT_OF[each]] for each in (Population.JAPAN, Population.US))
     return {
         Population.CHINA: own,
-        Population.JAPAN: with_reference(recalibrated(raw, keys, japan, bend), raw, keys, japan),
+        Population.JAPAN: with_reference(recalibrated(raw, keys, japan, saturation), raw, keys, japan),
         Population.US: with_reference(_scaled(raw, keys, fitted, us, us_mean), raw, keys, us),
     }
 
 
-def recalibrated(raw: Raw, keys: tuple[str, ...], sample: Sample, bend: float) -> Calibration:
+def recalibrated(raw: Raw, keys: tuple[str, ...], sample: Sample, saturation: float) -> Calibration:
     """A new level, slope and shape for each pattern of key tests, from a cohort that had them all."""
     cohorts = each_pattern(sample.cohort, keys)
     patterns = np.repeat(np.arange(len(cohorts)), len(sample))
     repeated = sample.take(np.tile(np.arange(len(sample)), len(cohorts)))
     scores = np.concatenate([raw(cohort) for cohort in cohorts])
-    line, shape = fit_curve(repeated, scores, patterns, bend)
+    line, shape = fit_curve(repeated, scores, patterns, saturation)
     return msgspec.structs.replace(
         line.calibration(curve_link(shape, sample)), level_error=within_shown_years(sample).cases ** -0.5
     )
@@ -90,7 +90,7 @@ def _scaled(raw: Raw, keys: tuple[str, ...], fitted: Calibration, survey: Sample
     link = msgspec.structs.replace(link, log_hazard=table)
     patterns = np.arange(len(scores))
     shifts = [shift_to_mean(link.figure, score, mean, weight) for score in scores]
-    line = Line(fitted.apply(np.zeros(len(scores)), patterns) + shifts, fitted.slope(patterns))
+    line = CalibrationLine(fitted.apply(np.zeros(len(scores)), patterns) + shifts, fitted.slope(patterns))
     return msgspec.structs.replace(line.calibration(link), assumed=True)
 
 

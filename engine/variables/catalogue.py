@@ -6,8 +6,10 @@ from typing import Literal, TypeVar
 import msgspec
 
 from engine.arrays import Floats
+from engine.text.languages import say
+from engine.text.messages import Message
 
-Amount = TypeVar("Amount", float, Floats)
+Number = TypeVar("Number", float, Floats)
 
 LAB_PANELS = ("glucose", "lipids", "liver", "kidney", "urine", "blood_count", "differential")
 """The groups whose variables are laboratory results."""
@@ -21,10 +23,10 @@ class Unit(msgspec.Struct, frozen=True):
     possible: tuple[float, float] | None = None
     rare: bool = False
 
-    def to_held(self, typed: Amount) -> Amount:
+    def to_held(self, typed: Number) -> Number:
         return typed * self.scale + self.offset
 
-    def from_held(self, held: Amount) -> Amount:
+    def from_held(self, held: Number) -> Number:
         return (held - self.offset) / self.scale
 
 
@@ -74,7 +76,10 @@ class Variable(msgspec.Struct, frozen=True, kw_only=True):
 
 def _load() -> dict[str, Variable]:
     entries = msgspec.toml.decode((files("resources") / "variables.toml").read_bytes())
-    return {name: msgspec.convert({"name": name, **entry}, Variable) for name, entry in entries.items()}
+    return {
+        name: msgspec.convert({"name": name, "label": say(Message(f"variable.{name}")), **entry}, Variable)
+        for name, entry in entries.items()
+    }
 
 
 CATALOGUE = _load()

@@ -12,7 +12,7 @@ from build.made_up_clinics import MadeUpClinic
 from engine.clinic import Clinic
 from engine.models.manifest import FORMAT
 from engine.models.model import Model
-from engine.training.local.study import study_of
+from engine.training.local.sample import local_sample_of
 from engine.training.local.training import train
 from engine.training.run import Run
 from engine.variables.catalogue import Variable
@@ -37,7 +37,7 @@ if __name__ == "__main__":
     clinic = MadeUpClinic(shift=1.0, marker=2.0, followed=(1, 3.3))
     observed, marker = clinic.patients(4000)
     observed = replace(observed, cohort=observed.cohort.with_columns([Column.of(MARKER, marker)]))
-    study = study_of(observed, clinic.model, Clinic(name="a made-up clinic"), date.today())
+    study = local_sample_of(observed, clinic.model, Clinic(name="a made-up clinic"), date.today())
     saved = train(study, clinic.model, None, Run()).model.with_manifest(name="Made-up model")
     assert MARKER in saved.manifest.extra_variables
     path = Path(__file__).with_name(f"model-{FORMAT}.glycast")

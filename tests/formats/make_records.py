@@ -10,15 +10,15 @@ from datetime import date
 from pathlib import Path
 
 from engine.clinic import Clinic, Population
-from engine.models.shelf import ActiveModels
-from engine.records import keys, schema
-from engine.records.assessor import Assessor
-from engine.records.follow_up import FollowUp
+from engine.models.active import ActiveModels
+from engine.records.patients.assessor import Assessor
+from engine.records.patients.follow_up import FollowUp
 from engine.records.records import Records
+from engine.records.vault import keys, schema
 from engine.variables.catalogue import Variable
 from engine.variables.entries import cohort_of, visit_of
 from engine.variables.visit import Entry
-from tests.records.made_up import ADMINISTRATOR, CHEAP, NURSE, entries, sheet, visit
+from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, NURSE, entries, sheet, visit
 
 
 def contents(records):

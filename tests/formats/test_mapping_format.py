@@ -6,9 +6,10 @@ import pytest
 from engine.sheets.importing import import_file
 from engine.sheets.mapping import load_mapping
 from engine.variables.days import day_of
+from tests.paths import SHEETS
 
 MAPPING = Path(__file__).with_name("mapping-1.toml")
-SHEET = Path(__file__).parents[1] / "spreadsheets" / "ambiguous.csv"
+SHEET = SHEETS / "ambiguous.csv"
 
 
 def test_a_mapping_of_the_first_format_still_settles_its_sheet():

@@ -9,16 +9,17 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from engine.assessment.wording import Message, Wording
 from engine.clinic import Clinic, Population
-from engine.models.shelf import ActiveModels
-from engine.records import keys, schema
-from engine.records.archive import Archive
-from engine.records.assessor import Assessor
-from engine.records.keys import RECOVERY, Login
+from engine.models.active import ActiveModels
+from engine.records.patients.assessor import Assessor
 from engine.records.records import Records
+from engine.records.vault import keys, schema
+from engine.records.vault.archive import Archive
+from engine.records.vault.keys import RECOVERY, Login
+from engine.text.messages import Message
+from engine.variables.wording import Wording
+from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, NURSE, visit
 from tests.formats.make_records import contents
-from tests.records.made_up import ADMINISTRATOR, CHEAP, NURSE, visit
 
 
 @pytest.fixture(params=range(1, len(schema.STEPS) + 1))

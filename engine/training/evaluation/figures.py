@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.models.card import Figure, Series
-from engine.training import measures
+from engine.training.evaluation import measures
 from engine.training.evaluation.outcomes import Outcomes
 
 FEWEST_IN_A_GROUP = 20

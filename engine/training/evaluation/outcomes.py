@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Flags, Floats
 from engine.models.card import Measure
 from engine.models.links import YEARS, Question
-from engine.training import measures
+from engine.training.evaluation import measures
 from engine.training.evaluation.predictions import Predictions
 from engine.training.sample import Sample
 from engine.variables.cohort import Rows
@@ -86,7 +86,10 @@ def losses(sample: Sample, predictions: Predictions) -> Floats:
         loss: Floats = (sample.target - predictions.figure) ** 2
     elif has_onset_dates(sample):
         within, last = _onset_within_curve(sample, predictions), predictions.when_last_seen
-        as_case, as_healthy = measures.surprise(last - predictions.when_healthy), measures.surprise(1 - last)
+        as_case, as_healthy = (
+            measures.negative_log_likelihood(last - predictions.when_healthy),
+            measures.negative_log_likelihood(1 - last),
+        )
         loss = within * as_case + (1 - within) * as_healthy
     else:
         loss = measures.log_losses(sample.is_case, outcomes_of(sample, predictions).risk)
@@ -122,7 +125,7 @@ def observed_and_expected(
     start = np.minimum(healthy, until)
     within = _onset_within_curve(sample, predictions)
     per_risk = np.divide(within, last - healthy, out=np.zeros(len(last)), where=last > healthy)
-    before, through = measures.surprise(1 - start), measures.surprise(1 - until)
+    before, through = measures.negative_log_likelihood(1 - start), measures.negative_log_likelihood(1 - until)
     # The mean hazard from the start of a case's interval to an onset somewhere in it.
     inside = per_risk * (until - start - (1 - last) * (through - before))
     observed = np.where(until == last, within, per_risk * (until - start))
@@ -137,7 +140,7 @@ def observed_over_expected(sample: Sample, predictions: Predictions, year: int |
 def _at_last_visit(sample: Sample, predictions: Predictions) -> Floats:
     """A curve stops at a whole year. To reach visits just past it, its last year's trend is carried on."""
     end, earlier = predictions.curve_end, np.maximum(predictions.curve_end - 1, 1)
-    last, before = (measures.surprise(1 - predictions.by(year)) for year in (end, earlier))
+    last, before = (measures.negative_log_likelihood(1 - predictions.by(year)) for year in (end, earlier))
     growth = np.log(np.divide(last, before, out=np.ones(len(end)), where=before > 0))
     exponent = np.divide(growth, np.log(end / earlier), out=np.ones(len(end)), where=end > earlier)
     carried_on = -np.expm1(-last * (sample.years / end) ** exponent)

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.models.card import Findings, Measure, Table
+from engine.models.card import CardTable, Findings, Measure
 from engine.models.links import YEARS, Question
-from engine.training import measures
-from engine.training.evaluation import figures
+from engine.training.evaluation import figures, measures
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP
 from engine.training.evaluation.outcomes import (
     has_onset_dates,
@@ -98,7 +97,7 @@ def cell(measure: Measure | measures.Estimate | None, decimals: int = 3) -> str 
     return f"{value} ({measure.low:z.{decimals}f} to {measure.high:z.{decimals}f})"
 
 
-def by_group(title: str, sample: Sample, predictions: Predictions, groups: Mapping[str, Flags]) -> Table:
+def by_group(title: str, sample: Sample, predictions: Predictions, groups: Mapping[str, Flags]) -> CardTable:
     """The main measures within each group. A group too small to be anonymous is left out."""
     amounts = sample.question is Question.GLUCOSE
     shown = {"AUC": 3, "C-index": 3, "Observed/expected": 2, "Calibration slope": 2}
@@ -115,10 +114,10 @@ def by_group(title: str, sample: Sample, predictions: Predictions, groups: Mappi
             cases = () if amounts else (group.cases if enough else f"under {FEWEST_CASES}",)
             rows.append((label, len(group), *cases, *(cell(found.get(name), shown[name]) for name in shown)))
     columns = ("Group", "Patients", *(() if amounts else ("Cases",)), *shown)
-    return Table(title, columns, tuple(rows), "Intervals are 95%.")
+    return CardTable(title, columns, tuple(rows), "Intervals are 95%.")
 
 
-def by_year(sample: Sample, predictions: Predictions) -> Table:
+def by_year(sample: Sample, predictions: Predictions) -> CardTable:
     rows = []
     for year in YEARS[: int(predictions.curve_end.min())]:
         observed, expected = observed_and_expected(sample, predictions, year)
@@ -132,7 +131,7 @@ def by_year(sample: Sample, predictions: Predictions) -> Table:
         else "Cases among people whose last visit was nearest each year, against their risks at that visit."
     )
     columns = ("Year", "Observed", "Expected", "Observed/expected")
-    return Table("Calibration by year", columns, tuple(rows), note)
+    return CardTable("Calibration by year", columns, tuple(rows), note)
 
 
 def outcome_note(sample: Sample, predictions: Predictions, year: int | None = None) -> str:
@@ -172,8 +171,8 @@ def _at_threshold(sample: Sample, predictions: Predictions, threshold: float) ->
         f"Flagged means a risk of {threshold * 100:.3g}% or more. {outcome_note(sample, predictions)}".strip()
     )
     tables = (
-        Table("Confusion matrix", ("Prediction", "Diabetes", "No diabetes"), cells, note),
-        Table(
+        CardTable("Confusion matrix", ("Prediction", "Diabetes", "No diabetes"), cells, note),
+        CardTable(
             "Flagging by sex, age and ethnicity", ("Group", *(each.name for each in overall)), groups, note
         ),
     )

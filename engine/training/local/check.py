@@ -6,12 +6,12 @@ from math import ceil, log
 
 import numpy as np
 
-from engine.models.card import Table
+from engine.models.card import CardTable
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP
-from engine.training.local.study import Study, within_curve
-from engine.training.measures import NORMAL_95
+from engine.training.evaluation.measures import NORMAL_95
+from engine.training.local.sample import LocalSample, within_curve
 from engine.variables.catalogue import Variable
 
 _CASES_FOR_A_SLOPE = 200
@@ -26,10 +26,10 @@ _NOTABLE_GAP = 0.3
 class DataCheck:
     sentences: tuple[str, ...]
     warnings: tuple[str, ...]
-    tables: tuple[Table, ...]
+    tables: tuple[CardTable, ...]
 
 
-def check(study: Study, current: Model) -> DataCheck:
+def check(study: LocalSample, current: Model) -> DataCheck:
     tables = (flow_table(study), dropped_table(study), _inputs_table(study, current))
     return DataCheck(
         (*_sentences(study), *study.notes),
@@ -46,21 +46,21 @@ def riley_size(parameters: int, prevalence: float, r_squared: float | None = Non
     return ceil(max(*shrunk, (NORMAL_95 / 0.05) ** 2 * prevalence * (1 - prevalence)))
 
 
-def flow_table(study: Study) -> Table:
+def flow_table(study: LocalSample) -> CardTable:
     rows = (
         ("In the source", study.rows),
         *((f"Left out: {reason}", count) for reason, count in study.left_out.items()),
         ("Used", len(study.sample)),
     )
-    return Table("Who was counted", ("", "Rows"), rows)
+    return CardTable("Who was counted", ("", "Rows"), rows)
 
 
-def dropped_table(study: Study) -> Table:
+def dropped_table(study: LocalSample) -> CardTable:
     rows = tuple((name, f"{reason[0].upper()}{reason[1:]}.") for name, reason in study.dropped.items())
-    return Table("Predictors left out", ("Column", "Why"), rows)
+    return CardTable("Predictors left out", ("Column", "Why"), rows)
 
 
-def _sentences(study: Study) -> Iterator[str]:
+def _sentences(study: LocalSample) -> Iterator[str]:
     sample = study.sample
     found = {
         Question.FUTURE: f", of whom {study.cases:,} developed diabetes",
@@ -85,7 +85,7 @@ def _sentences(study: Study) -> Iterator[str]:
     yield _support(study)
 
 
-def _support(study: Study) -> str:
+def _support(study: LocalSample) -> str:
     sample = study.sample
     parameters = sum(
         max(1, len(sample.cohort.columns[name].variable.answers) - 1) for name in sample.predictors
@@ -104,7 +104,7 @@ def _support(study: Study) -> str:
     )
 
 
-def _inputs_table(study: Study, current: Model) -> Table:
+def _inputs_table(study: LocalSample, current: Model) -> CardTable:
     cohort, profile = study.sample.cohort, current.manifest.card.profile
     variables = current.variables | {name: cohort.columns[name].variable for name in study.sample.predictors}
     rows, absent = [], []
@@ -129,7 +129,7 @@ def _inputs_table(study: Study, current: Model) -> Table:
         )
     note = f"The model also reads these, which the patients lack: {', '.join(absent)}." if absent else ""
     columns = ("Input", "Missing", "Average here", "In the model's population", "")
-    return Table("How these patients differ", columns, tuple(rows), note)
+    return CardTable("How these patients differ", columns, tuple(rows), note)
 
 
 def _mean(variable: Variable, mean: float) -> str | None:

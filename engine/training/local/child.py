@@ -11,15 +11,18 @@ from typing import Any
 
 from engine.errors import GlycastError
 from engine.models.model import Model
-from engine.training.local.study import Study
-from engine.training.local.verdict import Method, Trained
+from engine.training.local.sample import LocalSample
+from engine.training.local.verdict import Trained, TrainingMethod
 
 _POLL_SECONDS = 0.05
 _UNHARMED = "Nothing was changed."
 
 
 def train_in_child(
-    study: Study, current: Model, method: Method | None, progress: Callable[[float | None, str], None]
+    study: LocalSample,
+    current: Model,
+    method: TrainingMethod | None,
+    progress: Callable[[float | None, str], None],
 ) -> Trained:
     """`progress` is called many times a second. If it raises, to cancel, the child is killed."""
     # A fork would copy the window's threads and Qt's state. Windows and frozen builds can only spawn.

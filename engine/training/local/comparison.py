@@ -7,15 +7,15 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Flags, Floats
-from engine.models.card import Figure, Findings, Table
+from engine.models.card import CardTable, Figure, Findings
 from engine.models.links import Question
-from engine.training import measures
 from engine.training.evaluation import (
     Predictions,
     by_year,
     cell,
     loss_difference,
     losses,
+    measures,
     outcomes_of,
     summary,
 )
@@ -82,7 +82,9 @@ def compare(sample: Sample, old: Predictions, new: Predictions, how: str) -> Fin
     ]
     rows.append(("Change in loss (below 0 is better)", None, cell(gain_of(sample, new, old).difference, 4)))
     tables = [
-        Table("The current and the new model", ("Measure", *both), tuple(rows), f"{how} Intervals are 95%."),
+        CardTable(
+            "The current and the new model", ("Measure", *both), tuple(rows), f"{how} Intervals are 95%."
+        ),
         _by_group(sample, both),
     ]
     if sample.question is Question.FUTURE:
@@ -118,7 +120,7 @@ def _groups(sample: Sample) -> Iterator[tuple[str, Flags]]:
             yield label, members
 
 
-def _by_group(sample: Sample, both: Mapping[str, Predictions]) -> Table:
+def _by_group(sample: Sample, both: Mapping[str, Predictions]) -> CardTable:
     names = ("MAE", "Coverage") if sample.question is Question.GLUCOSE else ("Observed/expected", "AUC")
     rows = []
     for label, members in _groups(sample):
@@ -126,15 +128,17 @@ def _by_group(sample: Sample, both: Mapping[str, Predictions]) -> Table:
         cells = (cell(each.get(name), 2) for name in names for each in found)
         rows.append((label, int(members.sum()), *cells))
     columns = (f"{name}, {which}" for name in names for which in ("current", "new"))
-    return Table("Both models, by group", ("Group", "Patients", *columns), tuple(rows), "Intervals are 95%.")
+    return CardTable(
+        "Both models, by group", ("Group", "Patients", *columns), tuple(rows), "Intervals are 95%."
+    )
 
 
-def _by_year(sample: Sample, both: Mapping[str, Predictions]) -> Table:
+def _by_year(sample: Sample, both: Mapping[str, Predictions]) -> CardTable:
     old, new = (by_year(sample, each) for each in both.values())
     before = {row[0]: row[-1] for row in old.rows}
     rows = tuple((row[0], row[1], before.get(row[0]), row[-1]) for row in new.rows)
     columns = ("Year", "Cases", "Observed/expected, current", "Observed/expected, new")
-    return Table("Both models, by year", columns, rows, new.note)
+    return CardTable("Both models, by year", columns, rows, new.note)
 
 
 def _calibration(sample: Sample, both: Mapping[str, Predictions]) -> Figure:

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.models.card import Table
+from engine.models.card import CardTable
 from engine.models.links import Question
 from engine.models.model import Model
-from engine.training.additive.model import fit_model
+from engine.training.default.model import fit_model
 from engine.training.evaluation import Predictions, cell
 from engine.training.local.comparison import Gain, gain_of
 from engine.training.local.recalibration import Scored, recalibrate
-from engine.training.local.study import Study, within_curve
+from engine.training.local.sample import LocalSample, within_curve
 from engine.training.local.verdict import Rung
 from engine.training.run import Run
 
@@ -46,10 +46,10 @@ class Climb:
     rung: Rung
     held_out: Mapping[Rung, Predictions]
     """Each patient's predictions, from that rung as fitted without them."""
-    table: Table
+    table: CardTable
 
 
-def climb(study: Study, current: Model, scored: Scored, run: Run) -> Climb:
+def climb(study: LocalSample, current: Model, scored: Scored, run: Run) -> Climb:
     sample = study.sample
     rungs = [each for each in Rung if each is not Rung.BASELINE or sample.question is Question.FUTURE]
     held_out = {rung: Predictions.empty(len(sample)) for rung in rungs}
@@ -80,7 +80,7 @@ def climb(study: Study, current: Model, scored: Scored, run: Run) -> Climb:
         )
         reached = rung if is_taken else reached
     columns = ("Step", "Change in loss", "Log-likelihood gained", "Taken")
-    return Climb(reached, held_out, Table("The steps that were tried", columns, tuple(rows), _RULE))
+    return Climb(reached, held_out, CardTable("The steps that were tried", columns, tuple(rows), _RULE))
 
 
 def _justifies(reached: Rung, rung: Rung, gain: Gain) -> bool:

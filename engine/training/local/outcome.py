@@ -10,17 +10,17 @@ from enum import Enum, auto
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.assessment.criteria import any_of
-from engine.assessment.guidelines import GUIDANCE, reaches
-from engine.assessment.rules import SCREENING_TESTS
+from engine.assessment.rules.criteria import any_of
+from engine.assessment.rules.guidelines import GUIDANCE, reaches
+from engine.assessment.rules.triage import SCREENING_TESTS
 from engine.errors import GlycastError
 from engine.models.links import Question
-from engine.sheets.answers import read_answer_column
-from engine.sheets.doubts import quoted
 from engine.sheets.headers import Meaning, meaning_of
 from engine.sheets.importing import Imported
 from engine.sheets.mapping import ColumnMapping
-from engine.sheets.measurements import Habits, read_measurement
+from engine.sheets.recognise.answers import read_answer_column
+from engine.sheets.recognise.doubts import quoted
+from engine.sheets.recognise.measurements import Habits, read_measurement
 from engine.training.local.times import Times, TimeUnit, holds_dates, read_days, read_times, unit_in
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cells import Cells

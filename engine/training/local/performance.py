@@ -8,16 +8,16 @@ import numpy as np
 from engine.models.card import Figure, Findings, Measure
 from engine.models.links import Question
 from engine.models.model import Model
-from engine.training import measures
 from engine.training.evaluation import (
     Predictions,
     evaluate,
+    measures,
     observed_over_expected,
     outcomes_of,
     predict,
 )
 from engine.training.evaluation.outcomes import observed_and_expected
-from engine.training.local.study import Study
+from engine.training.local.sample import LocalSample
 from engine.training.sample import Sample
 
 _CLOSE_ENOUGH = (0.87, 1.15)
@@ -39,7 +39,7 @@ class Performance:
         return next((each for each in self.findings.figures if each.title == "Calibration"), None)
 
 
-def performance_of(model: Model, study: Study) -> Performance:
+def performance_of(model: Model, study: LocalSample) -> Performance:
     sample, predictions = study.sample, predict(model, study.sample)
     findings = evaluate(sample, predictions)
     found = {each.name: each for each in findings.measures}

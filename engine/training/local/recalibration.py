@@ -12,11 +12,11 @@ from engine.arrays import Floats, Integers
 from engine.models.links import AmountLink, CurveLink, Link
 from engine.models.manifest import Calibration
 from engine.models.model import Model
-from engine.training.calibration import Freedom, fit_line
+from engine.training.calibration import FreeParameters, fit_line
 from engine.training.evaluation import Predictions
+from engine.training.evaluation.measures import negative_log_likelihood
 from engine.training.likelihood import log_loss, quantile_loss
 from engine.training.local.verdict import Rung
-from engine.training.measures import surprise
 from engine.training.sample import Sample
 from engine.variables.cohort import Rows
 
@@ -55,8 +55,8 @@ def recalibrate(current: Model, scored: Scored, rung: Rung, last_year: int) -> C
     score, count = old.apply(scored.raw, scored.patterns), 2 ** len(current.manifest.key_inputs)
     link: Link
     if isinstance(old.link, AmountLink):
-        freedom = Freedom.LEVEL_AND_SLOPE if rung is Rung.SLOPE else Freedom.LEVEL
-        line = fit_line(quantile_loss(sample.target, 0.5), score, np.zeros_like(scored.patterns), freedom)
+        free = FreeParameters.LEVEL_AND_SLOPE if rung is Rung.SLOPE else FreeParameters.LEVEL
+        line = fit_line(quantile_loss(sample.target, 0.5), score, np.zeros_like(scored.patterns), free)
         shifts, slope = line.intercepts, float(line.slopes[0])
         link = _resized(old.link, sample.target - shifts - slope * score, scored.spread)
     else:
@@ -133,7 +133,7 @@ def _grouped(
         by_end = link.risk(new, np.minimum(years, link.years[-1]))
         likelihood = 1 - by_end
         likelihood[is_case] = by_end[is_case] - link.risk(new[is_case], healthy_at[is_case])
-        return surprise(likelihood)
+        return negative_log_likelihood(likelihood)
 
     return weight, score, patterns[first], loss
 

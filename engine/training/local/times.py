@@ -9,9 +9,9 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.errors import GlycastError
-from engine.sheets.date_order import Calendar
 from engine.sheets.headers import Meaning
 from engine.sheets.importing import Imported
+from engine.sheets.recognise.date_order import Calendar
 from engine.variables.cells import Cells
 from engine.variables.dates import read_date
 from engine.variables.days import DAYS_A_YEAR, day_number

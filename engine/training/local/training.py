@@ -6,8 +6,7 @@ from datetime import date
 from msgspec.structs import replace
 
 from engine.assessment.answers import model_used
-from engine.assessment.criteria import has_prediabetes
-from engine.assessment.wording import Wording
+from engine.assessment.rules.criteria import has_prediabetes
 from engine.clinic import Population
 from engine.errors import GlycastError
 from engine.models.card import LOCALLY, NOT_BETTER, Findings, ModelCard
@@ -15,19 +14,20 @@ from engine.models.links import Question
 from engine.models.manifest import OWN_POPULATION, Calibration
 from engine.models.model import Model
 from engine.models.saved import SavedModel
-from engine.training.additive.drafting import draft_model
+from engine.training.default.drafting import draft_model
 from engine.training.evaluation import evaluate, predict
-from engine.training.export import export, profile
 from engine.training.local.check import dropped_table, flow_table
 from engine.training.local.comparison import compare, gain_of, in_words
 from engine.training.local.ladder import FOLDS, REFIT_EFFORT, climb
 from engine.training.local.performance import beats_chance, discrimination, is_backwards, performance_of
 from engine.training.local.recalibration import Scored, recalibrate
-from engine.training.local.study import Study, within_curve
-from engine.training.local.verdict import Method, Rung, Trained, Verdict
+from engine.training.local.sample import LocalSample, within_curve
+from engine.training.local.verdict import Rung, Trained, TrainingMethod, Verdict
+from engine.training.onnx.export import export, profile
 from engine.training.populations import with_reference
 from engine.training.recipes import recipe_named
 from engine.training.run import Run
+from engine.variables.wording import Wording
 
 _CROSS_VALIDATED = f"Each patient was judged by a model fitted without them ({FOLDS}-fold cross-validation)."
 _SET_ASIDE = "A fifth of the patients were set aside before training, and both models were judged on them."
@@ -35,7 +35,7 @@ _UNCHANGED = "Judged on the clinic's patients, with nothing fitted to them."
 _INHERITED = "From the original study: "
 
 
-def train(study: Study, current: Model, method: Method | None, run: Run) -> Trained:
+def train(study: LocalSample, current: Model, method: TrainingMethod | None, run: Run) -> Trained:
     if study.shortfall:
         raise GlycastError(study.shortfall)
     if is_backwards(discrimination(study.sample, predict(current, study.sample))):
@@ -45,7 +45,7 @@ def train(study: Study, current: Model, method: Method | None, run: Run) -> Trai
     return _by_ladder(study, current, run) if method is None else _by_recipe(study, current, method, run)
 
 
-def _by_ladder(study: Study, current: Model, run: Run) -> Trained:
+def _by_ladder(study: LocalSample, current: Model, run: Run) -> Trained:
     sample = study.sample
     climbed = climb(study, current, Scored.of(current, sample), run.within(0, 0.75))
     rung, steps = climbed.rung, Findings(tables=(climbed.table,))
@@ -76,7 +76,7 @@ def _by_ladder(study: Study, current: Model, run: Run) -> Trained:
     return Trained(Verdict.BETTER, reasons, _as_local(model, study), True, comparison)
 
 
-def _by_recipe(study: Study, current: Model, method: Method, run: Run) -> Trained:
+def _by_recipe(study: LocalSample, current: Model, method: TrainingMethod, run: Run) -> Trained:
     recipe = recipe_named(method.recipe, study.sample.question)
     effort = min(1.0, (method.minutes or recipe.full_minutes) / recipe.full_minutes)
     learning, unseen = study.sample.split(run.seed)
@@ -106,7 +106,7 @@ def _by_recipe(study: Study, current: Model, method: Method, run: Run) -> Traine
     return Trained(verdict, tuple(reasons), _as_local(model, study), True, comparison)
 
 
-def _unrelated(study: Study, current: Model) -> Trained:
+def _unrelated(study: LocalSample, current: Model) -> Trained:
     reason = (
         "No model picked out the cases better than chance. Check that the outcome is the right column, "
         "and that it was not sorted apart from the rest of the sheet."
@@ -115,7 +115,7 @@ def _unrelated(study: Study, current: Model) -> Trained:
 
 
 def _kept(
-    study: Study, current: Model, verdict: Verdict, reason: str, steps: Findings | None = None
+    study: LocalSample, current: Model, verdict: Verdict, reason: str, steps: Findings | None = None
 ) -> Trained:
     performance, steps = performance_of(current, study), steps or Findings()
     model = _adjusted(
@@ -126,7 +126,12 @@ def _kept(
 
 
 def _adjusted(
-    study: Study, current: Model, calibration: Calibration, rung: Rung, validation: str, findings: Findings
+    study: LocalSample,
+    current: Model,
+    calibration: Calibration,
+    rung: Rung,
+    validation: str,
+    findings: Findings,
 ) -> SavedModel:
     """The current model's files, under one calibration and with a card for this clinic."""
     old, provenance = current.manifest.card, study.sample.provenance
@@ -162,7 +167,7 @@ def _adjusted(
     )
 
 
-def _as_local(model: SavedModel, study: Study, is_new: bool = True) -> SavedModel:
+def _as_local(model: SavedModel, study: LocalSample, is_new: bool = True) -> SavedModel:
     card, sample = model.manifest.card, study.sample
     limits = card.limits
     if sample.question is Question.FUTURE and study.years < 5:

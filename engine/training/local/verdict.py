@@ -42,7 +42,7 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
-class Method:
+class TrainingMethod:
     """A study's recipe in place of the ladder."""
 
     recipe: str

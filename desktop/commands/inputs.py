@@ -1,0 +1,80 @@
+"""What the four commands share: the file, and the settings and models to read it with."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from desktop.commands.messages import tell
+from engine.assessment.assessment import Assessment, assess
+from engine.clinic import Clinic, Population, load_clinic
+from engine.errors import GlycastError
+from engine.models.acceptance import try_out
+from engine.models.active import ActiveModels
+from engine.models.library import active_models
+from engine.models.links import Question
+from engine.models.saved import SavedModel, read_model
+from engine.sheets.importing import Imported, import_file
+from engine.variables.cohort import Cohort
+
+
+@dataclass(frozen=True)
+class CommandInput:
+    file: Path
+    mapping: Path | None
+    clinic: Clinic
+    models: ActiveModels
+    today: date
+
+    @classmethod
+    def prepared(
+        cls, file: Path, mapping: Path | None, population: str | None, model_files: Sequence[Path]
+    ) -> Self:
+        """The workstation's settings and active models, with the options in their place for this run."""
+        clinic = load_clinic()
+        if population:
+            clinic = msgspec.structs.replace(clinic, population=Population(population))
+        return cls(file, mapping, clinic, active_models(clinic).replaced_by(_read(model_files)), date.today())
+
+    def imported(self, *, reserved: Collection[str] = (), inputs: Collection[str] | None = None) -> Imported:
+        """As `import_file`, whose notes are told."""
+        own = self.models.extra_variables
+        imported = import_file(
+            self.file, self.mapping, reserved=reserved, inputs=inputs, own=own, today=self.today
+        )
+        for note in imported.notes:
+            tell(note)
+        return imported
+
+    def patients(self) -> Cohort:
+        """The file's patients, once it is sure that the models can answer for them all."""
+        future = self.models[Question.FUTURE]
+        if future.manifest.prediabetes_only:
+            raise GlycastError(
+                f"“{future.manifest.name}” learned only from people with prediabetes, so it cannot "
+                "answer for everyone. Leave out that --model."
+            )
+        # This refuses a missing population now, and not after a long file has been read.
+        _ = future.calibration
+        return self.imported(inputs={name for each in Question for name in self.models[each].inputs}).cohort
+
+    def assessed(self) -> Assessment:
+        return assess(self.patients(), self.clinic, self.models, self.today)
+
+
+def _read(files: Sequence[Path]) -> list[SavedModel]:
+    models = [read_model(file) for file in files]
+    named: dict[Question, Path] = {}
+    for file, model in zip(files, models, strict=True):
+        try_out(model)
+        question = model.manifest.question
+        if question in named:
+            raise GlycastError(
+                f"{named[question].name} and {file.name} both answer the question '{question}'. "
+                "Give one --model for each question."
+            )
+        named[question] = file
+    return models

@@ -1,0 +1,1 @@
+"""Who may use the records: first set-up, signing in, the lock and accounts."""

@@ -1,0 +1,88 @@
+"""Automatic backups, made in the background while someone is signed in."""
+
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from desktop.records.waiting import wait_for
+from desktop.shell.workspace import Workspace
+from desktop.ui.failures import report
+from desktop.ui.jobs import JobProgress, Jobs
+from engine.errors import GlycastError
+
+if TYPE_CHECKING:
+    from engine.records.records import Records
+
+_CHECK_MS = 60_000
+
+
+class AutomaticBackups(QObject):
+    tried = Signal()
+    """A backup was made, or failed."""
+
+    def __init__(self, workspace: Workspace, window: QWidget) -> None:
+        super().__init__(window)
+        self._workspace, self._window = workspace, window
+        self.problem = ""
+        """Why the last automatic backup failed."""
+        self.jobs = Jobs(self)
+        self._timer = QTimer(self, interval=_CHECK_MS)
+        self._timer.timeout.connect(self.check)
+
+    def start(self) -> None:
+        self.problem = ""
+        self._timer.start()
+        self.check()
+
+    def check(self) -> None:
+        records, clinic = self._workspace.records, self._workspace.clinic
+        if records is None or self.jobs.busy:
+            return
+
+        def if_due(progress: JobProgress) -> object:
+            return records.backups.make(clinic, progress) if records.backups.is_due() else None
+
+        self.jobs.start(if_due, self._made, on_failure=self._failed)
+
+    def back_up(self, records: "Records", parent: QWidget) -> bool:
+        """Now, while the user waits."""
+        clinic = self._workspace.clinic
+        self.jobs.cancel()
+        return wait_for(
+            parent,
+            self.tr("Backing up the records"),
+            lambda progress: records.backups.make(clinic, progress),
+            self._made,
+            self.tr("The backup was not completed"),
+        )
+
+    def finish(self, records: "Records") -> None:
+        """The day's last changes do not wait for tomorrow's backup."""
+        self._timer.stop()
+        self.jobs.cancel()
+        clinic = self._workspace.clinic
+
+        def if_changed(progress: JobProgress) -> None:
+            if records.backups.is_due(timedelta(0)):
+                records.backups.make(clinic, progress)
+
+        wait_for(
+            self._window,
+            self.tr("Backing up the records"),
+            if_changed,
+            failure=self.tr("The backup was not completed"),
+        )
+
+    def _made(self, path: object) -> None:
+        if path:
+            self.problem = ""
+            self.tried.emit()
+
+    def _failed(self, error: BaseException) -> None:
+        cause = str(error) if isinstance(error, GlycastError) else type(error).__name__
+        is_news, self.problem = cause != self.problem, cause
+        self.tried.emit()
+        if is_news:
+            report(error, self._window, self.tr("The automatic backup was not completed"))

@@ -1,0 +1,262 @@
+"""What is open in the window. Screens read it, change it through its methods, and follow its signals."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date
+from enum import StrEnum
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from desktop.ui.failures import report
+from desktop.ui.jobs import JobProgress, Jobs
+from engine.clinic import Clinic, save_clinic
+from engine.variables.cohort import Cohort, Column
+from engine.variables.entries import cohort_of, visit_of, with_visit
+from engine.variables.visit import Visit
+
+if TYPE_CHECKING:
+    from engine.assessment.assessment import Assessment
+    from engine.assessment.patient import PatientAssessment
+    from engine.assessment.rules.triage import History
+    from engine.models.active import ActiveModels
+    from engine.records.patients.assessor import Assessor
+    from engine.records.patients.visits import PatientRecord
+    from engine.records.records import Records
+
+
+class Place(StrEnum):
+    """The screens of the sidebar."""
+
+    PATIENT = "patient"
+    WORKLIST = "worklist"
+    MODELS = "models"
+    SETTINGS = "settings"
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A patient to put in the form."""
+
+    visit: Visit = field(default_factory=dict)
+    row: int | None = None
+    """Their row in the open cohort, if they came from it."""
+    doubted: tuple[Column, ...] = ()
+    """Entries that read well alone but not in their sheet, such as those of a row that slipped sideways."""
+
+
+class Workspace(QObject):
+    clinic_changed = Signal()
+    models_changed = Signal()
+    cohort_opened = Signal()
+    """Other patients are open, so row numbers kept from before mean nothing."""
+    cohort_changed = Signal()
+    """`cohort` or `assessment` is another. `assessment` is None while the cohort is being assessed."""
+    row_corrected = Signal(int)
+    """Follows the `cohort_changed` that brings a correction's result."""
+    patient_changed = Signal()
+    """`visit` and `patient` are new: at every keystroke in the form."""
+    records_changed = Signal()
+    """Someone signed in or out, or what is stored has changed."""
+
+    # Requests, which the window answers.
+    opening_requested = Signal(Opening)
+    place_requested = Signal(Place)
+    import_requested = Signal()
+    cover_requested = Signal(object)
+    noticed = Signal(str)
+
+    def __init__(self, clinic: Clinic, *, demo: bool = False, today: date | None = None) -> None:
+        super().__init__()
+        self.clinic = clinic
+        self.demo = demo
+        """In the demo the patients are made up, and nothing is saved."""
+        self._today = today
+        self._forget_models()
+        self.cohort: Cohort | None = None
+        self.assessment: Assessment | None = None
+        self.has_corrections = False
+        """Whether `cohort` has been corrected since it was opened, and is kept nowhere else."""
+        self.visit: Visit = {}
+        """What the form holds now."""
+        self.patient: PatientAssessment | None = None
+        self.records: Records | None = None
+        """The store, while someone is signed in."""
+        self.may_administer = True
+        """True for an administrator, and for anyone while there are no accounts."""
+        self.jobs = Jobs(self)
+        """For work that concerns the whole window, which shows its progress at the foot."""
+        self.assessing = Jobs(self)
+        self._assessed_with: object = None
+        self._corrected: set[int] = set()
+        self.records_changed.connect(self._follow_records)
+
+    @property
+    def today(self) -> date:
+        return self._today or date.today()
+
+    # Settings and models
+
+    @property
+    def models(self) -> "ActiveModels":
+        return self._models()
+
+    @property
+    def assessor(self) -> "Assessor":
+        """What a visit that is stored now is assessed with."""
+        from engine.records.patients.assessor import Assessor
+
+        return Assessor(self.clinic, self.models, self.today)
+
+    def set_clinic(self, clinic: Clinic) -> None:
+        """Save the settings, and work out again whatever depends on them."""
+        before = self.clinic
+        if clinic == before:
+            return
+        if not self.demo:
+            save_clinic(clinic)
+        self.clinic = clinic
+        if clinic.population != before.population:
+            self._forget_models()
+            self.models_changed.emit()
+        self.clinic_changed.emit()
+        if _deciding(clinic) != _deciding(before):
+            self._assess_afresh()
+
+    def reload_models(self) -> None:
+        """Call after a model is activated, rolled back or removed."""
+        self._forget_models()
+        self.models_changed.emit()
+        self._assess_afresh()
+
+    def _forget_models(self) -> None:
+        # A job that is still loading the old models fills the old cache, and so never this one.
+        self._models = cache(partial(_active_models, self.clinic))
+
+    # The open cohort
+
+    def open_cohort(self, cohort: Cohort | None) -> None:
+        """Put these patients on the worklist, or with None close it. They are assessed in the background."""
+        self.cohort, self.has_corrections = cohort, False
+        self._corrected.clear()
+        self.cohort_opened.emit()
+        self._assess_afresh()
+
+    def correct_row(self, row: int, visit: Visit, *, stored: bool = False) -> None:
+        """Replace one patient's entries. The old assessment stays on show until the new one is ready."""
+        assert self.cohort is not None
+        self.cohort = with_visit(self.cohort, row, visit)
+        self.has_corrections |= not stored
+        self._corrected.add(row)
+        self._assess()
+
+    def _assess_afresh(self) -> None:
+        self.assessment = None
+        self._assess()
+        self.cohort_changed.emit()
+
+    def _assess(self) -> None:
+        cohort, clinic, today = self.cohort, self.clinic, self.today
+        if cohort is None or clinic.population is None:
+            self.assessing.cancel()
+            return
+        records, load_models = self.records, self._models
+        self._assessed_with = self._state_of_records()
+
+        def work(_progress: JobProgress) -> "Assessment":
+            from engine.assessment.assessment import assess
+
+            # A stored patient's earlier visits may hold a result that rules out any risk.
+            patients, history = records.recalled(cohort, today) if records else (cohort, None)
+            return assess(patients, clinic, load_models(), today, history)
+
+        def arrived(assessment: "Assessment") -> None:
+            self.assessment = assessment
+            self.cohort_changed.emit()
+            corrected, self._corrected = self._corrected, set()
+            for row in corrected:
+                self.row_corrected.emit(row)
+
+        def failed(error: BaseException) -> None:
+            self.assessment = None
+            self.cohort_changed.emit()
+            report(error, title=self.tr("The patients could not be assessed"))
+
+        self.assessing.start(work, arrived, self.tr("Assessing patients"), failed)
+
+    def _state_of_records(self) -> object:
+        return self.records and (self.records, self.records.revision)
+
+    def _follow_records(self) -> None:
+        if self._state_of_records() != self._assessed_with:
+            self._assess()
+
+    # The open patient
+
+    def open_row(self, row: int) -> None:
+        """Show a patient of the open cohort. Like `open_visit`, it asks about unsaved edits and audits."""
+        self.opening_requested.emit(self.opening_of(row))
+
+    def opening_of(self, row: int) -> Opening:
+        assert self.cohort is not None
+        visit = visit_of(self.cohort, row)
+        return Opening(visit, row, _doubted(self.cohort.take([row]), visit))
+
+    def open_stored(self, record: "PatientRecord", number: int) -> None:
+        """Show a stored visit. What its sheet left in doubt is in doubt still."""
+        visit = record.visit(number)
+        self.opening_requested.emit(Opening(visit, doubted=_doubted(record.entries(number), visit)))
+
+    def open_visit(self, visit: Visit) -> None:
+        self.opening_requested.emit(Opening(visit))
+
+    def assess_one(self, cohort: Cohort, history: "History | None" = None) -> "PatientAssessment":
+        from engine.assessment.assessment import assess
+
+        return assess(cohort, self.clinic, self.models, self.today, history).patient(0)
+
+    def set_patient(self, visit: Visit, patient: "PatientAssessment | None") -> None:
+        self.visit, self.patient = visit, patient
+        self.patient_changed.emit()
+
+    # Records
+
+    def set_records(self, records: "Records | None", *, may_administer: bool) -> None:
+        self.records, self.may_administer = records, may_administer
+        self.records_changed.emit()
+
+    def audit(self, action: str, subject: str) -> None:
+        """Note that the signed-in person viewed, imported, exported, printed or activated something."""
+        if self.records is not None:
+            self.records.audit(action, subject)
+
+    # The window
+
+    def go_to(self, place: Place) -> None:
+        self.place_requested.emit(place)
+
+    def cover(self, page: QWidget | None) -> None:
+        """Hide every screen and dialog behind this page, keeping their work. None brings them back."""
+        self.cover_requested.emit(page)
+
+    def notify(self, text: str) -> None:
+        """A passing confirmation at the foot of the window, such as "Saved"."""
+        self.noticed.emit(text)
+
+
+def _doubted(entries: Cohort, visit: Visit) -> tuple[Column, ...]:
+    """The faults of a cohort of one that would be lost by reading its visit afresh."""
+    faulty = [each for each in entries.columns.values() if each.faults[0]]
+    alone = cohort_of([visit], [each.variable for each in faulty])
+    return tuple(replace(each, header="") for each in faulty if not alone.column(each.variable).faults[0])
+
+
+def _active_models(clinic: Clinic) -> "ActiveModels":
+    from engine.models.library import active_models
+
+    return active_models(clinic)
+
+
+def _deciding(clinic: Clinic) -> tuple[object, ...]:
+    return (clinic.population, clinic.guideline, clinic.raised_from, clinic.high_from, clinic.units)

@@ -1,0 +1,67 @@
+"""What the wizard's pages share: the work so far, and one layout."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget, QWizardPage
+
+from desktop.models.findings import FigureView
+from desktop.shell.workspace import Workspace
+from desktop.ui.theme import SPACE, Tone, Type
+from desktop.ui.widgets import STRETCH, Label, column, panel, row, scrolling
+from desktop.wizard.sources import Examined, Source
+from engine.models.card import Figure
+from engine.training.local.outcome import OutcomeChoice
+from engine.training.local.verdict import Trained
+
+STEPS = 7
+
+
+@dataclass
+class Retraining:
+    """Each page fills in its own part, from those before it."""
+
+    workspace: Workspace
+    choice: OutcomeChoice
+    source: Source | None = None
+    examined: Examined | None = None
+    trained: Trained | None = None
+
+
+class WizardPage(QWizardPage):
+    def __init__(self, work: Retraining, number: int, title: str) -> None:
+        super().__init__()
+        self.work = work
+        self.setAccessibleName(title)
+        self._area = scrolling(QWidget())
+        self._area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self._area.setAccessibleName(title)
+        place = Label(self.tr("Step {} of {}").format(number, STEPS), Type.CAPTION, Tone.MUTED)
+        self.body = column(column(place, Label(title, Type.TITLE), gap=0), gap=SPACE * 3 // 2, margin=SPACE)
+        self.body.addWidget(self._area, 1)
+        self.setLayout(self.body)
+
+    def pin(self, widget: QWidget) -> None:
+        """Put a widget under the title, where it does not scroll away."""
+        self.body.insertWidget(self.body.count() - 1, widget)
+
+    def fill(self, *parts: QWidget) -> None:
+        """Show these in place of what was there."""
+        content = panel(column(*parts, STRETCH, gap=2 * SPACE))
+        content.setContentsMargins(0, 0, SPACE, 0)
+        content.setObjectName("scrolled")
+        self._area.setWidget(content)
+
+
+def paragraphs(sentences: Iterable[str]) -> QWidget:
+    return panel(column(*(Label(sentence, wrap=True) for sentence in sentences), STRETCH))
+
+
+def words_and_chart(sentences: Iterable[str], figure: Figure | None) -> QWidget:
+    if figure is None:
+        return paragraphs(sentences)
+    layout = row(paragraphs(sentences), FigureView(figure), gap=3 * SPACE)
+    layout.setStretch(0, 2)
+    layout.setStretch(1, 3)
+    return panel(layout)

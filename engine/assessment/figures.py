@@ -1,0 +1,89 @@
+"""What the rules and the models gave for each patient of a cohort."""
+
+from dataclasses import dataclass, fields, replace
+from datetime import date
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Integers
+from engine.assessment.codes import Status, Step
+from engine.assessment.rules.triage import History, Triage
+from engine.clinic import Clinic
+from engine.models.active import ActiveModels
+from engine.models.links import Question
+from engine.variables.cohort import Cohort, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class CohortFigures:
+    """One row a patient in every array, with NaN for an answer that does not apply."""
+
+    cohort: Cohort
+    clinic: Clinic
+    models: ActiveModels
+    today: date
+    history: History
+
+    statuses: Integers
+    """Each `Status.code`, as the next two hold each `Step.code` and `Band.code` or `NO_BAND`."""
+    steps: Integers
+    bands: Integers
+    next_test_due: Floats
+    """Day numbers."""
+    prediabetes: Flags
+    risks: Floats
+    """A column for each of `YEARS`; NaN past the horizon."""
+    risk_low: Floats
+    risk_high: Floats
+    undiagnosed_risk: Floats
+    questionnaire_risk: Floats
+    glucose: Floats
+    """The estimate and the ends of its 90% interval."""
+
+    def __len__(self) -> int:
+        return len(self.cohort)
+
+    @property
+    def horizon(self) -> int:
+        """The years that the headline figure covers: 5, or fewer for a local model."""
+        return int(self.models[Question.FUTURE].curve_link.horizon)
+
+    @property
+    def risk(self) -> Floats:
+        return self.risks[:, self.horizon - 1]
+
+    @property
+    def risk_range(self) -> tuple[Floats, Floats]:
+        """What is shown in place of `risk`; NaN where one figure will do."""
+        return self.risk_low, self.risk_high
+
+    @property
+    def assessed(self) -> Flags:
+        rows: Flags = self.statuses == Status.ASSESSED.code
+        return rows
+
+    @property
+    def test_due_now(self) -> Flags:
+        return np.array([step.is_test_first or step is Step.CONFIRM for step in Step])[self.steps]
+
+    @cached_property
+    def triage(self) -> Triage:
+        return Triage(self.cohort, self.clinic.guideline, self.today, self.history)
+
+    def figures(self, question: Question) -> Floats:
+        """The one number that answers a question."""
+        return {
+            Question.FUTURE: self.risk,
+            Question.UNDIAGNOSED: self.undiagnosed_risk,
+            Question.GLUCOSE: self.glucose[:, 0],
+            Question.QUESTIONNAIRE: self.questionnaire_risk,
+        }[question]
+
+    def take(self, rows: Rows) -> Self:
+        held = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays: dict[str, Any] = {
+            name: each[rows] for name, each in held.items() if isinstance(each, np.ndarray)
+        }
+        return replace(self, cohort=self.cohort.take(rows), history=self.history.take(rows), **arrays)

@@ -1,0 +1,1 @@
+"""What a patient can change, and the risk that would follow."""

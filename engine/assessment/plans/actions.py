@@ -1,0 +1,210 @@
+"""What a person can change, how far, and the risk that follows. `resources/actions.toml` holds the facts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+from typing import Literal, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Flags, Floats, Integers
+from engine.assessment.evidence.ranges import with_hazard_ratio
+from engine.assessment.rules.criteria import answered, is_overweight, overweight_from
+from engine.models.model import Model
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort, Column, Rows
+
+NO_TRIAL = -1
+
+
+class LinkedChange(msgspec.Struct, frozen=True):
+    variable: str
+    per_kg: float
+    within: tuple[float, float]
+
+
+class Action(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    variable: str
+    kind: Literal["share", "amount", "answer"] = "amount"
+    steps: tuple[float, ...] = ()
+    most: float = 1
+    most_worse: float = 1
+    tick: float = 1
+    within: tuple[float, float] = (0, 1)
+    effort: float = 0
+    is_weight_loss: bool = False
+    linked: tuple[LinkedChange, ...] = ()
+
+
+class PreventionTrial(msgspec.Struct, frozen=True):
+    key: str
+    at_least: dict[str, float]
+    hazard_ratio: float
+
+
+class WeightEffect(msgspec.Struct, frozen=True):
+    hazard_ratio: float
+    per_cent: float
+
+
+class ActionCatalogue(msgspec.Struct, frozen=True):
+    weight_loss_under_age: int
+    underweight_under: float
+    usual_height: dict[str, float]
+    first_in_prediabetes: dict[str, float]
+    strongest_weight_effect: WeightEffect
+    actions: dict[str, Action]
+    trials: tuple[PreventionTrial, ...]
+
+
+ACTION_CATALOGUE = msgspec.toml.decode(
+    (files("resources") / "actions.toml").read_bytes(), type=ActionCatalogue
+)
+ACTIONS = ACTION_CATALOGUE.actions
+_WEIGHT = list(ACTIONS).index("weight")
+ACTION_INPUTS = ("age", "sex", "ethnicity", "height", "bmi", "weight_loss_advised", "weight", "active")
+"""What decides who may do what, whichever model is in use."""
+
+
+def amounts_of(named: Mapping[str, float]) -> Floats:
+    """One plan, as a row with a column for each action."""
+    return np.array([named.get(name, 0.0) for name in ACTIONS], dtype=np.float64)
+
+
+def named(amounts: Floats) -> dict[str, float]:
+    return {name: float(amount) for name, amount in zip(ACTIONS, amounts, strict=True) if amount}
+
+
+def cohort_from(model: Model, values: Mapping[str, Floats]) -> Cohort:
+    """A cohort of values that are already checked and in the catalogue's units, less another model's own."""
+    size, variables = len(values["age"]), CATALOGUE | model.variables
+    zeros = np.zeros(size, dtype=np.int8)
+    return Cohort(size).with_columns(
+        Column(variables[name], each, zeros, zeros) for name, each in values.items() if name in variables
+    )
+
+
+@dataclass(frozen=True)
+class PlanScorer:
+    """Assessed patients, and what changes would do to their future risk. `amounts` has a row for each."""
+
+    model: Model
+    values: Mapping[str, Floats]
+    prediabetes: Flags
+
+    @classmethod
+    def of(cls, model: Model, usable: Cohort, prediabetes: Flags) -> Self:
+        return cls(
+            model, {name: usable.values(name) for name in (*model.inputs, *ACTION_INPUTS)}, prediabetes
+        )
+
+    def __len__(self) -> int:
+        return len(self.prediabetes)
+
+    def take(self, rows: Rows) -> Self:
+        values = {name: each[rows] for name, each in self.values.items()}
+        return type(self)(self.model, values, self.prediabetes[rows])
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        return cohort_from(self.model, self.values)
+
+    @cached_property
+    def too_old_for_weight_loss(self) -> Flags:
+        old = self.values["age"] >= ACTION_CATALOGUE.weight_loss_under_age
+        rows: Flags = old & (self.values["weight_loss_advised"] != 1)
+        return rows
+
+    @cached_property
+    def may_lose_weight(self) -> Flags:
+        return is_overweight(self.cohort) & ~self.too_old_for_weight_loss
+
+    @cached_property
+    def limits(self) -> tuple[Floats, Floats]:
+        """How far each action may go the wrong way, and the right way; 0 where it does not apply."""
+        worst, best = np.zeros((2, len(self), len(ACTIONS)))
+        for position, (name, action) in enumerate(ACTIONS.items()):
+            worse, better = self._room(name, action)
+            allowed = self.may_lose_weight if action.is_weight_loss else True
+            worst[:, position] = -np.clip(np.nan_to_num(worse), 0, action.most_worse)
+            best[:, position] = np.clip(np.nan_to_num(better), 0, action.most) * allowed
+        return worst, best
+
+    def curves(self, amounts: Floats, years: ArrayLike) -> tuple[Floats, Integers]:
+        """Each patient's curve after their changes, and the trial that it comes from, if any."""
+        curves = self._with_moved_inputs(amounts, years)
+        sources = np.full(len(self), NO_TRIAL)
+        for number, trial in enumerate(ACTION_CATALOGUE.trials):
+            needed = amounts_of(trial.at_least)
+            rows = np.flatnonzero(self.prediabetes & ((amounts >= needed) | (needed == 0)).all(axis=1))
+            if len(rows):
+                # A trial's ratio stands for every improvement, so only changes for the worse move an input.
+                unimproved = self.take(rows)._with_moved_inputs(np.minimum(amounts[rows], 0), years)
+                found = with_hazard_ratio(unimproved, trial.hazard_ratio)
+                lower = found[:, -1] < curves[rows, -1]
+                curves[rows[lower]], sources[rows[lower]] = found[lower], number
+        return curves, sources
+
+    def figures(self, amounts: Floats) -> Floats:
+        return self.curves(amounts, [self.model.curve_link.horizon])[0][:, 0]
+
+    def changed(self, amounts: Floats) -> Cohort:
+        """The patients' inputs after their changes, with everything that moves along."""
+        values = dict(self.values)
+        for action, amount in zip(ACTIONS.values(), amounts.T, strict=True):
+            if not amount.any() or action.variable not in values:
+                continue
+            if action.kind == "share":
+                values["weight"], values["bmi"] = (
+                    values[each] * (1 - amount / 100) for each in ("weight", "bmi")
+                )
+                for link in action.linked:
+                    if link.variable in values:
+                        change = link.per_kg * self._kilograms * amount / 100
+                        values[link.variable] = _moved(values[link.variable], change, link.within)
+            else:
+                change = amount if action.kind == "answer" else -amount
+                values[action.variable] = _moved(values[action.variable], change, action.within)
+        return cohort_from(self.model, values)
+
+    def _with_moved_inputs(self, amounts: Floats, years: ArrayLike) -> Floats:
+        """A change in weight counts for no more than trials found, and never the wrong way."""
+        curves = self.model.curve(self.changed(amounts), years)
+        lost, strongest = amounts[:, _WEIGHT], ACTION_CATALOGUE.strongest_weight_effect
+        if not lost.any():
+            return curves
+        unchanged = self.model.curve(self.changed(amounts * (np.arange(len(ACTIONS)) != _WEIGHT)), years)
+        furthest = with_hazard_ratio(
+            unchanged, strongest.hazard_ratio ** (lost[:, None] / strongest.per_cent)
+        )
+        bounded: Floats = np.clip(curves, np.minimum(unchanged, furthest), np.maximum(unchanged, furthest))
+        return bounded
+
+    def _room(self, name: str, action: Action) -> tuple[ArrayLike, ArrayLike]:
+        """How far the action could go for the worse and for the better. Unknown values leave no room."""
+        if action.kind == "share":
+            to_limit = 100 * (1 - overweight_from(self.cohort) / self.values["bmi"])
+            advised = self.prediabetes * ACTION_CATALOGUE.first_in_prediabetes[name]
+            return action.most_worse, np.maximum(to_limit, advised)
+        value, (low, high) = self.cohort.values(action.variable), action.within
+        in_model = action.variable in self.model.inputs
+        if action.kind == "amount":
+            return (high - value) * in_model, (value - low) * in_model
+        in_trial = self.prediabetes & any(name in trial.at_least for trial in ACTION_CATALOGUE.trials)
+        return value * in_model, (1 - value) * (in_model | in_trial)
+
+    @cached_property
+    def _kilograms(self) -> Floats:
+        usual, height, weight = ACTION_CATALOGUE.usual_height, self.values["height"], self.values["weight"]
+        stand_in = np.where(answered(self.cohort, "sex", "male"), usual["male"], usual["female"])
+        metres = np.where(np.isnan(height), stand_in, height) / 100
+        return np.where(np.isnan(weight), self.values["bmi"] * metres**2, weight)
+
+
+def _moved(values: Floats, change: Floats, within: tuple[float, float]) -> Floats:
+    """A value that already lies beyond an end goes no further that way."""
+    moved: Floats = np.clip(values + change, np.minimum(values, within[0]), np.maximum(values, within[1]))
+    return moved

@@ -1,0 +1,1 @@
+"""Why a patient has the figure that is shown."""

@@ -1,0 +1,113 @@
+"""From a model's contributions to reasons in the clinic's words that add up to the figure shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.assessment.reasons.explanation import Explanation, Reason
+from engine.models.model import Model
+from engine.text.messages import Message, message
+from engine.variables.catalogue import Variable, in_group
+from engine.variables.cohort import Cohort
+from engine.variables.wording import label_of, value_of
+
+_RELATED = {
+    "body_size": ("bmi", "weight", "waist", "height"),
+    "blood_pressure": ("systolic_bp", "diastolic_bp", "hypertension", "bp_medication"),
+    "lipids": (*in_group("lipids"), "high_cholesterol"),
+    "liver": (*in_group("liver"), "fatty_liver"),
+    "kidney": in_group("kidney", "urine"),
+    "blood_count": in_group("blood_count", "differential"),
+    "smoking": ("smoking", "ever_smoked"),
+    "diet": ("daily_fruit", "daily_vegetables"),
+    "wellbeing": in_group("wellbeing"),
+}
+_GROUP_OF = {name: group for group, names in _RELATED.items() for name in names}
+
+
+@dataclass(frozen=True)
+class Effects:
+    """Contributions in the figure's own terms: `typical` plus a row of `values` is that patient's figure."""
+
+    typical: Floats
+    values: Floats
+    figures: Floats
+
+
+def effects_of(model: Model, cohort: Cohort) -> Effects:
+    """Each contribution keeps its share of the distance from the typical figure to the patient's."""
+    contributions, link = model.contributions(cohort), model.calibration.link
+    typical, figures = link.figure(contributions.typical), model.figure(cohort)
+    total = contributions.values.sum(axis=1)
+    # Where contributions cancel, the ratio is 0/0, and its limit is the link's slope.
+    span = np.where(np.abs(total) < 1e-3, 1e-3, total)
+    slope = (link.figure(contributions.typical + span) - typical) / span
+    values = contributions.values * slope[:, None]
+    # The graph runs in single precision. The start absorbs its last digits, so that the sum is exact.
+    return Effects(figures - values.sum(axis=1), values, figures)
+
+
+def explanation_of(model: Model, patient: Cohort) -> Explanation:
+    effects = effects_of(model, patient)
+    effect_of = dict(zip(model.inputs, effects.values[0].tolist(), strict=True))
+    value = {name: float(patient.values(name)[0]) for name in model.inputs}
+    known = [name for name in model.inputs if not np.isnan(value[name])]
+    reasons = []
+    for group, names in related_inputs(known).items():
+        names.sort(key=lambda name: -abs(effect_of[name]))
+        parts = tuple(
+            Reason(finding(model.variables[each], value[each]), effect_of[each], (each,)) for each in names
+        )
+        reasons.append(parts[0] if len(parts) == 1 else _together(group, parts))
+    if len(known) < len(model.inputs):
+        unknown = sum(effect for name, effect in effect_of.items() if name not in known)
+        reasons.append(Reason(Message("reason.not_measured"), unknown))
+    reasons.sort(key=lambda reason: -abs(reason.effect))
+    return Explanation(float(effects.typical[0]), tuple(reasons), float(effects.figures[0]))
+
+
+def attention_of(model: Model, patient: Cohort, *, by_panel: bool) -> tuple[Reason, ...]:
+    """The share of a TabNet's attention that went to each input or panel, the largest first."""
+    shares: dict[str, float] = {}
+    for name, share in zip(model.inputs, model.attention(patient)[0].tolist(), strict=True):
+        key = "" if not patient.known(name)[0] else _GROUP_OF.get(name, name) if by_panel else name
+        shares[key] = shares.get(key, 0) + share
+
+    def label(key: str) -> Message:
+        if not key:
+            return Message("reason.not_measured")
+        return Message(f"group.{key}") if by_panel and key in _RELATED else label_of(model.variables[key])
+
+    total = sum(shares.values()) or 1
+    return tuple(
+        Reason(label(key), shares[key] / total) for key in sorted(shares, key=lambda key: -shares[key])
+    )
+
+
+def related_inputs(names: Sequence[str]) -> dict[str, list[str]]:
+    """Inputs that are best read together, by group. Any other is a group of one, under its own name."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(_GROUP_OF.get(name, name), []).append(name)
+    return groups
+
+
+def finding(variable: Variable, value: float) -> Message:
+    key = "reason.answer" if variable.answers else "reason.number"
+    return message(key, label=label_of(variable), value=value_of(variable, value))
+
+
+def _together(group: str, parts: tuple[Reason, ...]) -> Reason:
+    label = Message(f"group.{group}")
+    by_name = {part.inputs[0]: part.label for part in parts}
+    if by_name.keys() == {"systolic_bp", "diastolic_bp"}:
+        pressures = {name: each.values["value"] for name, each in by_name.items()}
+        label = message("reason.pressure", **pressures)
+    elif by_name.keys() == {"bmi", "waist"}:
+        label = message("reason.bmi_and_waist", **by_name)
+    elif group == "smoking":
+        # Beside a falling bar, the bare word would read as if smoking helped.
+        label = by_name["smoking"]
+    return Reason(label, sum(part.effect for part in parts), tuple(by_name), parts)

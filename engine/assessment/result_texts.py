@@ -1,0 +1,183 @@
+"""A cohort's columns of words. Each distinct text is built once, however many rows share it."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Flags, Floats, Integers, Texts
+from engine.assessment.codes import Status, Step
+from engine.assessment.figures import CohortFigures
+from engine.assessment.plans.actions import PlanScorer, named
+from engine.assessment.plans.descriptions import plan_effect, plan_title, range_after
+from engine.assessment.plans.suggestions import COMBINATIONS, NO_PLAN, first_plans
+from engine.assessment.reasons.effects import finding, related_inputs
+from engine.assessment.remarks import MEDICINE_WORDS, Remark, fault_words, missing_words, remarks_on
+from engine.models.links import Question
+from engine.models.model import Model
+from engine.text.messages import Chance, Message, message
+from engine.variables.cohort import Cohort, Column
+from engine.variables.wording import Wording
+
+_MOST_RAISING, _MOST_LOWERING = 3, 2
+_NOTABLE = 0.05
+"""On the score's scale: about 5% of the risk."""
+
+
+def next_steps(assessment: CohortFigures) -> Texts:
+    say, steps = _wording(assessment), tuple(Step)
+    actions = [remark for remark in remarks_on(assessment) if remark.kind == "action"]
+
+    def words(row: int) -> str:
+        return " ".join([say(steps[assessment.steps[row]].words), *_said(say, actions, row)])
+
+    return _by_distinct([assessment.steps, *(action.rows for action in actions)], words)
+
+
+def notes(assessment: CohortFigures) -> Texts:
+    say = _wording(assessment)
+    remarks = [remark for remark in remarks_on(assessment) if remark.kind != "action"]
+    refused = np.where(assessment.statuses == Status.NOT_ELIGIBLE.code, assessment.steps, -1)
+
+    def words(row: int) -> str:
+        reason = [say(tuple(Step)[refused[row]].headline) + "."] if refused[row] >= 0 else []
+        return " ".join(reason + _said(say, remarks, row))
+
+    texts = _by_distinct([refused, *(remark.rows for remark in remarks)], words)
+    rows = np.flatnonzero(assessment.triage.entry_problem)
+    if len(rows):
+        texts[rows] = _joined(texts[rows], _problems(assessment.take(rows)))
+    return texts
+
+
+def drivers(assessment: CohortFigures) -> Texts:
+    """What moves the future risk most. Related inputs count together, and the strongest is named."""
+    texts = np.full(len(assessment), "", dtype=object)
+    if not assessment.assessed.any():
+        return texts
+    say, model = _wording(assessment), assessment.models[Question.FUTURE]
+    patients = assessment.triage.usable.take(assessment.assessed)
+    pulls = _pulls(model, patients) * ~np.isnan(patients.matrix(model.inputs))
+    members = np.array([np.isin(model.inputs, names) for names in related_inputs(model.inputs).values()])
+
+    def strongest(pulls: Floats, count: int, key: str) -> Texts:
+        totals, listed = pulls @ members.T, np.full(len(patients), "", dtype=object)
+        for groups in np.argsort(-totals, axis=1).T[:count]:
+            notable = totals[np.arange(len(groups)), groups] >= _NOTABLE
+            positions = np.where(notable, (pulls * members[groups]).argmax(axis=1), -1)
+            listed = _joined(listed, _findings(model, patients, positions, say), "; ")
+        return np.where(listed == "", listed, f"{say(Message(key))} " + listed + ".")
+
+    said = _joined(
+        strongest(pulls, _MOST_RAISING, "drivers.raised"),
+        strongest(-pulls, _MOST_LOWERING, "drivers.lowered"),
+    )
+    said[said == ""] = say(Message("drivers.none"))
+    texts[assessment.assessed] = said
+    return texts
+
+
+def suggestions(assessment: CohortFigures) -> tuple[Texts, Floats]:
+    """Each patient's first suggestion, and the risk with it."""
+    say, assessed = _wording(assessment), np.flatnonzero(assessment.assessed)
+    texts, lowered = np.full(len(assessment), "", dtype=object), np.full(len(assessment), np.nan)
+    everyone = PlanScorer.of(
+        assessment.models[Question.FUTURE], assessment.triage.usable, assessment.prediabetes
+    )
+    plans, lowered[assessed] = first_plans(everyone.take(assessed), assessment.risk[assessed])
+    rows, plans = assessed[plans != NO_PLAN], plans[plans != NO_PLAN]
+    risk, weight = assessment.risk[rows], everyone.values["weight"][rows]
+    ends = np.array(assessment.risk_range)[:, rows]
+    before = np.where(np.isnan(ends), risk, ends)
+    after = range_after(before, risk, lowered[rows])
+
+    def title(row: int) -> str:
+        return say(plan_title(named(COMBINATIONS[plans[row]]), float(weight[row])))
+
+    def effect(row: int) -> str:
+        words = plan_effect(Chance(*before[:, row]), Chance(*after[:, row]), lowered[rows[row]] - risk[row])
+        return say(message("plan.sentence", title="", effect=words))
+
+    counts = np.floor(np.concatenate([before, after]) * 100 + 0.5)
+    texts[rows] = _by_distinct([plans, weight], title) + _by_distinct(list(counts), effect)
+    return texts, lowered
+
+
+def _problems(assessment: CohortFigures) -> Texts:
+    """Where each row is in its file, and what to put right in it."""
+    say, cohort, triage = _wording(assessment), assessment.cohort, assessment.triage
+    texts = np.full(len(cohort), "", dtype=object)
+
+    def add(rows: Flags, words: Texts | str) -> None:
+        texts[rows] = _joined(texts[rows], np.asarray(words, dtype=object))
+
+    for column in cohort.columns.values():
+        if column.faults.any():
+            add(column.faults != 0, _faults(column.take(column.faults != 0), say))
+    for name, missing in triage.missing.items():
+        add(missing & (assessment.statuses == Status.NEEDS_REVIEW.code), say(missing_words(name)))
+    add(triage.unexplained_medicine, say(MEDICINE_WORDS))
+    if cohort.source_rows is not None:
+        rows = texts != ""
+        file = say(message("problem.file", file=cohort.source)) if cohort.source else ""
+        numbers = cohort.source_rows[rows].astype(str).astype(object)
+        texts[rows] = f"{say(Message('problem.row'))} " + numbers + f"{file}: " + texts[rows]
+    return texts
+
+
+def _faults(faulty: Column, say: Wording) -> Texts:
+    keys = (faulty.faults, faulty.typed, faulty.units, faulty.cells, faulty.derived)
+    return _by_distinct([key for key in keys if key is not None], lambda row: say(fault_words(faulty, row)))
+
+
+def _findings(model: Model, patients: Cohort, positions: Integers, say: Wording) -> Texts:
+    """For each patient, the model's input at that position with its value; nothing for -1."""
+    texts = np.full(len(patients), "", dtype=object)
+    for position, (name, variable) in enumerate(model.variables.items()):
+        rows, unit = positions == position, variable.unit(say.units.get(name))
+        shown, places = np.unique(
+            unit.from_held(patients.values(name)[rows]).round(unit.decimals), return_inverse=True
+        )
+        words = [say.inline(finding(variable, unit.to_held(value))) for value in shown.tolist()]
+        texts[rows] = np.array(words, dtype=object)[places]
+    return texts
+
+
+def _joined(first: Texts, second: Texts, gap: str = " ") -> Texts:
+    gaps = np.array([gap, ""], dtype=object)[((first == "") | (second == "")).astype(np.intp)]
+    joined: Texts = first + gaps + second
+    return joined
+
+
+def _pulls(model: Model, patients: Cohort) -> Floats:
+    """Exact contributions or, where shap would take a second a row, the change from each input's mean."""
+    if model.explains_exactly:
+        return model.contributions(patients).values
+    scores, profile = model.score(patients), model.manifest.card.profile
+    pulls = np.zeros((len(patients), len(model.inputs)))
+    for position, (name, variable) in enumerate(model.variables.items()):
+        if name not in profile:
+            continue
+        usual = np.where(patients.known(name), profile[name].mean, np.nan)
+        pulls[:, position] = scores - model.score(patients.with_columns([Column.of(variable, usual)]))
+    return pulls
+
+
+def _by_distinct(keys: Sequence[ArrayLike], words: Callable[[int], str]) -> Texts:
+    """`words(row)` for every row, called for one row of each combination of `keys`."""
+    combined: Integers = np.zeros(np.size(keys[0]), dtype=np.int64)
+    for key in keys:
+        distinct, codes = np.unique(key, return_inverse=True)
+        if combined.max(initial=0) > 2**31:
+            combined = np.unique(combined, return_inverse=True)[1]
+        combined = combined * len(distinct) + codes
+    _, first, positions = np.unique(combined, return_index=True, return_inverse=True)
+    return np.array([words(row) for row in first.tolist()], dtype=object)[positions]
+
+
+def _said(say: Wording, remarks: Sequence[Remark], row: int) -> list[str]:
+    return [say(remark.words()) for remark in remarks if remark.rows[row]]
+
+
+def _wording(assessment: CohortFigures) -> Wording:
+    return Wording("en", assessment.clinic.units)

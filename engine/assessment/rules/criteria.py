@@ -1,0 +1,59 @@
+"""Who meets one of the guidelines' criteria, by their entries alone."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Integers
+from engine.assessment.rules.guidelines import GUIDANCE, is_above, is_under, reaches
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort
+
+
+def diabetes_range_by_test(cohort: Cohort) -> dict[str, Flags]:
+    return {name: reaches(cohort, name, limit) for name, limit in GUIDANCE.diabetes.items()}
+
+
+def diabetes_range_results(cohort: Cohort) -> Integers:
+    """How many of each patient's results are in the diabetes range."""
+    counts: Integers = np.sum(list(diabetes_range_by_test(cohort).values()), axis=0)
+    return counts
+
+
+def prediabetes_range_by_test(cohort: Cohort, guideline: str) -> dict[str, Flags]:
+    return {
+        name: reaches(cohort, name, limit) & is_under(cohort, name, GUIDANCE.diabetes[name])
+        for name, limit in GUIDANCE.guidelines[guideline].prediabetes.items()
+    }
+
+
+def has_prediabetes(cohort: Cohort, guideline: str) -> Flags:
+    """Whether any result is in the guideline's prediabetes range."""
+    return any_of(prediabetes_range_by_test(cohort, guideline).values())
+
+
+def overweight_from(cohort: Cohort) -> Floats:
+    limits = GUIDANCE.screening
+    return np.where(
+        answered(cohort, "ethnicity", "asian"), limits.overweight_asian_from, limits.overweight_from
+    )
+
+
+def is_overweight(cohort: Cohort) -> Flags:
+    return cohort.values("bmi") >= overweight_from(cohort)
+
+
+def few_studied(cohort: Cohort) -> dict[str, Flags]:
+    """By input, the patients who lie beyond nearly everyone that the `future` model learned from."""
+    limits = GUIDANCE.few_studied
+    above = {name: is_above(cohort, name, limit) for name, limit in limits.above.items()}
+    return above | {name: reaches(cohort, name, limit) for name, limit in limits.reaching.items()}
+
+
+def answered(cohort: Cohort, name: str, *choices: str) -> Flags:
+    return any_of(cohort.values(name) == CATALOGUE[name].choices.index(choice) for choice in choices)
+
+
+def any_of(flags: Iterable[Flags]) -> Flags:
+    rows: Flags = np.logical_or.reduce(list(flags))
+    return rows

@@ -1,0 +1,1 @@
+"""What the records hold: patients, their visits and their follow-ups."""

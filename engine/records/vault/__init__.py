@@ -1,0 +1,1 @@
+"""The encrypted database with its keys, accounts, audit log and backups."""

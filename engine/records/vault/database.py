@@ -1,0 +1,220 @@
+"""One SQLCipher file, shared by threads. Every failure of the disk or the file becomes a clear message."""
+
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, Protocol
+
+import sqlcipher3
+
+from engine.errors import GlycastError
+from engine.progress import Progress, unwatched
+from engine.records.vault import schema
+from engine.records.vault.errors import Damaged, TooNew
+
+_WAIT_SECONDS = 120
+_STEPS_BETWEEN_CALLS = 200_000
+_CIPHER = "cipher_compatibility = 4"
+_CACHE_KB, _WRITING_CACHE_KB = 16_000, 256_000
+"""The first holds the search index. The second spares a large import decrypting each page many times."""
+_SETTINGS = """
+    PRAGMA temp_store = MEMORY;
+    PRAGMA secure_delete = ON;
+    PRAGMA foreign_keys = ON;
+    PRAGMA synchronous = FULL;
+    PRAGMA journal_size_limit = 4000000;
+"""
+# SQLite's own words, since the driver gives no error codes.
+_CAUSES = {
+    "disk is full": "The disk that holds {} is full. Free some space",
+    "readonly": "The folder {} is read-only. Ask for permission to write there",
+    "unable to open": "The folder {} is missing or read-only. Connect it, or ask for access",
+    "disk I/O": "The disk that holds {} is full, failing or disconnected. Check it",
+    "is locked": "Another program is using the files in {}. Close it",
+}
+_SIGNS_OF_DAMAGE = ("not a database", "malformed", "SQL logic error")
+
+
+class QueryRows(Protocol):
+    lastrowid: int
+    rowcount: int
+
+    def __iter__(self) -> Iterator[Any]: ...
+    def fetchone(self) -> Any: ...
+    def fetchall(self) -> list[Any]: ...
+
+
+class Sql(Protocol):
+    """A connection, inside a transaction."""
+
+    def execute(self, statement: str, values: Sequence[object] = ..., /) -> QueryRows: ...
+    def executemany(self, statement: str, rows: Iterable[Sequence[object]], /) -> QueryRows: ...
+
+
+def insert(sql: Sql, into: str, columns: Mapping[str, Iterable[object]]) -> None:
+    """Many rows, given column by column. A column may be endless, such as a `repeat`."""
+    statement = f"{into} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+    sql.executemany(statement, zip(*columns.values(), strict=False))
+
+
+def transposed(rows: Sequence[Sequence[Any]], width: int) -> list[list[Any]]:
+    return [list(map(itemgetter(position), rows)) for position in range(width)]
+
+
+class Database:
+    def __init__(self, path: Path, key: bytes) -> None:
+        self.path = path
+        self._key = key
+        self._idle: list[Any] = []
+        self._in_use = 0
+        self._closed = False
+        self._pool = threading.Condition()
+
+    def create(self) -> None:
+        self.path.touch(exist_ok=False)
+        self.upgrade()
+
+    def check(self, progress: Progress = unwatched) -> None:
+        """Read every page, and refuse a damaged or newer file. Nothing is written."""
+        with self._connection(progress) as connection:
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            if version > len(schema.STEPS):
+                raise TooNew
+            if version < 1 or connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise self._damaged()
+
+    def upgrade(self) -> None:
+        """Bring the schema up to date: all the way, or not at all."""
+        with self._connection() as connection:
+            connection.execute("PRAGMA journal_mode = WAL")
+            if steps := schema.STEPS[connection.execute("PRAGMA user_version").fetchone()[0] :]:
+                version = len(schema.STEPS)
+                connection.executescript(f"BEGIN; {''.join(steps)} PRAGMA user_version = {version}; COMMIT;")
+
+    @contextmanager
+    def reading(self) -> Iterator[Sql]:
+        """One consistent view, which neither waits for a writer nor holds one up."""
+        with self._connection() as connection:
+            connection.execute("BEGIN")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Sql]:
+        """All of the block is on the disk when it ends, or none of it."""
+        with self._connection() as connection:
+            connection.execute(f"PRAGMA cache_size = -{_WRITING_CACHE_KB}")
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+            connection.execute("COMMIT")
+
+    def copy_to(self, path: Path, key: bytes, progress: Progress = unwatched) -> None:
+        """Write a compact copy, under `key`, and read it back."""
+        path.touch(exist_ok=False)
+        with self._connection(progress, folder=path.parent, reuse=False) as connection:
+            connection.execute("ATTACH ? AS copy KEY ?", (str(path), _raw(key)))
+            # A copy that fails is thrown away whole, so it needs no journal.
+            connection.executescript(f"PRAGMA copy.{_CIPHER}; PRAGMA copy.journal_mode = OFF; BEGIN;")
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            connection.execute("SELECT sqlcipher_export('copy')").fetchall()
+            connection.execute(f"PRAGMA copy.user_version = {version}")
+            connection.execute("COMMIT")
+        with closing(Database(path, key)) as copy:
+            copy.check(progress)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Wait for other threads' work, close the file, and keep them waiting until the block ends."""
+        with self._pool:
+            self._pool.wait_for(lambda: not self._in_use)
+            try:
+                self._disconnect()
+                yield
+            finally:
+                self._disconnect()
+
+    def point_at(self, path: Path, key: bytes) -> None:
+        with self.paused():
+            self.path, self._key = path, key
+
+    def close(self) -> None:
+        with self.paused():
+            self._closed, self._key = True, b""
+
+    def _disconnect(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _connection(
+        self, progress: Progress = unwatched, *, folder: Path | None = None, reuse: bool = True
+    ) -> Iterator[Any]:
+        with self._pool:
+            if self._closed:
+                raise GlycastError("The records are closed. Sign in again.")
+            self._in_use += 1
+            connection = self._idle.pop() if reuse and self._idle else None
+        interruptions: list[BaseException] = []
+
+        def interrupted() -> bool:
+            try:
+                progress(None)
+            except BaseException as error:
+                interruptions.append(error)
+            return bool(interruptions)
+
+        try:
+            connection = connection or self._connect()
+            connection.set_progress_handler(interrupted, _STEPS_BETWEEN_CALLS)
+            yield connection
+        except sqlcipher3.DatabaseError as error:
+            reuse = False
+            if interruptions:
+                raise interruptions[0] from None
+            raise self._explained(error, folder or self.path.parent) from None
+        finally:
+            self._release(connection, reuse)
+
+    def _release(self, connection: Any, reuse: bool) -> None:
+        with self._pool:
+            self._in_use -= 1
+            self._pool.notify_all()
+            if connection is not None and reuse:
+                connection.rollback()
+                connection.execute(f"PRAGMA cache_size = -{_CACHE_KB}")
+                self._idle.append(connection)
+            elif connection is not None:
+                connection.close()
+
+    def _connect(self) -> Any:
+        if not self.path.is_file():
+            raise Damaged(f"The database {self.path} is missing.")
+        connection = sqlcipher3.connect(
+            self.path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            connection.executescript(
+                f'PRAGMA cipher_log_level = NONE; PRAGMA key = "{_raw(self._key)}"; '
+                f"PRAGMA {_CIPHER}; {_SETTINGS}"
+            )
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _damaged(self) -> Damaged:
+        return Damaged("The database is damaged.")
+
+    def _explained(self, error: Exception, folder: Path) -> Exception:
+        if any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
+            return self._damaged()
+        for sign, cause in _CAUSES.items():
+            if sign in str(error):
+                return GlycastError(f"{cause.format(folder)}, and try again. Nothing was changed.")
+        return error
+
+
+def _raw(key: bytes) -> str:
+    """SQLCipher's spelling of a key that is already random, and so needs no stretching."""
+    return f"x'{key.hex()}'"

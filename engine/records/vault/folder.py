@@ -1,0 +1,130 @@
+"""The records' folder, held by one Glycast at a time. Replacing the key file is what commits a change."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import sqlcipher3
+
+from engine.errors import GlycastError
+from engine.files import replacing
+from engine.records.vault.errors import Damaged
+from engine.records.vault.keys import KeyFile, Keyring, Secret, new_token
+from engine.records.vault.location import BACKUPS, DATABASE, KEY_FILE
+
+_LOCK = "in-use"
+_LOGS = (f"{DATABASE}-wal", f"{DATABASE}-shm")
+
+
+def read_keys(path: Path) -> KeyFile:
+    with disk_errors(path):
+        if not path.is_dir():
+            raise Damaged(
+                f"The folder {path} cannot be found. If it is on another drive, connect that first."
+            )
+        if not (path / KEY_FILE).exists():
+            raise Damaged(f"The key file {path / KEY_FILE} is missing.")
+        return KeyFile.read((path / KEY_FILE).read_bytes())
+
+
+@contextmanager
+def disk_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GlycastError(
+            f"The folder {folder} cannot be used ({error.strerror or error}). "
+            "Check that it is connected, has room and may be written to."
+        ) from error
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.database = path / DATABASE
+        self.backups = path / BACKUPS
+        with disk_errors(path):
+            path.mkdir(parents=True, exist_ok=True)
+            # SQLite would quietly open a read-only file, and take no lock on it.
+            if not all(os.access(each, os.W_OK) for each in (path, *path.glob(f"{DATABASE}*"))):
+                raise GlycastError(f"The folder {path} is read-only. Ask for permission to write there.")
+        self._lock = self._locked()
+
+    def _locked(self) -> sqlcipher3.Connection:
+        # An empty SQLite file is a lock that works on every system, and ends with the process.
+        try:
+            lock = sqlcipher3.connect(self.path / _LOCK, timeout=0, check_same_thread=False)
+            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE;")
+        except sqlcipher3.DatabaseError as error:
+            raise GlycastError(
+                "These records are open in another Glycast window, or on another computer. "
+                "Use that one, or sign out there first."
+                if "locked" in str(error)
+                else f"The folder {self.path} cannot be written to. Check its permissions and its free space."
+            ) from None
+        return lock
+
+    def release(self) -> None:
+        self._lock.close()
+
+    def staged(self, ring: Keyring) -> Path:
+        """Where the database that goes with this ring is written, before `commit`."""
+        return self.path / f"staged-{ring.generation}.db"
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A place for an encrypted working copy."""
+        path = self.path / f"staged-{new_token()}.db"
+        try:
+            with disk_errors(self.path):
+                yield path
+        finally:
+            self._remove(f"{path.name}*")
+
+    def commit(self, ring: Keyring, secret: Secret) -> None:
+        """Replace the key file. From then on its staged database, if any, is the records: see `settle`."""
+        with replacing(self.path / KEY_FILE) as partial:
+            partial.write_bytes(ring.to_bytes(secret))
+        self._sync()
+
+    def settle(self, ring: Keyring) -> None:
+        """Put a committed database in its place. After a crash, the next opening does it."""
+        with disk_errors(self.path):
+            if self.staged(ring).exists():
+                for name in _LOGS:
+                    (self.path / name).unlink(missing_ok=True)
+                self.staged(ring).replace(self.database)
+                self._sync()
+
+    def sweep(self) -> None:
+        """Remove what interrupted work left behind. Call it only once the records are known to be whole."""
+        for pattern in ("staged-*", ".*.json"):
+            self._remove(pattern)
+
+    def discard(self, ring: Keyring) -> None:
+        self._remove(f"{self.staged(ring).name}*")
+
+    def abandon(self) -> None:
+        """Remove the records from here, once they are whole somewhere else."""
+        self._remove(f"{DATABASE}*")
+        self._remove(KEY_FILE)
+        self.release()
+        self._remove(_LOCK)
+        for folder in (self.backups, self.path):
+            with suppress(OSError):
+                folder.rmdir()
+
+    def _remove(self, pattern: str) -> None:
+        with suppress(OSError):
+            for path in self.path.glob(pattern):
+                path.unlink()
+
+    def _sync(self) -> None:
+        # Without this a power cut can undo a rename. Windows and some network drives cannot do it.
+        with suppress(OSError):
+            descriptor = os.open(self.path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)

@@ -1,0 +1,256 @@
+"""A file as a table of text: the right sheet, its headers, and the rows that are patients."""
+
+import csv
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, time
+from itertools import count, islice, zip_longest
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from engine.arrays import Flags, Integers
+from engine.errors import GlycastError
+from engine.sheets.headers import Meaning, meaning_of
+from engine.sheets.mapping import ColumnMapping
+from engine.sheets.read.files import EAST_ASIAN, Grid, check_size, grids_of, name_of
+from engine.sheets.read.layout import ROWS_SEARCHED, HeaderLayout, find_layout
+from engine.sheets.read.stray_rows import listed_rows, repeated_headers, rows_that_are_no_patients
+from engine.variables.cells import Cells, Strings, strings
+
+RowsRead = Callable[[int], object]
+"""Told how many rows have been read. It may raise, to cancel."""
+
+_ROWS_AT_ONCE = 500
+_TEXTS_REMEMBERED = 50_000
+
+
+@dataclass(frozen=True)
+class SheetTable:
+    name: str
+    columns: Mapping[str, Cells]
+    rows: Integers
+    """Each row's number, as a spreadsheet shows it."""
+    shifted: Flags
+    """The rows with more cells than the header, in which no cell can be trusted to be in its column."""
+    path: Path | None = None
+    sheet: str = ""
+    other_sheets: tuple[str, ...] = ()
+    """The other sheets that also look like lists of patients."""
+    separator: str = ""
+    has_header: bool = True
+    notes: tuple[str, ...] = ()
+    meanings: Mapping[str, Meaning] = field(default_factory=dict)
+    """What the columns mean, once they have been recognised. An unknown column is absent."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: Flags | Integers) -> Self:
+        columns = {header: cells.take(rows) for header, cells in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[rows], shifted=self.shifted[rows])
+
+    def headed(self, *names: str) -> list[str]:
+        """The headers that mean any of these, from left to right."""
+        return [each for each in self.columns if each in self.meanings and self.meanings[each].name in names]
+
+    def is_measurement(self, header: str) -> bool:
+        variable = self.meanings[header].variable if header in self.meanings else None
+        return variable is not None and variable.kind == "number"
+
+    def meaning(self, changes: Mapping[str, Meaning | None]) -> Self:
+        """The table with these columns meaning something else, or nothing."""
+        meanings = {header: each for header, each in {**self.meanings, **changes}.items() if each}
+        return replace(self, meanings=meanings)
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
+
+
+def read_table(
+    source: Path | str, mapping: ColumnMapping, progress: RowsRead = lambda rows: None
+) -> SheetTable:
+    """Read a file, or pasted text, in the sheet, encoding or separator under which most headers are known."""
+    name = name_of(source)
+    with grids_of(source) as grids:
+        found = [(grid, layout) for grid in grids if (layout := _layout(name, grid, mapping))]
+        lists = [
+            grid.sheet
+            for grid, layout in found
+            if grid.sheet and layout.recognised >= 3 and _has_rows(grid, layout)
+        ]
+        if mapping.sheet and any(grid.sheet for grid, _ in found):
+            found = [(grid, layout) for grid, layout in found if grid.sheet == mapping.sheet]
+            if not found:
+                raise GlycastError(
+                    f'{name} has no rows in a sheet named "{mapping.sheet}". Correct the mapping.'
+                )
+        if not found:
+            raise GlycastError(
+                f"There is nothing in {name}. Choose a file with a header and a row for each patient."
+            )
+        grid, layout = max(found, key=lambda pair: _merit(*pair))
+        table = _collect(name, grid, layout, progress)
+    if grid.encoding in EAST_ASIAN and all(map(str.isascii, filter(meaning_of, layout.headers))):
+        table = table.noting(
+            f"The file does not say its encoding, and its text was taken for {EAST_ASIAN[grid.encoding]}. "
+            'Check the names: if they are garbled, save it as "CSV UTF-8".'
+        )
+    return replace(
+        table,
+        path=source if isinstance(source, Path) else None,
+        other_sheets=tuple(sheet for sheet in lists if sheet != grid.sheet),
+    )
+
+
+def _layout(name: str, grid: Grid, mapping: ColumnMapping) -> HeaderLayout | None:
+    rows = list(islice(grid.rows(), ROWS_SEARCHED))
+    check_size(name, 0, max(map(len, rows), default=0))
+    return find_layout([[" ".join(text_of(cell).split()) for cell in row] for row in rows], mapping)
+
+
+def _has_rows(grid: Grid, layout: HeaderLayout) -> bool:
+    return any(any(row) for row in islice(grid.rows(), layout.first_row, ROWS_SEARCHED * 2))
+
+
+def _merit(grid: Grid, layout: HeaderLayout) -> tuple[bool, bool, int, int]:
+    likely = layout.recognised >= 2 and (not grid.sheet or _has_rows(grid, layout))
+    return likely, not grid.hidden, layout.recognised, len(layout.headers) if grid.separator else 0
+
+
+def text_of(cell: object) -> str:
+    """A workbook's cell as it would be written in a CSV file."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date().isoformat()
+    return str(getattr(cell, "value", cell))  # An error cell's value is its text, such as #DIV/0!.
+
+
+class _Collector:
+    """Gathers one column. Each cell is looked up among those before it, so that its text is kept once."""
+
+    def __init__(self, blanks: int, from_workbook: bool) -> None:
+        self._from_workbook = from_workbook
+        self._texts: list[Strings] = []
+        self._codes: list[Integers] = []
+        self._seen: defaultdict[object, int] = defaultdict(count().__next__)
+        self.add([""] * blanks)
+
+    def add(self, cells: Sequence[object]) -> None:
+        try:
+            codes = np.fromiter(map(self._seen.__getitem__, cells), np.int32, len(cells))
+        except TypeError:  # An error cell cannot be looked up, but its text can.
+            codes = np.array([self._seen[text_of(cell)] for cell in cells], dtype=np.int32)
+        self._codes.append(codes)
+        if len(self._seen) > _TEXTS_REMEMBERED:
+            self._pack()
+
+    def _pack(self) -> None:
+        self._texts.append(
+            np.strings.strip(strings(map(text_of if self._from_workbook else str, self._seen)))
+        )
+        self._seen.clear()
+
+    def cells(self) -> Cells:
+        self._pack()
+        cells = Cells(np.concatenate(self._texts), np.concatenate(self._codes))
+        self._texts, self._codes = [], []
+        cells = cells.take(slice(None))
+        guarded = np.strings.startswith(cells.distinct, "'") | np.strings.startswith(cells.distinct, '="')
+        return cells.rewritten(_unguarded) if guarded.any() and not self._from_workbook else cells
+
+
+def _unguarded(text: str) -> str:
+    """Undo the two ways in which exports keep a spreadsheet from taking text for a formula or a number."""
+    guard = re.fullmatch(r"""'([-=+@].*)|="([^"]*)\"""", text, re.DOTALL)
+    return text if guard is None else guard[1] or guard[2]
+
+
+def _collect(name: str, grid: Grid, layout: HeaderLayout, progress: RowsRead) -> SheetTable:
+    from_workbook = not grid.separator
+    collectors = [_Collector(0, from_workbook) for _ in layout.headers]
+    lengths: list[int] = []
+    for rows in _batches(islice(grid.rows(), layout.first_row, None)):
+        columns = list(zip_longest(*rows, fillvalue=""))
+        check_size(name, len(lengths) + len(rows), max(len(columns), len(collectors)))
+        collectors += [_Collector(len(lengths), from_workbook) for _ in columns[len(collectors) :]]
+        for place, collector in enumerate(collectors):
+            collector.add(columns[place] if place < len(columns) else [""] * len(rows))
+        lengths += map(len, rows)
+        progress(len(lengths))
+    cells = [collector.cells() for collector in collectors]
+    headers = _distinct_headers([*layout.headers, *[""] * (len(cells) - len(layout.headers))])
+    kept = {
+        header: column
+        for header, column, given in zip_longest(headers, cells, layout.headers)
+        if given or column.filled.any()
+    }
+    numbers = np.arange(len(lengths)) + layout.first_row + 1
+    shifted = _shifted(np.array(lengths, dtype=np.int32), cells[len(layout.headers) :], len(layout.headers))
+    table = SheetTable(
+        name,
+        kept,
+        numbers,
+        shifted,
+        sheet=grid.sheet,
+        separator=grid.separator,
+        has_header=bool(layout.lines),
+    )
+    if not from_workbook:
+        _refuse_swallowed_rows(table)
+    empty, other = rows_that_are_no_patients(kept, repeated_headers(cells, layout.lines))
+    if (empty | other).all():
+        raise GlycastError(f"{name} has a header but no patients under it. Export it again with its rows.")
+    if other.any():
+        table = table.noting(
+            f"Passed over as totals, notes or repeated headers: {listed_rows(numbers[other])}."
+        )
+    return table.take(~(empty | other)) if (empty | other).any() else table
+
+
+def _batches(rows: Iterator[Sequence[object]]) -> Iterator[list[Sequence[object]]]:
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        yield batch
+
+
+def without_count(header: str) -> str:
+    """A header without the number that tells it from an earlier one of the same text."""
+    return re.sub(r" \[\d+\]$", "", header)
+
+
+def _distinct_headers(headers: Sequence[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    distinct = []
+    for place, header in enumerate(headers, 1):
+        seen[header] += 1
+        repeat = f" [{seen[header]}]" if seen[header] > 1 else ""
+        distinct.append(f"{header}{repeat}" if header else f"Column {place}")
+    return distinct
+
+
+def _shifted(lengths: Integers, beyond: Sequence[Cells], width: int) -> Flags:
+    """A stray separator, as in an unquoted "Ruiz, Ana", moves every later cell one column on."""
+    overflowing = np.zeros(len(lengths), dtype=bool)
+    for cells in beyond:
+        overflowing |= cells.filled
+    # Some programs end every row with a separator.
+    usual = max(width, int(np.bincount(lengths[lengths > 1], minlength=1).argmax()))
+    return overflowing | (lengths > usual)
+
+
+def _refuse_swallowed_rows(table: SheetTable) -> None:
+    """An unclosed quotation mark makes one cell of all the rows after it."""
+    for header, cells in table.columns.items():
+        long = np.flatnonzero(np.strings.str_len(cells.distinct) > len(table.columns))
+        for position in long[np.strings.find(cells.distinct[long], "\n") >= 0]:
+            later_lines = cells.distinct[position].splitlines()[1:]
+            if any(line.count(table.separator) >= max(len(table.columns) - 1, 2) for line in later_lines):
+                raise csv.Error(f'row {table.rows[np.argmax(cells.codes == position)]}, column "{header}"')

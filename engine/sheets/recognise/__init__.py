@@ -1,0 +1,1 @@
+"""From a table of text to variables, with a question wherever there is doubt."""

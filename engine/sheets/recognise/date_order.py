@@ -1,0 +1,129 @@
+"""Columns of dates, and whether their days or their months come first."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from engine.sheets.headers import CONFIRMED
+from engine.sheets.read.table import SheetTable
+from engine.sheets.recognise.doubts import Doubt, Reading, Resolution, quoted
+from engine.sheets.recognise.unit_evidence import ENOUGH
+from engine.variables.cells import Dates
+from engine.variables.cohort import Column
+from engine.variables.dates import read_date
+
+ORDERS = {True: ("Day first", "DD/MM/YYYY"), False: ("Month first", "MM/DD/YYYY")}
+_ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+_SLIPS = 0.1
+"""The share of telling dates that may point the other way before a column's order is in doubt."""
+
+
+class Calendar:
+    """A sheet's dates. A column that cannot show its own order takes the one that the others show."""
+
+    def __init__(self, table: SheetTable, today: date) -> None:
+        self._dates = {
+            header: Dates.read(meaning.variable, table.columns[header], today)
+            for header, meaning in table.meanings.items()
+            if meaning.variable and meaning.variable.kind == "date"
+        }
+        shown = {header: _orders_shown(dates) for header, dates in self._dates.items()}
+        for header, dates in self._dates.items():
+            if len(shown[header]) == 1 and (restored := _half_converted(dates, True in shown[header], today)):
+                self._dates[header], shown[header] = restored, {True, False}
+        for header, meaning in table.meanings.items():
+            if header in shown and meaning.day_first is not None:
+                contradicted = shown[header] == {not meaning.day_first} and not meaning.confirmed
+                shown[header] = {True, False} if contradicted else {meaning.day_first}
+        anywhere = set().union(*shown.values())
+        self._orders = {
+            header: _only(orders or anywhere or _customary(self._dates[header]))
+            for header, orders in shown.items()
+        }
+        self._stated = {header: table.meanings[header].day_first for header in shown}
+        self._loose = {header for header in self._dates if table.meanings[header].loose}
+        self.in_doubt = tuple(
+            header
+            for header, dates in self._dates.items()
+            if self._orders[header] is None and dates.ambiguous.any()
+        )
+
+    def readings(self) -> list[Reading]:
+        doubts = (self._doubt(),) if self.in_doubt else ()
+        return [
+            Reading(header, doubts=doubts if header == self.in_doubt[0] else ())
+            if header in self.in_doubt
+            else self._reading(header)
+            for header in self._dates
+        ]
+
+    def _reading(self, header: str) -> Reading:
+        dates, order = self._dates[header], self._orders[header]
+        column = dates.in_order(order)
+        if header in self._loose and np.isnan(column.typed).all():
+            return Reading(header)
+        if order is None or not dates.ambiguous.any():
+            return Reading(header, (column,))
+        return Reading(header, (column,), ORDERS[order][0].lower(), inferred=self._stated[header] is None)
+
+    def supposing(self, day_first: bool) -> Mapping[str, Column]:
+        """The columns in doubt, read in one order."""
+        return {header: self._dates[header].in_order(day_first) for header in self.in_doubt}
+
+    def _header_for(self, header: str, day_first: bool) -> str:
+        confirmed = f", {CONFIRMED}" if self._stated[header] == day_first else ""
+        return f"{self._dates[header].variable.name} ({ORDERS[day_first][1]}{confirmed})"
+
+    def _doubt(self) -> Doubt:
+        first = self._dates[self.in_doubt[0]]
+        example = first.cells.distinct[first.ambiguous][0]
+        names = {header: self._dates[header].variable.name for header in self.in_doubt}
+        choices = tuple(
+            Resolution(label, {header: self._header_for(header, order) for header in names})
+            for order, (label, _) in ORDERS.items()
+        )
+        question = (
+            f"Does the day or the month come first in dates such as {example} ({quoted(self.in_doubt)})?"
+        )
+        return Doubt(question, choices, self.in_doubt, tuple(names.values()))
+
+
+def _orders_shown(dates: Dates) -> set[bool]:
+    """The orders for which a column holds proof, such as 25/03/1970."""
+    counts = dates.cells.counts
+    day_first = counts[~np.isnan(dates.day_first) & np.isnan(dates.month_first)].sum()
+    month_first = counts[np.isnan(dates.day_first) & ~np.isnan(dates.month_first)].sum()
+    return {
+        order
+        for order, proof in ((True, day_first), (False, month_first))
+        if proof > _SLIPS * (day_first + month_first)
+    }
+
+
+def _half_converted(dates: Dates, day_first: bool, today: date) -> Dates | None:
+    """A spreadsheet set to the other order turns 03/04 into the wrong date, and leaves 25/04 as text."""
+    texts = dates.cells.distinct.tolist()
+    converted = {place: parts for place, text in enumerate(texts) if (parts := _ISO.match(text))}
+    if (
+        len(converted) < ENOUGH
+        or dates.ambiguous.any()
+        or any(int(each[3]) > 12 for each in converted.values())
+    ):
+        return None
+    swapped = (dates.day_first if day_first else dates.month_first).copy()
+    for place, parts in converted.items():
+        swapped[place] = read_date(f"{parts[1]}-{parts[3]}-{parts[2]}", today)[0]
+    return replace(dates, day_first=swapped) if day_first else replace(dates, month_first=swapped)
+
+
+def _customary(dates: Dates) -> set[bool]:
+    """No country writes the month first with dots."""
+    dotted = np.strings.count(dates.cells.distinct[dates.ambiguous], ".") >= 2
+    return {True} if dotted.size and dotted.all() else set()
+
+
+def _only(orders: set[bool]) -> bool | None:
+    return next(iter(orders)) if len(orders) == 1 else None

@@ -1,0 +1,84 @@
+"""Several columns for one variable: joined where they agree, and a question where they do not."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from engine.arrays import Flags
+from engine.sheets.headers import IGNORE
+from engine.sheets.recognise.doubts import Doubt, Resolution, quoted
+from engine.variables.cohort import Column, Fault
+
+_TOLERANCE = 0.02
+_DISAGREEING = 0.05
+"""The share of rows that may disagree, and need review, before the columns as a whole are in doubt."""
+
+
+def joined(columns: Sequence[Column], listed: bool) -> Column | Doubt:
+    """One column from all that hold a variable. `listed`: one of them comes from a list of diagnoses."""
+    variable = columns[0].variable
+    if len(columns) == 1:
+        return columns[0]
+    if variable.kind == "yes_no" and (listed or variable.group == "safety"):
+        return _any_yes(columns)
+    if variable.name == "contact_status":
+        return reduce(
+            lambda whole, other: whole.overlaid(whole.blank | (other.values > whole.values), other), columns
+        )
+    if variable.name == "ethnicity":
+        # US systems ask about race and Hispanic origin apart, and the studies count the origin first.
+        hispanic = variable.choices.index("hispanic")
+        return reduce(
+            lambda whole, other: whole.overlaid(whole.blank | (other.values == hispanic), other), columns
+        )
+    whole, *others = sorted(columns, key=_rank)
+    for other in others:
+        both = ~np.isnan(whole.values + other.values)
+        clash = both & ~_agree(whole, other)
+        if clash.sum() > _DISAGREEING * both.sum():
+            return _which(columns)
+        # A zero or a slip in one column is made good by a result in the other.
+        whole = whole.overlaid(np.isnan(whole.values) & (whole.blank | ~np.isnan(other.values)), other)
+        whole = whole.faulted(clash, Fault.CONFLICT)
+    return whole
+
+
+def _rank(column: Column) -> tuple[int, int]:
+    """The column with the rounder numbers is the laboratory's own, and thresholds apply in its unit."""
+    known = column.typed[~np.isnan(column.values)][:1000]
+    places = next(
+        (places for places in range(3) if np.allclose(known, known.round(places), rtol=0, atol=1e-9)), 3
+    )
+    return places > 2, int(column.units.max())
+
+
+def _agree(one: Column, other: Column) -> Flags:
+    gap = np.abs(one.values - other.values)
+    if one.variable.kind != "number":
+        return np.isclose(gap, 0)
+    steps = np.array([unit.scale * 10.0**-unit.decimals for unit in one.variable.units])
+    # Two readings in one unit agree only if they are the same, to the digits that it is written in.
+    converted = (one.units != other.units) * _TOLERANCE * np.abs(one.values)
+    agree: Flags = gap <= converted + (steps[one.units] + steps[other.units]) * np.where(converted, 0.5, 0.25)
+    return agree
+
+
+def _any_yes(columns: Sequence[Column]) -> Column:
+    whole = columns[0]
+    for other in columns[1:]:
+        says_more = (other.values == 1) | (other.faults != Fault.NONE) | whole.blank
+        whole = whole.overlaid(says_more & (whole.values != 1), other)
+    return whole
+
+
+def _which(columns: Sequence[Column]) -> Doubt:
+    headers, variable = tuple(column.header for column in columns), columns[0].variable
+    choices = tuple(
+        Resolution(f'Use "{kept}"', {header: IGNORE for header in headers if header != kept})
+        for kept in headers
+    )
+    question = (
+        f"{quoted(headers)} each hold {variable.label}, and they differ. Which is right for this visit?"
+    )
+    return Doubt(question, choices, headers, (variable.name,))

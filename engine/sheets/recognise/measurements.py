@@ -1,0 +1,236 @@
+"""Columns of numbers: which unit they are in, and whether they are what their header says."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Flags
+from engine.sheets.headers import AGE_BANDS, CONFIRMED, Meaning
+from engine.sheets.read.table import SheetTable
+from engine.sheets.recognise.doubts import Doubt, Reading
+from engine.sheets.recognise.unit_evidence import BULK, ENOUGH, UnitEvidence
+from engine.variables.catalogue import Unit, Variable, in_group
+from engine.variables.cells import Cells, Numbers
+from engine.variables.cohort import Cohort, Column, Fault
+from engine.variables.units import unit_named
+from engine.variables.words import key
+
+ZEROS_MEAN_BLANK = 3
+"""With this many impossible zeros in one column, the sheet writes zero for "not measured"."""
+
+_NINES = (999, 999.9, 9999, 99999, -9, -99, -999, -9999)
+
+_BAND_AGES = (21, 27, 32, 37, 42, 47, 52, 57, 62, 67, 72, 77, 82)
+"""The middle of each BRFSS age band: 18 to 24, then five years each, then 80 and over."""
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How a whole sheet writes its numbers."""
+
+    mark: str
+    zero_is_blank: bool
+
+    @classmethod
+    def of(cls, table: SheetTable) -> "Habits":
+        measured = [
+            (variable, table.columns[header])
+            for header, meaning in table.meanings.items()
+            if (variable := meaning.variable) and variable.kind == "number"
+        ]
+        zeros = (_zeros(cells) for variable, cells in measured if _never_zero(variable))
+        # A workbook's own numbers arrive with a point, whatever its text cells use.
+        mark = decimal_mark((cells for _, cells in measured), table.separator) if table.separator else "."
+        return cls(mark, any(count >= ZEROS_MEAN_BLANK for count in zeros))
+
+
+def decimal_mark(columns: Iterable[Cells], separator: str) -> str:
+    """The mark that most of the sheet's unmistakable decimals use."""
+    texts = "\n".join(text for cells in columns for text in cells.distinct[:200].tolist())
+    points, commas = (
+        len(re.findall(rf"\b0{mark}\d|\d{mark}(?!\d{{3}}\b)\d", texts)) for mark in (r"\.", ",")
+    )
+    return "," if commas > points or (commas == points and separator == ";") else "."
+
+
+def _zeros(cells: Cells) -> int:
+    starting = np.flatnonzero(np.strings.startswith(cells.distinct, "0"))
+    return int(cells.counts[starting[np.strings.strip(cells.distinct[starting], "0.,") == ""]].sum())
+
+
+def _never_zero(variable: Variable) -> bool:
+    return variable.possible is not None and variable.possible[0] > 0
+
+
+def read_measurement(
+    header: str, meaning: Meaning, variable: Variable, cells: Cells, habits: Habits, so_far: Cohort
+) -> Reading:
+    """Read a column of numbers. `so_far` holds the columns already read, which may settle its unit."""
+    units, stated = units_for(meaning, variable), _stated_unit(meaning, variable)
+    numbers = Numbers.read(variable, cells, stated, habits.mark)
+    if variable.name == "age":
+        return _read_age(header, meaning, numbers, so_far)
+    numbers, note = _as_meant(header, meaning, numbers, habits, stated)
+    evidence = UnitEvidence(numbers, units, so_far)
+    if reason := _why_not_this_variable(meaning, numbers, evidence, stated, so_far):
+        return Reading(header, note=f'"{header}" is left out: {reason}.')
+    if meaning.unit and stated is None:
+        question = f'"{header}" names a unit that is not used for {variable.label}. Which unit is it in?'
+        return _asking(header, meaning, variable, question, units)
+    if stated and not meaning.confirmed and (rivals := evidence.contradicting(stated)):
+        question = (
+            f'"{header}" says {stated.symbol}, but its values look like {rivals[0].symbol}. Which is it?'
+        )
+        return _asking(header, meaning, variable, question, [*rivals, stated])
+    unit, *others = [stated] if stated else evidence.allowed(key(header) == key(variable.name))
+    if others:
+        question = f'Is "{header}" in {" or ".join(each.symbol for each in (unit, *others))}?'
+        return _asking(header, meaning, variable, question, [unit, *others])
+    column = _unconverted(numbers.in_unit(unit))
+    inferred = stated is None and len(units) > 1 and evidence.possible(unit) > 0
+    if inferred:
+        column = column.faulted(evidence.strays(unit), Fault.OTHER_UNIT)
+    shown = unit if evidence.count or stated else variable.units[max(numbers.units.max(), 0)]
+    return Reading(header, (column,), shown.symbol, inferred, note)
+
+
+def _as_meant(
+    header: str, meaning: Meaning, numbers: Numbers, habits: Habits, stated: Unit | None
+) -> tuple[Numbers, str]:
+    """The numbers with the sheet's shorthand undone, and a note that says so."""
+    variable, typed, units, notes = numbers.variable, numbers.numbers, numbers.units, []
+    if meaning.name == "bun":
+        urea, nitrogen = (variable.units.index(variable.unit(each)) for each in ("mg/dL", "mg/dL BUN"))
+        units = np.where(units == urea, np.int8(nitrogen), units)
+    if habits.zero_is_blank and _never_zero(variable) and (typed == 0).any():
+        typed = np.where(typed == 0, np.nan, typed)
+        notes.append(f'In "{header}", a zero is read as not measured.')
+    if (nines := _nines(numbers)).any():
+        typed = np.where(nines, np.nan, typed)
+        notes.append(f'In "{header}", {numbers.cells.distinct[nines][0]} is read as not measured.')
+    if (fractions := _fractions(numbers, stated)).any():
+        typed = np.where(fractions, np.round(typed * 100, 10), typed)
+        notes.append(f'In "{header}", a fraction such as 0.05 is read as 5%.')
+    return replace(numbers, numbers=typed, units=units), " ".join(notes)
+
+
+def _unconverted(column: Column) -> Column:
+    """Undo a conversion, so that 126 mg/dL written as 6.99378 mmol/L stays in the diabetes range."""
+    if column.variable.group != "glucose":
+        return column
+    converted = np.abs(column.typed - column.typed.round(3)) > 1e-9
+    for position, unit in enumerate(column.variable.units):
+        typed = unit.from_held(column.values)
+        original = typed.round(unit.decimals)
+        rows = converted & (np.abs(typed - original) < 2e-6 * original)
+        if rows.any() and not unit.rare:
+            column = column.overlaid(rows, Column.of(column.variable, original, position))
+    return column
+
+
+def units_for(meaning: Meaning, variable: Variable) -> list[Unit]:
+    """BUN and urea are one variable, but a milligram of one is not a milligram of the other."""
+    excluded = {"bun": "mg/dL", "urea": "mg/dL BUN"}.get(meaning.name)
+    return [unit for unit in variable.units if unit.symbol != excluded]
+
+
+def _stated_unit(meaning: Meaning, variable: Variable) -> Unit | None:
+    if not meaning.unit:
+        return None
+    return unit_named(
+        variable, "mg/dL BUN" if (meaning.name, meaning.unit) == ("bun", "mg/dL") else meaning.unit
+    )
+
+
+def _asking(
+    header: str, meaning: Meaning, variable: Variable, question: str, units: Sequence[Unit]
+) -> Reading:
+    stated = _stated_unit(meaning, variable)
+    choices = []
+    for unit in units:
+        says = ", ".join(filter(None, (unit.symbol, CONFIRMED if unit == stated or not unit.symbol else "")))
+        choices.append((unit.symbol or "The usual unit", f"{meaning.name} ({says})"))
+    return Reading(header, doubts=(Doubt.about(header, variable.name, question, choices),))
+
+
+def _nines(numbers: Numbers) -> Flags:
+    """A study's code for no result, known by recurring. A glucose of 999 may be a meter's limit."""
+    nines = numbers.bare & np.isin(numbers.numbers, _NINES)
+    if numbers.variable.group == "glucose":
+        nines &= numbers.numbers < 0
+    return nines & bool(numbers.cells.counts[nines].sum() >= max(ZEROS_MEAN_BLANK, len(numbers.cells) / 200))
+
+
+def _fractions(numbers: Numbers, stated: Unit | None) -> Flags:
+    """The percentages that a spreadsheet has turned into fractions, as it does with a typed "5.9%"."""
+    variable = numbers.variable
+    low, high = variable.usual or (0, 0)
+    if variable.unit().symbol != "%" or stated not in (None, variable.unit()) or low < 4:
+        return np.zeros_like(numbers.bare)
+    fractions = numbers.bare & (numbers.numbers >= low / 200) & (numbers.numbers <= min(high / 70, 1))
+    if stated is None and unit_named(variable, "L/L"):
+        return np.zeros_like(fractions)  # For a haematocrit, the fraction is a unit in its own right.
+    counts = numbers.cells.counts
+    return fractions & bool(counts[fractions].sum() > BULK * counts[numbers.bare].sum())
+
+
+def _why_not_this_variable(
+    meaning: Meaning, numbers: Numbers, evidence: UnitEvidence, stated: Unit | None, so_far: Cohort
+) -> str:
+    variable = numbers.variable
+    if meaning.confirmed:
+        return ""
+    if meaning.unit and stated is None:
+        unit_is_a_slip = variable.group in ("glucose", "body", "lipids")
+        return "" if unit_is_a_slip else f"{variable.label} is not read in {meaning.unit}"
+    known = ~np.isnan(numbers.numbers)
+    wordy = numbers.cells.counts[numbers.faults != Fault.NONE].sum()
+    if not known.any():
+        return "it holds words, not numbers" if wordy >= ENOUGH and variable.group != "glucose" else ""
+    grades = set(numbers.cells.sample())
+    coded = len(grades) > 1 and grades <= set("0123") and len(numbers.cells) >= 2 * ENOUGH
+    if coded and not stated and variable.usual and variable.group != "differential":
+        return "it holds codes, not measurements"
+    if stated or not evidence.count or evidence.usual(variable.unit()) >= BULK:
+        return ""
+    if variable.group == "differential":
+        # A few low values prove nothing beside other percentages.
+        by_chance = evidence.count < ENOUGH and not so_far.columns.keys().isdisjoint(in_group("differential"))
+        return "" if by_chance else "it looks like a count of cells, not a percentage"
+    if evidence.impossible and variable.is_lab and variable.group != "glucose":
+        return f"its values are not possible for {variable.label} in any unit"
+    return "it looks like a width in fL, not a percentage" if variable.name == "rdw" else ""
+
+
+def _read_age(header: str, meaning: Meaning, numbers: Numbers, so_far: Cohort) -> Reading:
+    if meaning.unit:
+        return Reading(header, note=f'"{header}" is left out: age is read in years.')
+    banded = np.isin(numbers.numbers, np.arange(1, len(_BAND_AGES) + 1))
+    if meaning.age_bands:
+        ages = np.where(
+            banded, np.take(_BAND_AGES, np.where(banded, numbers.numbers, 1).astype(int) - 1), np.nan
+        )
+        unknown = ~banded & ~np.isnan(numbers.numbers)
+        numbers = replace(
+            numbers, numbers=ages, faults=np.where(unknown, np.int8(Fault.UNREADABLE), numbers.faults)
+        )
+    elif (
+        not meaning.confirmed
+        and banded.any()
+        and (banded | np.isnan(numbers.numbers)).all()
+        and _adults(so_far)
+    ):
+        question = f'"{header}" runs only from 1 to 13, in what look like adults. Is it years, or age bands?'
+        choices = [
+            ("Years", f"age ({CONFIRMED})"),
+            ("Bands: 1 is 18 to 24, 13 is 80 and over", f"age ({AGE_BANDS})"),
+        ]
+        return Reading(header, doubts=(Doubt.about(header, "age", question, choices),))
+    return Reading(header, (numbers.in_unit(numbers.variable.unit()),))
+
+
+def _adults(cohort: Cohort) -> bool:
+    bmi = cohort.values("bmi")[cohort.known("bmi")]
+    return "general_health" in cohort.columns or (len(bmi) >= ENOUGH and float(np.median(bmi)) >= 23)

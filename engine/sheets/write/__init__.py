@@ -1,0 +1,1 @@
+"""From results to a CSV file or a workbook."""

@@ -1,0 +1,46 @@
+"""A table as CSV that spreadsheets and scripts both read rightly."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from engine.arrays import Floats
+from engine.sheets.write.table import (
+    ExportTable,
+    Kind,
+    Values,
+    amounts,
+    probabilities,
+    spell_numbers,
+    spell_texts,
+)
+from engine.variables.days import calendar_dates
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+
+
+def write_csv(table: ExportTable, path: Path) -> None:
+    # Without the byte-order mark, Excel reads the file in the local code page and garbles non-Latin names.
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        file.write(",".join(_text(heading.title) for heading in table.headings) + "\r\n")
+        for part in table.parts:
+            columns = [_cells(each.kind, values) for each, values in zip(table.headings, part, strict=True)]
+            file.write("\r\n".join([*map(",".join, zip(*columns, strict=True)), ""]))
+
+
+def _cells(kind: Kind, values: Values) -> list[str]:
+    if kind == "text":
+        return spell_texts(values, _text)
+    return spell_numbers(values, {"probability": probabilities, "number": amounts, "date": _dates}[kind], "")
+
+
+def _text(text: str) -> str:
+    # CSV has no cell types, and a spreadsheet runs a formula even inside quotes. An apostrophe stops that.
+    if _FORMULA.match(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _dates(days: Floats) -> Iterable[str]:
+    return map(str, calendar_dates(days))

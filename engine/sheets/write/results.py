@@ -1,0 +1,97 @@
+"""An assessment as the table that `glycast assess` and the worklist write: one row a patient."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Integers, Texts
+from engine.assessment.assessment import Assessment
+from engine.assessment.codes import Band, Status
+from engine.models.links import YEARS
+from engine.progress import Progress, unwatched
+from engine.sheets.write.legend import RESULTS, about, input_heading
+from engine.sheets.write.table import ColumnHeading, ExportTable, Values
+from engine.variables.catalogue import CATALOGUE, Variable
+from engine.variables.cohort import Cohort
+
+PART_ROWS = 10_000
+"""Rows are explained, worded and written this many at a time, so that memory stays level."""
+
+
+@dataclass(frozen=True)
+class AddedColumn:
+    """What the caller knows of each patient beyond the assessment, such as their follow-up."""
+
+    heading: ColumnHeading
+    values: Values
+
+
+def results_table(
+    assessment: Assessment,
+    rows: Integers | None = None,
+    *,
+    added: Sequence[AddedColumn] = (),
+    triage: Sequence[tuple[str, str]] = (),
+    progress: Progress = unwatched,
+) -> ExportTable:
+    """The given rows in their order, or else all. `triage` join the legend; `progress` may raise to stop."""
+    chosen = np.arange(len(assessment.cohort)) if rows is None else rows
+    inputs = _inputs(assessment.cohort)
+
+    def parts() -> Iterator[list[Values]]:
+        for start in range(0, len(chosen), PART_ROWS):
+            progress(start / len(chosen))
+            run = chosen[start : start + PART_ROWS]
+            part = assessment.take(run)
+            results = _results(part)
+            yield [
+                *(results[heading.title] for heading in RESULTS),
+                *(each.values[run] for each in added),
+                *(_understood(part.cohort, variable) for variable in inputs),
+            ]
+        progress(1)
+
+    headings = [*RESULTS, *(each.heading for each in added), *map(input_heading, inputs)]
+    return ExportTable("Results", headings, len(chosen), parts(), [*triage, *about(assessment)])
+
+
+def _results(part: Assessment) -> dict[str, Values]:
+    estimate, low, high = part.glucose.T
+    return {
+        "patient_id": part.cohort.text("patient_id"),
+        "status": _words(tuple(Status), part.statuses),
+        "next_step": part.next_step,
+        "next_test_due": part.next_test_due,
+        "notes": part.notes,
+        **{f"risk_{year}y": risks for year, risks in zip(YEARS, part.risks.T, strict=True)},
+        "risk_band": _words(tuple(Band), part.bands),
+        "undiagnosed_risk": part.undiagnosed_risk,
+        "questionnaire_risk": part.questionnaire_risk,
+        "glucose_estimate": estimate,
+        "glucose_low": low,
+        "glucose_high": high,
+        "drivers": part.drivers,
+        "suggestion": part.suggestion,
+        "suggested_risk_5y": part.suggested_risk_5y,
+    }
+
+
+def _inputs(cohort: Cohort) -> list[Variable]:
+    """In the catalogue's order, whatever the sheet's, and then the clinic's own."""
+    names = [name for name in {**CATALOGUE, **cohort.columns} if name in cohort.columns]
+    return [cohort.columns[name].variable for name in names if name != "patient_id"]
+
+
+def _understood(cohort: Cohort, variable: Variable) -> Floats | Texts:
+    if variable.kind == "text":
+        return cohort.text(variable.name)
+    values = cohort.values(variable.name)
+    if not variable.answers:
+        return values
+    return _words(variable.answers, np.nan_to_num(values, nan=-1).astype(int))
+
+
+def _words(words: Sequence[str], codes: Integers) -> Texts:
+    """The code -1 is blank."""
+    return np.array([*map(str, words), ""], dtype=object)[codes]

@@ -1,0 +1,1 @@
+"""Languages and messages. Every other layer stands on this one."""

@@ -1,0 +1,134 @@
+"""How the default model does on people it has not seen, also with inputs withheld."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Flags
+from engine.assessment.rules.triage import REQUIRED
+from engine.models.card import CardTable, Findings
+from engine.models.links import Question
+from engine.training.default.model import DefaultFit
+from engine.training.evaluation import Predictions, by_group, by_year, cell, summary
+from engine.training.populations import recalibrated
+from engine.training.run import Run
+from engine.training.sample import Sample
+from engine.variables.catalogue import LAB_PANELS, in_group
+
+EVERYTHING = "Everything recorded"
+_GLUCOSE_BANDS = {
+    "Under 5.0": (0, 5.0),
+    "5.0 to 5.5": (5.0, 5.6),
+    "5.6 to 6.0": (5.6, 6.1),
+    "6.1 to 6.4": (6.1, 6.5),
+    "6.5 to 6.9": (6.5, 7.0),
+}
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Pooled out-of-fold predictions, for each set of inputs that a clinic might have."""
+
+    by_inputs: Mapping[str, Predictions]
+
+    @property
+    def whole(self) -> Predictions:
+        return self.by_inputs[EVERYTHING]
+
+
+def withheld_inputs(sample: Sample) -> dict[str, tuple[str, ...]]:
+    """What to hide to stand in for each kind of record."""
+    labs, optional = in_group(*LAB_PANELS), [name for name in sample.predictors if name not in REQUIRED]
+    kinds: dict[str, Iterable[str]] = {
+        EVERYTHING: (),
+        "HbA1c, but no glucose": ("fasting_glucose",) * ("hba1c" in optional),
+        "Glucose, but no HbA1c": ("hba1c",),
+        "No urine tests": in_group("urine"),
+        "Lipids, but no other labs": set(labs) - set(in_group("lipids")),
+        "No labs": labs,
+        "Age, sex, BMI and general health": set(optional) - {"general_health"},
+        "Age, sex and BMI": optional,
+    }
+    hidden = {label: tuple(name for name in optional if name in names) for label, names in kinds.items()}
+    if sample.question is not Question.QUESTIONNAIRE:
+        del hidden["Age, sex, BMI and general health"]
+    distinct = {names: label for label, names in hidden.items() if names}
+    return {EVERYTHING: ()} | {label: names for names, label in distinct.items()}
+
+
+def out_of_fold(
+    sample: Sample, folds: Iterable[Flags], fit: Callable[[Sample], DefaultFit], run: Run, called: str
+) -> HeldOut:
+    hidden, tests = withheld_inputs(sample), list(folds)
+    pooled = {label: Predictions.empty(len(sample)) for label in hidden}
+    for number, rows in enumerate(tests):
+        work = partial(fit, sample.take(~rows))
+        fitted = run.step(f"Testing on {called} {number + 1} of {len(tests)}", number / len(tests), work)
+        test = sample.take(rows)
+        for label, names in hidden.items():
+            pooled[label].fill(rows, fitted.predict(replace(test, cohort=test.cohort.without(*names))))
+    return HeldOut(pooled)
+
+
+def by_inputs(sample: Sample, predictions: HeldOut, title: str = "By what is known") -> CardTable:
+    return measures_table(title, "Inputs", sample, predictions.by_inputs)
+
+
+def measures_table(
+    title: str, heading: str, sample: Sample, predictions: Mapping[str, Predictions]
+) -> CardTable:
+    """Several sets of predictions for the same people, a row each."""
+    found = {label: summary(sample, each) for label, each in predictions.items()}
+    decimals = {"AUC": 3, "C-index": 3, "Log loss": 5, "ECE": 4, "Observed/expected": 2}
+    decimals |= {"MAE": 4, "RMSE": 3, "Coverage": 3}
+    shown = [name for name in decimals if any(name in each for each in found.values())]
+    rows = tuple(
+        (label, *(cell(each.get(name), decimals[name]) for name in shown)) for label, each in found.items()
+    )
+    return CardTable(title, (heading, *shown), rows, "Intervals are 95%.")
+
+
+def by_glucose(sample: Sample, predictions: Predictions) -> Findings:
+    glucose = sample.cohort.values("fasting_glucose")
+    bands = _GLUCOSE_BANDS | {"Prediabetes, 5.6 to 6.9": (5.6, 7.0)}
+    groups = {label: (glucose >= low) & (glucose < high) for label, (low, high) in bands.items()}
+    table = by_group("By fasting glucose (mmol/L)", sample, predictions, groups)
+    return Findings(tables=(table,) if table.rows else ())
+
+
+def by_site(sample: Sample, predictions: Predictions) -> Findings:
+    groups = {"All, pooled": np.ones(len(sample), dtype=bool)}
+    groups |= {str(site): sample.site == site for site in np.unique(sample.site)}
+    return Findings(tables=(by_group("Each site or survey cycle left out", sample, predictions, groups),))
+
+
+def by_estimate(sample: Sample, predictions: Predictions) -> Findings:
+    """Whether the interval for glucose is honest where it matters most."""
+    rank = np.argsort(np.argsort(predictions.figure)) / len(sample)
+    groups = {
+        "Lower half of estimates": rank < 0.5,
+        "Highest fifth of estimates": rank >= 0.8,
+        "Highest twentieth of estimates": rank >= 0.95,
+        "BMI 35 or more": sample.cohort.values("bmi") >= 35,
+    }
+    return Findings(tables=(by_group("By risk", sample, predictions, groups),))
+
+
+def second_cohort(second: Sample, extend: Callable[[Sample], DefaultFit], folds: int, seed: int) -> Findings:
+    """The second stage and its population's calibration, both refitted in every fold."""
+
+    def fit(training: Sample) -> DefaultFit:
+        fitted = extend(training)
+        own = recalibrated(fitted.raw, fitted.key_inputs, training, fitted.saturation)
+        return replace(fitted, calibration=own)
+
+    tests = (test for _, test in second.folds(folds, seed))
+    predictions = out_of_fold(second, tests, fit, Run(), "fold")
+    yearly = by_year(second, predictions.whole)
+    tables = (
+        by_inputs(second, predictions, "NAGALA, by what is known"),
+        CardTable("NAGALA, calibration by year", yearly.columns, yearly.rows, yearly.note),
+    )
+    return Findings(tables=tables)

@@ -1,0 +1,1 @@
+"""The early-warning study: boosters, a causally guided stack and a TabNet."""

@@ -1,0 +1,46 @@
+"""Two first looks at a sample: how its predictors move together, and whether its cases stand apart."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.decomposition import PCA
+
+from engine.models.card import CardTable, Figure, Findings
+from engine.training.evaluation.figures import series
+from engine.training.onnx.export import cluster_centres
+from engine.training.sample import Sample
+from engine.training.studies.shared.description import labels_of
+from engine.training.studies.shared.learners.preparation import scaling
+
+_POINTS_A_CLASS = 40
+
+
+def correlation_and_components(sample: Sample, names: Sequence[str], seed: int) -> Findings:
+    """Each of `names` must vary."""
+    raw = sample.cohort.matrix(names)
+    scaled = scaling(raw).apply(raw)
+    labels = (*labels_of(sample, names), "Diabetes")
+    correlations = np.corrcoef(np.column_stack([scaled, sample.target]), rowvar=False).round(2)
+    numbered = tuple(str(number + 1) for number in range(len(labels)))
+    rows = tuple(
+        (f"{number}. {label}", *row.tolist())
+        for number, label, row in zip(numbered, labels, correlations, strict=True)
+    )
+    table = CardTable("Correlations", ("Variable", *numbered), rows, "Pearson's, in a balanced sample.")
+    if len(names) < 2:
+        return Findings(tables=(table,))
+
+    components = PCA(2, random_state=seed)
+    placed = components.fit_transform(scaled)
+    clouds = []
+    for label, members in (("No diabetes", ~sample.is_case), ("Diabetes", sample.is_case)):
+        x, y = cluster_centres(placed[members], _POINTS_A_CLASS, seed).reshape(-1, 2).T
+        clouds.append(series(label, x, y, "points"))
+    x_label, y_label = (
+        f"Component {number} ({share:.0%} of the variance)"
+        for number, share in enumerate(components.explained_variance_ratio_, start=1)
+    )
+    note = "Each point is the centre of a cluster of people."
+    return Findings(
+        tables=(table,), figures=(Figure("Principal components", x_label, y_label, tuple(clouds), note=note),)
+    )

@@ -1,0 +1,1 @@
+"""The GADMP study: a TabNet that attends to whole lab panels."""

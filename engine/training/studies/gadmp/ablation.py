@@ -1,0 +1,88 @@
+"""Measuring what each part of a glucose model, and each lab panel, is worth."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Flags, Floats
+from engine.models.card import CardTable, Figure, Findings
+from engine.models.graph import Graph
+from engine.training.evaluation import cell, measures
+from engine.training.evaluation.figures import series
+from engine.training.run import Run
+from engine.training.studies.gadmp.group_network import panel_label
+from engine.training.studies.shared.comparison import in_turn
+from engine.training.studies.shared.learners.learners import Estimator
+from engine.training.studies.shared.learners.preparation import FittedLearner
+
+
+def ablation(
+    title: str,
+    methods: Sequence[Estimator],
+    matrix: Floats,
+    target: Floats,
+    folds: Sequence[tuple[Flags, Flags]],
+    run: Run,
+) -> Findings:
+    """Errors on each fold's test rows, beside the first method's. Every method meets the same rows."""
+    actual = np.concatenate([target[test] for _, test in folds])
+
+    def estimates(method: Estimator, stretch: Run) -> Floats:
+        parts = []
+        for number, (training, test) in enumerate(folds):
+            stretch.progress(number / len(folds), f"{title}: {method.title}")
+            parts.append(
+                method.fit(matrix[training], target[training], run.seed + number).score(matrix[test])
+            )
+        return np.concatenate(parts)
+
+    found = {
+        method.title: stretch.step(f"{title}: {method.title}", 0, partial(estimates, method, stretch))
+        for method, stretch in in_turn(methods, run)
+    }
+    found["The mean"] = np.concatenate(
+        [np.full(test.sum(), target[training].mean()) for training, test in folds]
+    )
+    first, errors = methods[0].title, (measures.mae, measures.mse, measures.rmse)
+    rows = tuple(
+        (
+            name,
+            *(round(error(actual, estimate).value, 3) for error in errors),
+            None
+            if name == first
+            else cell(measures.mae(actual, estimate) - measures.mae(actual, found[first])),
+        )
+        for name, estimate in found.items()
+    )
+    held = f"{len(folds)}-fold cross-validation of" if len(folds) > 1 else "a held-out"
+    note = (
+        f"In mmol/L, on {held} {len(actual):,} people. The intervals allow for the draw of people, "
+        "and not for chance in training a network."
+    )
+    return Findings(
+        tables=(CardTable(title, ("Model", "MAE", "MSE", "RMSE", f"MAE less {first}'s"), rows, note),)
+    )
+
+
+def panel_importance(
+    title: str, fitted: FittedLearner, panels: Sequence[str], matrix: Floats, target: Floats
+) -> Findings:
+    """On held-out rows: the attention that each panel gets, and how much worse the estimate is without it."""
+    graph = Graph(fitted.graph().SerializeToString())
+    attention, error = graph.run("attention", matrix).mean(axis=0), measures.mae(target, fitted.score(matrix))
+    members = {panel: np.array(panels) == panel for panel in panels}
+    shares = {panel: float(attention[columns].sum()) for panel, columns in members.items()}
+    order = sorted(shares, key=lambda panel: -shares[panel])
+
+    def rise(panel: str) -> str | None:
+        without = np.where(members[panel], np.nan, matrix)
+        return cell(measures.mae(target, fitted.score(without)) - error) if panel else None
+
+    rows = tuple(
+        (panel_label(each), int(members[each].sum()), round(shares[each], 3), rise(each)) for each in order
+    )
+    table = CardTable(title, ("Panel", "Inputs", "Share of attention", "Rise in MAE when blank"), rows)
+    bars = series("Attention", range(len(order)), [shares[panel] for panel in order], "bars")
+    figure = Figure(title, "", "Share of attention", (bars,), tuple(map(panel_label, order)))
+    return Findings(tables=(table,), figures=(figure,))

@@ -1,0 +1,102 @@
+"""GADMP: a TabNet that attends to whole lab panels, after imputing and augmenting within patient groups."""
+
+from dataclasses import replace
+from functools import partial
+
+from engine.models.card import Findings
+from engine.training.evaluation import measures
+from engine.training.onnx.export import ModelDraft
+from engine.training.run import Run
+from engine.training.sample import Sample
+from engine.training.studies.gadmp.ablation import ablation, panel_importance
+from engine.training.studies.gadmp.group_network import GroupNetwork
+from engine.training.studies.shared.blanks import Blanks
+from engine.training.studies.shared.comparison import TRIALS, settings_table
+from engine.training.studies.shared.learners.learners import LIGHTGBM, Estimator, Learner
+from engine.training.studies.shared.learners.networks import TABNET
+from engine.training.studies.shared.second_opinion import SecondOpinion
+from engine.training.studies.shared.selection import Names, allowed, often_known
+
+_HUBER_BEND = 0.5
+"""In standard deviations. Glucose has a long tail, which a squared loss would chase."""
+_IMPUTER = replace(
+    LIGHTGBM.using(objective="l2", rounds=30, learning_rate=0.2, num_leaves=8), title="Imputer"
+)
+_TABNET = replace(
+    TABNET.using(rounds=600, huber_bend=_HUBER_BEND, sparsity=0.0),
+    space={name: each for name, each in TABNET.space.items() if name != "sparsity"},
+)
+"""A penalty for spread-out masks would put all attention on one panel, whichever ones the estimate uses."""
+
+
+def fit(sample: Sample, run: Run) -> ModelDraft:
+    held_out = sample.fold_numbers(4, run.seed) == 0
+    training, test = sample.take(~held_out), sample.take(held_out)
+    inputs = often_known(training, allowed(sample.predictors), most_missing=0.9)
+    matrix, imputer = sample.cohort.matrix(inputs), _IMPUTER.sized(run)
+    run.counts["training rows"] = len(training)
+
+    gadmp, lightgbm = _tuned(
+        GroupNetwork.of(sample, inputs, _TABNET.sized(run), imputer), training, inputs, run.within(0, 0.25)
+    )
+    findings = settings_table("Tuned settings", [gadmp.tabnet, lightgbm])
+    methods: list[Estimator] = [gadmp, *gadmp.ablations(), lightgbm]
+    folds = [(~held_out, held_out)]
+    findings += ablation(
+        "Each part switched off", methods, matrix, sample.target, folds, run.within(0.25, 0.35)
+    )
+    if "tianchi" in run.others:
+        findings += _on_tianchi(run.others["tianchi"], gadmp.tabnet, imputer, lightgbm, run.within(0.35, 0.9))
+
+    final = partial(gadmp.fit, matrix[~held_out], training.target, run.seed, Blanks.of(sample, inputs))
+    fitted = run.step("Fitting GADMP", 0.9, final)
+    findings += panel_importance("Importance by panel", fitted, gadmp.panels, matrix[held_out], test.target)
+    return SecondOpinion.calibrated(fitted, inputs, test, run.within(0.95, 1)).draft(
+        "Group-informed TabNet",
+        "A TabNet with one mask for each lab panel, trained on the patients and two perturbed copies of "
+        "each, with their group's mean lipid and liver results as further inputs (after the GADMP study).",
+        "LightGBM fills each blank in turn, from the other inputs and the mean of a group that DBSCAN found.",
+        findings,
+    )
+
+
+def _tuned(gadmp: GroupNetwork, training: Sample, inputs: Names, run: Run) -> tuple[GroupNetwork, Learner]:
+    """The network and its rival, each with the settings that give the lowest MAE."""
+    rows, trials = (
+        run.count("tuning rows", 9000, least=400),
+        run.count("tuning trials for each learner", TRIALS, least=2),
+    )
+    fitting, judging = training.at_most(rows, run.seed).split(run.seed, 3)
+    matrix, judged = fitting.cohort.matrix(inputs), judging.cohort.matrix(inputs)
+    prepared = gadmp.prepared(matrix, fitting.target, run.seed)
+
+    def network_loss(tabnet: Learner) -> float:
+        fitted = replace(gadmp, tabnet=tabnet).fit_prepared(prepared, run.seed)
+        return measures.mae(judging.target, fitted.score(judged)).value
+
+    def trees_loss(trees: Learner) -> float:
+        return measures.mae(judging.target, trees.fit(matrix, fitting.target, run.seed).score(judged)).value
+
+    trees = LIGHTGBM.using(
+        objective="huber", alpha=_HUBER_BEND * float(training.target.std()), rounds=300
+    ).sized(run)
+    tabnet = run.step(
+        "Tuning TabNet", 0, partial(gadmp.tabnet.tuned, network_loss, trials, run.within(0, 0.8))
+    )
+    trees = run.step("Tuning LightGBM", 0.8, partial(trees.tuned, trees_loss, trials, run.within(0.8, 1)))
+    return replace(gadmp, tabnet=tabnet), trees
+
+
+def _on_tianchi(sample: Sample, tabnet: Learner, imputer: Learner, lightgbm: Learner, run: Run) -> Findings:
+    """The study's own cohort. Only these findings leave here: no fit to it, and no setting tuned on it."""
+    sample = sample.at_most(run.count("most Tianchi rows", 6642, least=400), run.seed)
+    gadmp, matrix = GroupNetwork.of(sample, sample.predictors, tabnet, imputer), sample.matrix()
+    folds = list(sample.folds(run.count("Tianchi folds", 3, least=2), run.seed))
+    methods: list[Estimator] = [gadmp, *gadmp.ablations(), lightgbm, *gadmp.panel_ablations()]
+    findings = ablation(
+        "Each part switched off, on Tianchi", methods, matrix, sample.target, folds, run.within(0, 0.98)
+    )
+    training, test = folds[0]
+    fitted = gadmp.fit(matrix[training], sample.target[training], run.seed)
+    title = "Importance by panel, on Tianchi"
+    return findings + panel_importance(title, fitted, gadmp.panels, matrix[test], sample.target[test])

@@ -1,0 +1,1 @@
+"""The progression study: survival models of who goes from prediabetes to diabetes."""

@@ -1,0 +1,145 @@
+"""The progression study: four survival models of who goes from prediabetes to type 2 diabetes."""
+
+from dataclasses import replace
+from functools import partial
+
+from engine.assessment.rules.criteria import has_prediabetes
+from engine.clinic import Clinic
+from engine.errors import GlycastError
+from engine.models.card import Findings
+from engine.training.evaluation import evaluate
+from engine.training.onnx.export import ModelDraft
+from engine.training.run import Run
+from engine.training.sample import Sample
+from engine.training.studies.progression.cox import select_by_cox
+from engine.training.studies.progression.imputed_fits import Imputed, compare_learners, pooled_shap
+from engine.training.studies.progression.risk_groups import risk_groups, stratify
+from engine.training.studies.progression.survival_learners import COX, four_learners
+from engine.training.studies.progression.survival_validation import added_value, sites_to_hold_out, validate
+from engine.training.studies.shared.curves import (
+    GLUCOSE_TESTS,
+    MISSING_DATA,
+    TREE_LIMIT,
+    Curves,
+    population_limits,
+    with_fewer_inputs,
+)
+from engine.training.studies.shared.description import baseline_table, by_outcome, variables_of
+from engine.training.studies.shared.screening import screen
+
+_FEWEST_CASES = 40
+_MOST_MISSING = 0.4
+_US_MEAN_RISK = 0.1
+"""Over 5 years with prediabetes: what the default model's assumed US level gives such people in NHANES."""
+_IMPORTANT = (*GLUCOSE_TESTS, "age", "bmi")
+_SIMPLER = {
+    "Glucose only": GLUCOSE_TESTS,
+    "Parsimonious": (*_IMPORTANT, "wbc", "triglycerides", "hdl"),
+}
+
+
+def fit(sample: Sample, run: Run) -> ModelDraft:
+    studied = _with_prediabetes(sample)
+    others = {name: _with_prediabetes(each) for name, each in run.others.items()}
+    if min(studied.cases, len(studied) - studied.cases) < _FEWEST_CASES:
+        raise GlycastError(
+            f'The recipe "progression" learns only from people with prediabetes, and needs {_FEWEST_CASES} '
+            f"who developed diabetes and {_FEWEST_CASES} who did not. There are {studied.cases:,} and "
+            f'{len(studied) - studied.cases:,}. Use the recipe "default".'
+        )
+    elsewhere = sites_to_hold_out(studied, run.seed)
+    tested = (studied.fold_numbers(5, run.seed) == 0) & ~elsewhere
+    training, held_out = studied.take(~tested & ~elsewhere), studied.take(tested | elsewhere)
+    cohorts = {"Testing": studied.take(tested)}
+    if elsewhere.any():
+        cohorts["Other sites"] = studied.take(elsewhere)
+    furthest = list(cohorts)[-1]
+    if "nagala" in others:
+        cohorts["NAGALA"] = others["nagala"]
+    run.counts.update({"training rows": len(training), "held-out rows": len(held_out)})
+
+    candidates, screening = screen(training, _MOST_MISSING)
+    imputed = run.step("Imputing missing values", 0.01, partial(Imputed.of, training, candidates, run))
+    choose = partial(
+        select_by_cox, training, candidates, imputed.matrices, _IMPORTANT, run.within(0.03, 0.06)
+    )
+    inputs, selection = run.step("Choosing predictors", 0.03, choose)
+
+    fits, stages = {}, (0.06, 0.07, 0.1, 0.2, 0.85)
+    for learner, start, end in zip(four_learners(run), stages, stages[1:], strict=False):
+        work = partial(imputed.fit, learner, inputs, run.within(start, end))
+        fits[learner.title] = run.step(f"Fitting {learner.title}", start, work)
+    final = max(fits, key=lambda title: fits[title].concordance.value)
+    compared = {final: fits[final]}
+    for title, wanted in _SIMPLER.items():
+        if available := tuple(name for name in wanted if name in candidates):
+            work = partial(imputed.fit, COX, available, run.within(0.85, 0.85))
+            compared[title] = run.step(f"Fitting the model {title}", 0.85, work)
+
+    run.progress(0.88, "Calibrating and validating")
+    curves = {title: Curves.of(each.committee, training, imputed.folds) for title, each in compared.items()}
+    answers = {
+        title: {name: curves[title].predict(each) for name, each in cohorts.items()} for title in curves
+    }
+    high_risk = {name: fits[final].is_high_risk(each) for name, each in cohorts.items()}
+    shipped, variables = curves[final], variables_of(training, candidates)
+    tables = (
+        baseline_table("Baseline by cohort", {"Training": training, **cohorts}, variables),
+        baseline_table("Baseline by outcome", by_outcome(studied), variables),
+        baseline_table(
+            f"Baseline by risk group: {furthest}",
+            risk_groups(cohorts[furthest], high_risk[furthest]),
+            variables,
+        ),
+        screening,
+    )
+    explain = partial(pooled_shap, shipped.committee, training, cohorts[furthest], run.within(0.92, 1))
+    findings = (
+        evaluate(held_out, shipped.predict(held_out), Clinic().high_from)
+        + with_fewer_inputs(shipped, held_out)
+        + Findings(tables=tables)
+        + selection
+        + compare_learners(fits, cohorts)
+        + validate(cohorts, answers[final])
+        + added_value(cohorts, answers, final)
+        + stratify(cohorts, high_risk, furthest)
+        + run.step("Explaining the final model", 0.92, explain)
+    )
+    return ModelDraft(
+        name="Progression from prediabetes",
+        inputs=inputs,
+        graph=shipped.committee.whole.graph(),
+        native=shipped.committee.whole.score,
+        calibrations=shipped.by_population(studied, others, _US_MEAN_RISK),
+        key_inputs=shipped.key_inputs,
+        studied=studied,
+        prediabetes_only=True,
+        method=(
+            f"{final}, the best of four survival models, on predictors chosen by univariate and LASSO Cox "
+            f"regression: the mean of one fit to each of {len(imputed.matrices)} imputations. Its curve is "
+            "calibrated under the interval likelihood. The random survival forest and gradient-boosted "
+            "survival were fitted to subsamples rich in cases, with times rounded to months."
+        ),
+        missing_data=f"Training used multiple imputation by chained equations. {MISSING_DATA}",
+        validation=(
+            f"On {len(held_out):,} people who took no part in any choice: a random fifth"
+            f"{', and whole sites left out' if elsewhere.any() else ''}."
+        ),
+        limits=_limits(inputs, final) + population_limits(others),
+        findings=findings,
+    )
+
+
+def _limits(inputs: tuple[str, ...], final: str) -> tuple[str, ...]:
+    applies = {
+        "It is only for people with prediabetes, and says nothing about anyone else.": True,
+        "It does not read HbA1c, so it is least sure where only HbA1c is raised.": "hba1c" not in inputs,
+        TREE_LIMIT: final != COX.title,
+    }
+    return tuple(limit for limit in applies if applies[limit])
+
+
+def _with_prediabetes(sample: Sample) -> Sample:
+    population = f"{sample.provenance.population} Only those with prediabetes by ADA limits were studied."
+    studied = sample.take(has_prediabetes(sample.cohort, "ada"))
+    return replace(studied, provenance=replace(sample.provenance, population=population))

@@ -1,0 +1,122 @@
+"""Validating a survival model cohort by cohort, and against simpler ones."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from engine.arrays import Flags
+from engine.models.card import CardTable, Figure, Findings
+from engine.training.evaluation import Predictions, cell, measures, outcomes_of, summary
+from engine.training.evaluation.figures import (
+    FEWEST_IN_A_GROUP,
+    calibration_figure,
+    decision_figure,
+    roc_figure,
+)
+from engine.training.evaluation.outcomes import Outcomes, has_onset_dates
+from engine.training.evaluation.standard import FEWEST_CASES, outcome_note
+from engine.training.sample import Sample
+
+_HORIZONS = (1, 3, 5)
+_DECISION_YEAR = 3
+_FEWEST_CASES_ELSEWHERE = 20
+_MOST_ELSEWHERE = 0.25
+
+
+def sites_to_hold_out(sample: Sample, seed: int) -> Flags:
+    """The rows of whole sites, drawn at random up to a quarter of all, if they have cases enough."""
+    elsewhere = np.zeros(len(sample), dtype=bool)
+    for site in np.random.default_rng(seed).permutation(np.unique(sample.site)):
+        widened = elsewhere | np.isin(sample.person, sample.person[sample.site == site])
+        if widened.mean() <= _MOST_ELSEWHERE:
+            elsewhere = widened
+    cases = int(sample.is_case[elsewhere].sum())
+    return elsewhere & (_FEWEST_CASES_ELSEWHERE <= cases <= sample.cases / 3)
+
+
+def validate(cohorts: Mapping[str, Sample], predictions: Mapping[str, Predictions]) -> Findings:
+    """Calibration in each cohort, and discrimination at 1, 3 and 5 years wherever status is known then."""
+    shown = {"C-index": 3, "Brier score": 3, "Observed/expected": 2, "Calibration slope": 2}
+    overall: list[tuple[str | int | None, ...]] = []
+    yearly: list[tuple[str | int | None, ...]] = []
+    figures: list[Figure] = []
+    for name, sample in cohorts.items():
+        found = summary(sample, predictions[name])
+        overall.append((name, len(sample), sample.cases, *(cell(found.get(m), shown[m]) for m in shown)))
+        at = {year: _outcomes_at(sample, predictions[name], year) for year in _HORIZONS}
+        known = {year: outcomes for year, outcomes in at.items() if outcomes}
+        yearly += [(name, year, *_at_horizon(sample, outcomes)) for year, outcomes in known.items()]
+        if known:
+            curves = {f"Year {year}": outcomes for year, outcomes in known.items()}
+            figures.append(roc_figure(curves, f"Time-dependent ROC: {name}"))
+        if outcomes := _outcomes_at(sample, predictions[name], None):
+            note = outcome_note(sample, predictions[name])
+            figures.append(calibration_figure({"Model": outcomes}, f"Calibration: {name}", note))
+    note = (
+        "With onset dates, cases so far are set against those still free, weighted for censoring. Otherwise "
+        "status is known only at the last visit, so each year has the people last seen nearest to it. "
+        f"A year with under {FEWEST_CASES} cases is left out."
+    )
+    columns = ("Cohort", "Year", "Cases", "Still free", "Not known", "AUC", "Brier score")
+    tables = (
+        CardTable("Validation of the final model", ("Cohort", "Patients", "Cases", *shown), tuple(overall)),
+        CardTable("Time-dependent AUC", columns, tuple(yearly), note),
+    )
+    return Findings(tables=tables, figures=tuple(figures))
+
+
+def added_value(
+    cohorts: Mapping[str, Sample], models: Mapping[str, Mapping[str, Predictions]], final: str
+) -> Findings:
+    """The `final` model against each of the others. `models` holds each one's predictions by cohort."""
+    rows, figures = [], []
+    for name, sample in cohorts.items():
+        answers = {model: by_cohort[name] for model, by_cohort in models.items()}
+        year = min(_DECISION_YEAR, max(1, int(answers[final].curve_end.min())))
+        concordance = {
+            model: measures.c_index(sample.is_case, sample.years, each.figure)
+            for model, each in answers.items()
+        }
+        at = {model: found for model, each in answers.items() if (found := _outcomes_at(sample, each, year))}
+        for model in (each for each in models if each != final):
+            gain = (concordance[final] - concordance[model]).by_person(sample.person)
+            moved = _reclassified(sample, at[final], at[model]) if at else (None, None)
+            rows.append((name, model, cell(gain), year, *moved))
+        if at:
+            figures.append(
+                decision_figure(at, f"Decision curve: {name}", outcome_note(sample, answers[final], year))
+            )
+    columns = ("Cohort", "Compared with", "Change in C-index", "Year", "Continuous NRI", "IDI")
+    note = "NRI and IDI are for the risk at the year shown, judged as in the time-dependent AUC."
+    table = CardTable("Gain over simpler models", columns, tuple(rows), note)
+    return Findings(tables=(table,), figures=tuple(figures))
+
+
+def _outcomes_at(sample: Sample, predictions: Predictions, year: int | None) -> Outcomes | None:
+    """None if too little is known of that year."""
+    if year and (
+        year > predictions.curve_end.min() or (has_onset_dates(sample) and year > sample.years.max())
+    ):
+        return None
+    outcomes = outcomes_of(sample, predictions, year)
+    known = outcomes.is_case[outcomes.calibration_weight > 0]
+    return outcomes if known.sum() >= FEWEST_CASES and (~known).sum() >= FEWEST_IN_A_GROUP else None
+
+
+def _at_horizon(sample: Sample, outcomes: Outcomes) -> tuple[int | str | None, ...]:
+    known = outcomes.weight > 0
+    counts = (known & outcomes.is_case, known & ~outcomes.is_case, ~known)
+    estimates = (
+        measures.auc(outcomes.is_case, outcomes.rank, outcomes.weight),
+        measures.brier(outcomes.is_case, outcomes.risk, outcomes.calibration_weight),
+    )
+    shown = (cell(each.by_person(sample.person).named("", 0, 1)) for each in estimates)
+    return (*(int(each.sum()) for each in counts), *shown)
+
+
+def _reclassified(sample: Sample, new: Outcomes, old: Outcomes) -> tuple[str | None, ...]:
+    change = new.risk - old.risk
+    return tuple(
+        cell(measures.reclassification(new.is_case, each, new.calibration_weight).by_person(sample.person))
+        for each in (np.sign(change), change)
+    )

@@ -1,0 +1,1 @@
+"""The reliability study: LightGBM's probabilities against logistic regression's."""

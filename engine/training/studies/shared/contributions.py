@@ -1,0 +1,95 @@
+"""What a fitted model relies on, overall and for two typical people. No point is one patient."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.card import CardTable, Figure, Findings
+from engine.models.graph import Graph
+from engine.models.sampled import sampled_contributions
+from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, series
+from engine.training.onnx.export import typical_people
+from engine.training.run import Run
+from engine.training.studies.shared.learners.fitted import Explainable
+from engine.training.studies.shared.learners.preparation import FittedLearner
+
+_MOST_BARS = 20
+_ROWS_AT_A_TIME = 10
+
+
+@dataclass(frozen=True)
+class Reliance:
+    """A model's reliance on each of `labels`, among the people in `matrix`."""
+
+    title: str
+    fitted: FittedLearner
+    labels: Sequence[str]
+    matrix: Floats
+
+    def shap(self, rows: int, run: Run) -> Findings:
+        """In log-odds: exact for boosted trees, and otherwise sampled against cluster centres."""
+        graph, centres = self._graph(), typical_people(self.matrix, run.seed)
+
+        def explain(people: Floats) -> Floats:
+            if isinstance(self.fitted, Explainable):
+                return self.fitted.contributions(people)
+            return sampled_contributions(graph, centres, people)[1]
+
+        people = self.matrix[np.random.default_rng(run.seed).permutation(len(self.matrix))[:rows]]
+        parts = []
+        for start in range(0, len(people), _ROWS_AT_A_TIME):
+            run.progress(start / len(people), f"Explaining {self.title}")
+            parts.append(explain(people[start : start + _ROWS_AT_A_TIME]))
+        values = np.vstack(parts)
+        directions = Findings(tables=(self._directions(people, values),))
+        return self._bars("SHAP", "Contribution to the log-odds", values, explain, centres) + directions
+
+    def attention(self, seed: int) -> Findings:
+        graph, centres = self._graph(), typical_people(self.matrix, seed)
+
+        def explain(people: Floats) -> Floats:
+            return graph.run("attention", people)
+
+        return self._bars("Attention", "Share of attention", explain(self.matrix), explain, centres)
+
+    def _graph(self) -> Graph:
+        return Graph(self.fitted.graph().SerializeToString())
+
+    def _bars(
+        self, kind: str, unit: str, values: Floats, explain: Callable[[Floats], Floats], centres: Floats
+    ) -> Findings:
+        sizes = np.abs(values).mean(axis=0)
+        order = np.argsort(-sizes)[:_MOST_BARS]
+        names, places = tuple(self.labels[each] for each in order), range(len(order))
+        lowest, highest = explain(centres[np.argsort(self.fitted.score(centres))[[0, -1]]])[:, order]
+        overall = (series("Mean size", places, sizes[order], "bars"),)
+        local = (series("Low", places, lowest, "bars"), series("High", places, highest, "bars"))
+        note = "The centres of the clusters with the lowest and the highest score. Neither is a patient."
+        return Findings(
+            figures=(
+                Figure(f"{kind} of {self.title}, overall", "", unit, overall, names),
+                Figure(f"{kind} of {self.title}, for two typical people", "", unit, local, names, note=note),
+            )
+        )
+
+    def _directions(self, people: Floats, values: Floats) -> CardTable:
+        """What a beeswarm plot shows, without a dot for each person."""
+
+        def halves(column: int) -> list[float | None]:
+            known = ~np.isnan(people[:, column])
+            given, effects = people[known, column], values[known, column]
+            high = given > given.sum() / max(len(given), 1)
+            return [
+                round(float(effects[rows].mean()), 3) if rows.sum() >= FEWEST_IN_A_GROUP else None
+                for rows in (~high, high)
+            ]
+
+        sizes = np.abs(values).mean(axis=0)
+        rows = tuple(
+            (self.labels[each], round(float(sizes[each]), 3), *halves(each)) for each in np.argsort(-sizes)
+        )
+        columns = ("Input", "Mean size", "When low or no", "When high or yes")
+        note = f"Mean contributions to the log-odds, among {len(people)} held-out people."
+        return CardTable(f"SHAP of {self.title}, by direction", columns, rows, note)

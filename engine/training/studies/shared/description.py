@@ -1,0 +1,125 @@
+"""The descriptive tables and figures of a study: its patients, and the settings that it arrived at."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from scipy import stats
+
+from engine.arrays import Floats
+from engine.models.card import CardTable, Figure
+from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, series
+from engine.training.sample import Sample
+from engine.training.studies.shared.learners.learners import Learner
+from engine.variables.catalogue import Variable
+
+_MOST_SKEW = 1.0
+_FEWEST_EXPECTED = 5
+
+
+def variables_of(sample: Sample, names: Sequence[str]) -> list[Variable]:
+    return [sample.cohort.columns[name].variable for name in names]
+
+
+def labels_of(sample: Sample, names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(variable.label for variable in variables_of(sample, names))
+
+
+def by_outcome(sample: Sample) -> dict[str, Sample]:
+    return {"No diabetes": sample.take(~sample.is_case), "Diabetes": sample.take(sample.is_case)}
+
+
+def p_value(p: float) -> str | None:
+    return None if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def baseline_table(title: str, groups: Mapping[str, Sample], variables: Sequence[Variable]) -> CardTable:
+    """Each variable in each group, with a test of their difference when there are two groups."""
+    tested = len(groups) == 2
+    blank = (None, None) if tested else ()
+    rows: list[tuple[str | int | None, ...]] = [
+        ("Patients", *(len(group) for group in groups.values()), *blank),
+        ("Cases", *(group.cases for group in groups.values()), *blank),
+    ]
+    for variable in variables:
+        known = [group.cohort.values(variable.name) for group in groups.values()]
+        known = [values[~np.isnan(values)] for values in known]
+        skewed = variable.kind == "number" and _is_skewed(np.concatenate(known))
+        test = _test(variable, known, skewed) if tested else ()
+        if variable.kind == "number":
+            rows.append((_with_unit(variable), *(_spread(variable, each, skewed) for each in known), *test))
+            continue
+        for code in range(1, max(2, len(variable.choices))):
+            shares = (_share(each == code) for each in known)
+            rows.append(
+                (f"{variable.label}: {variable.show(code)}", *shares, *(test if code == 1 else blank))
+            )
+    note = (
+        "Mean ± SD, median (quartiles) where skewed, or count (share of those who answered). "
+        f"Blank where fewer than {FEWEST_IN_A_GROUP} values are known."
+    )
+    return CardTable(title, ("Variable", *groups, *(("P", "Test") if tested else ())), tuple(rows), note)
+
+
+def distribution_figure(groups: Mapping[str, Sample], variable: Variable) -> Figure:
+    """Histograms on one set of bins, without the far tails or any bin that holds few people."""
+    known = {
+        label: group.cohort.values(variable.name)[group.cohort.known(variable.name)]
+        for label, group in groups.items()
+    }
+    low, high = np.percentile(np.concatenate(list(known.values())), [0.5, 99.5])
+    bins = np.clip(min(map(len, known.values())) // (2 * FEWEST_IN_A_GROUP), 3, 25)
+    # A bin is a whole number of the steps that results are rounded to, or the bins would be ragged.
+    step = 10.0 ** -min(variable.unit().decimals, max(0, 1 - int(np.floor(np.log10(high - low or 1)))))
+    width = step * max(1, np.ceil((high - low) / bins / step))
+    edges = (np.floor(low / step) - 0.5) * step + width * np.arange((high - low) // width + 3)
+    lines = []
+    for label, values in known.items():
+        counts = np.histogram(values, edges)[0]
+        shown = counts >= FEWEST_IN_A_GROUP
+        if shown.sum() > 1:
+            lines.append(series(label, (edges[:-1] + width / 2)[shown], counts[shown] / width / len(values)))
+    return Figure(f"{variable.label} by outcome", _with_unit(variable), "Density", tuple(lines))
+
+
+def settings_table(learners: Iterable[Learner]) -> CardTable:
+    rows = tuple(
+        (learner.title, ", ".join(f"{name} {learner.settings[name]:.3g}" for name in learner.space))
+        for learner in learners
+        if learner.space
+    )
+    return CardTable("Tuned settings", ("Model", "Settings"), rows)
+
+
+def _with_unit(variable: Variable) -> str:
+    symbol = variable.unit().symbol
+    return f"{variable.label} ({symbol})" if symbol else variable.label
+
+
+def _is_skewed(values: Floats) -> bool:
+    return len(np.unique(values)) > 1 and bool(abs(stats.skew(values)) > _MOST_SKEW)
+
+
+def _spread(variable: Variable, values: Floats, skewed: bool) -> str | None:
+    if len(values) < FEWEST_IN_A_GROUP:
+        return None
+    figures = np.percentile(values, [50, 25, 75]) if skewed else (values.mean(), values.std(ddof=1))
+    shown = (f"{figure:.{min(variable.unit().decimals + 1, 2)}f}" for figure in figures)
+    return ("{} ({}, {})" if skewed else "{} ± {}").format(*shown)
+
+
+def _share(matches: Floats) -> str | None:
+    return f"{matches.sum():,} ({matches.mean():.1%})" if len(matches) >= FEWEST_IN_A_GROUP else None
+
+
+def _test(variable: Variable, known: Sequence[Floats], skewed: bool) -> tuple[str | None, ...]:
+    levels = np.unique(np.concatenate(known))
+    if min(map(len, known)) < FEWEST_IN_A_GROUP or len(levels) < 2:
+        return None, None
+    if variable.kind == "number":
+        name, test = ("Rank sum", stats.mannwhitneyu) if skewed else ("t", stats.ttest_ind)
+        return p_value(test(*known).pvalue), name
+    counts = [(values[:, None] == levels).sum(axis=0) for values in known]
+    result = stats.chi2_contingency(counts)
+    if len(levels) == 2 and result.expected_freq.min() < _FEWEST_EXPECTED:
+        return p_value(stats.fisher_exact(counts).pvalue), "Fisher"
+    return p_value(result.pvalue), "Chi-square"

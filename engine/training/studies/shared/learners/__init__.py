@@ -1,0 +1,1 @@
+"""The studies' learners behind one interface, with their preparation and tuning."""

@@ -1,0 +1,105 @@
+"""Choosing inputs by Boruta with each of several learners, and comparing the choices."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.assessment.rules.triage import REQUIRED
+from engine.models.card import CardTable, Findings
+from engine.training.evaluation import measures
+from engine.training.run import Run
+from engine.training.sample import Sample
+from engine.training.studies.shared.boruta import Verdicts, boruta
+from engine.training.studies.shared.comparison import CLASSIFICATION_COLUMNS, classification_cells, in_turn
+from engine.training.studies.shared.description import labels_of
+from engine.training.studies.shared.learners.learners import Learner
+from engine.training.studies.shared.learners.preparation import scaling
+
+REVERSED_IN_SURVEYS = ("heavy_drinking", "cholesterol_checked")
+"""A diagnosis changes these answers, so their effects run backwards. No saved model may use them."""
+
+Names = tuple[str, ...]
+
+
+def often_known(sample: Sample, names: Sequence[str], most_missing: float = 0.5) -> Names:
+    """Those that vary, and are missing for at most a share `most_missing` of the people."""
+    known = {name: sample.cohort.values(name)[sample.cohort.known(name)] for name in names}
+    least = (1 - most_missing) * len(sample)
+    return tuple(name for name, values in known.items() if len(values) >= least and np.ptp(values))
+
+
+def allowed(names: Sequence[str]) -> Names:
+    return tuple(name for name in names if name not in REVERSED_IN_SURVEYS)
+
+
+def with_required(chosen: Sequence[str], names: Names) -> Names:
+    """The choice in the order of `names`, with what every record has, so that there is always an answer."""
+    return tuple(name for name in names if name in (*chosen, *REQUIRED)) or names
+
+
+def boruta_choices(
+    sample: Sample, names: Names, learners: Sequence[Learner], who: str, run: Run
+) -> tuple[dict[str, Names], Findings]:
+    """Each learner's choice, on real rows: among made-up cases nearly any column beats its shadow."""
+    rounds = run.count("Boruta rounds", 50, least=2)
+    sample = sample.at_most(run.count("Boruta rows", 3000, least=500), run.seed)
+    raw = sample.cohort.matrix(names)
+    work = partial(boruta, matrix=scaling(raw).apply(raw), target=sample.target, rounds=rounds)
+    verdicts: dict[str, Verdicts] = {}
+    for learner, stretch in in_turn(learners, run):
+        lighter = learner.using(rounds=max(10, learner.settings["rounds"] // 3))
+        name = f"Boruta with {learner.title}, for {who}"
+        verdicts[learner.title] = stretch.step(name, 0, partial(work, lighter, run=stretch))
+
+    def words(each: Verdicts) -> list[str]:
+        standing = np.select(
+            [each.confirmed, each.kept, each.rejected], ["Confirmed", "Kept", "Rejected"], "Left out"
+        )
+        return [
+            f"{word}, {hits} of {tried}"
+            for word, hits, tried in zip(standing, each.hits, each.rounds, strict=True)
+        ]
+
+    rows = tuple(zip(labels_of(sample, names), *map(words, verdicts.values()), strict=True))
+    note = (
+        f"Rounds won against the best shuffled column, of up to {rounds}. "
+        "An input still undecided at the end is kept if it won most."
+    )
+    choices = {
+        f"Boruta with {title}": with_required(np.array(names)[each.kept].tolist(), names)
+        for title, each in verdicts.items()
+    }
+    return choices, Findings(tables=(CardTable(f"Boruta, for {who}", ("Input", *verdicts), rows, note),))
+
+
+def best_choice(
+    choices: Mapping[str, Names],
+    everything: Names,
+    scores: Callable[[Names, Run], dict[str, Floats]],
+    judging: Sample,
+    who: str,
+    run: Run,
+) -> tuple[Names, Findings]:
+    """The choice with the highest mean AUC over the learners, whose `scores` are for `judging`."""
+    compared = {"All inputs": everything, **choices}
+    found = {
+        title: stretch.step(f"Comparing learners on {title}, for {who}", 0, partial(scores, names, stretch))
+        for (title, names), stretch in in_turn(list(compared.items()), run)
+    }
+    aucs = {
+        title: [measures.auc(judging.is_case, each).value for each in found[title].values()]
+        for title in choices
+    }
+    best = max(choices, key=lambda title: float(np.mean(aucs[title])))
+    rows = tuple(
+        (title, len(compared[title]), learner, *classification_cells(judging.is_case, score))
+        for title, by_learner in found.items()
+        for learner, score in by_learner.items()
+    )
+    note = f"Untuned, on {len(judging):,} validation rows. Chosen for its mean AUC: {best}."
+    table = CardTable(
+        f"Choices of inputs, for {who}", ("Choice", "Inputs", "Model", *CLASSIFICATION_COLUMNS), rows, note
+    )
+    return choices[best], Findings(tables=(table,))

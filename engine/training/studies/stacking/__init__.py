@@ -1,0 +1,1 @@
+"""The stacking study: trees and an FT-Transformer under one meta-learner."""

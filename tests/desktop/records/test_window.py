@@ -1,0 +1,482 @@
+"""The records through the real window."""
+
+import shutil
+import tempfile
+import time
+import zipfile
+from datetime import date
+from io import BytesIO
+
+import pytest
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QDialog, QLabel
+
+from desktop.records.access.accounts import AccountsPage, NewAccount, OwnPassword
+from desktop.records.access.setting_up import FirstAdministrator, RecoveryCode
+from desktop.records.access.signing_in import Restore, SignIn
+from desktop.records.backups import BackupsPage
+from desktop.records.finding import FindDialog
+from desktop.records.pages import AuditPage, ImportsPage, PatientDataPage
+from desktop.records.storing import StoreDialog
+from desktop.report.preview import DocumentPreview, ReportPreview
+from desktop.settings.welcome import Welcome
+from desktop.shell.cover import Blind
+from desktop.shell.workspace import Place
+from engine.assessment.codes import Status, Step
+from engine.clinic import Clinic, Population, load_clinic
+from engine.records.patients.follow_up import FollowUp
+from engine.records.vault.keys import Login
+from tests.engine.records.made_up import ADMINISTRATOR, NAME, NURSE, files_under, sheet, visit
+
+PATIENCE_MS = 30_000
+
+
+class User:
+    """Works each dialog as it comes up, in the order given, while the test waits inside the window's call."""
+
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+        self._steps, self._failures = [], []
+
+    def at(self, kind, act):
+        self._steps.append((kind, act))
+        return self
+
+    def does(self, action):
+        self._deadline, self._active = time.monotonic() + PATIENCE_MS / 1000, True
+        QTimer.singleShot(0, self.window, self._look)
+        try:
+            outcome = action()
+            self.qtbot.waitUntil(lambda: bool(self._failures) or not self._steps, timeout=PATIENCE_MS)
+        finally:
+            self._active = False
+        if self._failures:
+            raise self._failures[0]
+        return outcome
+
+    def _look(self):
+        if not self._active:
+            return
+        QTimer.singleShot(5, self.window, self._look)
+        if time.monotonic() > self._deadline:
+            self._failures.append(TimeoutError(f"Still waiting for {self._steps}"))
+        if self._failures:
+            for dialog in self.window.findChildren(QDialog):
+                dialog.done(0)
+        elif self._steps:
+            kind, act = self._steps[0]
+            for widget in self.window.findChildren(kind):
+                if widget.isVisible() and widget.isEnabled():
+                    self._steps.pop(0)
+                    try:
+                        act(widget)
+                    except Exception as error:
+                        self._failures.append(error)
+                    break
+
+    def types(self, **texts):
+        form = self.window.patient.form
+        for name, text in texts.items():
+            form.go_to(name)
+            self.qtbot.keyClick(form.fields[name].control, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
+            self.qtbot.keyClicks(form.fields[name].control, text)
+        self.window.patient.settle()
+
+    def page(self, kind):
+        self.window.go_to(Place.SETTINGS)
+        screen = self.window.screens[Place.SETTINGS]
+        page = screen.findChild(kind)
+        screen.tabs.setCurrentIndex(next(n for n in range(99) if screen.tabs.widget(n).isAncestorOf(page)))
+        return page
+
+    def history(self):
+        answer = self.window.patient.answer
+        answer.tabs.setCurrentWidget(answer.history)
+        return answer.history.visits
+
+
+def choosing(new, login):
+    for field, text in ((new.name, login.name), (new.password, login.password), (new.again, login.password)):
+        field.setText(text)
+
+
+def giving(login):
+    def give(form):
+        form.name.setCurrentText(login.name)
+        form.password.setText(login.password)
+        form.submit_button.click()
+
+    return give
+
+
+def giving_code(code, administrator):
+    def give(form):
+        form.switch.click()
+        form.code.setText(code)
+        choosing(form.administrator, administrator)
+        form.submit_button.click()
+
+    return give
+
+
+def leaving(form):
+    form.window().reject()
+
+
+@pytest.fixture
+def user(qtbot, window, workspace):
+    qtbot.waitUntil(lambda: window.patient.ready, timeout=PATIENCE_MS)
+    yield User(qtbot, window)
+    if workspace.records:
+        window.session.automatic_backups.jobs.cancel()
+        workspace.records.close()
+
+
+@pytest.fixture
+def clinic(records, assessor):
+    """Records with a nurse, and a patient who had prediabetes last June."""
+    records.accounts.add(NURSE)
+    records.save(visit("2026-06-01", fasting_glucose=6.2, family_history="yes"), assessor)
+    records.backups.make(assessor.clinic)
+    records.close()
+
+
+@pytest.fixture
+def signed_in(clinic, user, window, workspace):
+    user.at(SignIn, giving(ADMINISTRATOR)).does(window.session.start)
+    return workspace.records
+
+
+def test_first_use_sets_up_the_clinic_and_its_printed_code_recovers_it(user, window, workspace, qtbot):
+    def choose_population(welcome):
+        welcome.choices.population.set_value(Population.JAPAN)
+        welcome.start.click()
+
+    def mistype(form):
+        choosing(form.administrator, ADMINISTRATOR)
+        form.administrator.again.setText("something else")
+        form.submit_button.click()
+        assert "differ" in form.problem.label.text()
+        choosing(form.administrator, ADMINISTRATOR)
+        qtbot.keyClick(form.administrator.again, Qt.Key.Key_Return)
+
+    def keep(dialog):
+        codes.append(dialog.code.text())
+        dialog.reject()
+        assert dialog.isVisible()
+        dialog.print_button.click()
+        dialog.kept.click()
+        dialog.finish.click()
+
+    codes = []
+    workspace.set_clinic(Clinic())
+    user.at(Welcome, choose_population).at(FirstAdministrator, mistype).at(RecoveryCode, keep)
+    user.at(DocumentPreview, QDialog.close).does(window.session.start)
+    assert (load_clinic().population, workspace.records.user) == (Population.JAPAN, ADMINISTRATOR.name)
+
+    window.session.sign_out()
+    assert (workspace.records, workspace.may_administer) == (None, False)
+    new = Login(ADMINISTRATOR.name, "a new long password")
+    user.at(SignIn, giving_code(codes[0], new)).does(window.session.sign_in)
+    assert workspace.may_administer
+    assert workspace.records.accounts.verify(new)
+
+
+def test_a_wrong_password_is_said_in_place_and_a_calculation_needs_no_account(
+    clinic, user, window, workspace
+):
+    def give_up(form):
+        assert "password is wrong" in form.problem.label.text()
+        assert not form.restore.isVisible()
+        leaving(form)
+
+    user.at(SignIn, giving(Login(NURSE.name, "a guess"))).at(SignIn, give_up).does(window.session.start)
+    user.types(patient_id="1", age="54", sex="f", bmi="31")
+    assert (workspace.records, workspace.patient.status, workspace.patient.name) == (None, "assessed", "")
+    assert not user.at(SignIn, leaving).does(window.filing.save)
+    assert window.patient.has_edits
+
+
+def test_a_returning_patient_is_found_seen_again_and_charted(signed_in, user, window, workspace, qtbot):
+    def find(dialog):
+        qtbot.keyClicks(dialog.search.field, "quill")
+        qtbot.keyClick(dialog.search.field, Qt.Key.Key_Return)
+
+    user.at(FindDialog, find).does(window.session.find_patient)
+    assert workspace.visit["family_history"].text == "yes"
+    assert "weight" not in workspace.visit
+    assert "Fasting glucose 6.2 mmol/L (2026-06-01)" in window.session.draft.banner.label.text()
+    assert workspace.patient.next_test_due == date(2027, 6, 1)
+
+    user.types(weight="87")
+    shown = workspace.patient
+    assert window.filing.save()
+    user.types(weight="78")
+    assert window.filing.save()
+    history = user.history()
+    assert history.charts["Weight"].values == [82, 78]
+    assert [line[0] for line in history.list.lines] == [
+        "2027-01-02",
+        "2027-01-02 (since corrected)",
+        "2026-06-01",
+    ]
+    assert [each.action for each in signed_in.log.search("patient 1")][:3] == ["changed", "changed", "viewed"]
+
+    def read(preview):
+        assert preview._patients == [shown]
+        preview.close()
+
+    history.list.selectRow(1)
+    user.at(ReportPreview, read).does(history.reprint.click)
+
+
+@pytest.mark.parametrize(
+    ("answer", "weights"), [("Save as a new visit", [82, 78]), ("Correct that visit", [78])]
+)
+def test_editing_an_old_visit_asks_what_is_meant(
+    signed_in, user, window, workspace, dialogs, answer, weights
+):
+    workspace.open_visit(signed_in.latest_visit("1"))
+    user.types(weight="78")
+    dialogs.answers.append(answer)
+    assert window.filing.save()
+    visits = signed_in.visits()
+    assert (visits.values("weight").tolist(), visits.known("fasting_glucose").sum()) == (weights, 1)
+    assert not window.patient.has_edits
+
+
+def test_a_diabetes_range_result_stands_on_the_screen_until_it_is_followed_up(
+    signed_in, user, workspace, assessor, dialogs
+):
+    signed_in.save(visit("2026-09-01", fasting_glucose=7.4), assessor)
+    user.types(patient_id="1", fasting_glucose="5.1")
+    assert (workspace.patient.status, workspace.patient.future) == (Status.DIABETES_RANGE, None)
+    assert signed_in.log.search("patient 1")[0].action == "viewed"
+    user.types(fasting_glucose="7.1")
+    assert workspace.patient.step is Step.REVIEW_FOR_DIAGNOSIS
+
+    user.types(fasting_glucose="5.1")
+    dialogs.answers.append("Diabetes not confirmed")
+    user.history().follow_up(FollowUp.NOT_CONFIRMED)
+    assert workspace.patient.status is Status.ASSESSED
+    assert f"not confirmed, by {ADMINISTRATOR.name}" in user.history().follow_ups.text()
+
+
+def test_a_sheet_that_is_not_stored_still_meets_its_patients_history(signed_in, workspace, assessor, qtbot):
+    signed_in.save(visit("2026-09-01", fasting_glucose=7.4), assessor)
+    workspace.open_cohort(sheet(visit(fasting_glucose=5.1), visit(patient_id="2", fasting_glucose=5.1)))
+    qtbot.waitUntil(lambda: workspace.assessment is not None, timeout=PATIENCE_MS)
+    assert workspace.assessment.statuses.tolist() == [Status.DIABETES_RANGE.code, Status.ASSESSED.code]
+
+
+def test_someone_elses_id_lends_no_history_and_is_questioned(signed_in, user, window, workspace, dialogs):
+    user.types(name="Made-up Other", patient_id="1", age="30", sex="m", bmi="22")
+    assert "fasting_glucose" not in workspace.patient.values
+    assert NAME in window.session.draft.banner.label.text()
+    assert user.history() is None or not user.history().isVisible()
+    assert not window.filing.save()
+    assert (len(signed_in.visits()), NAME in dialogs.shown[-1]) == (1, True)
+
+
+def test_the_idle_lock_hides_patients_and_dialogs_and_keeps_the_work(
+    signed_in, user, window, workspace, qtbot
+):
+    workspace.open_visit(signed_in.latest_visit("1"))
+    user.types(waist="98")
+    preview = window.filing.print()
+    window.session.idle.check()
+    assert window.session.lock_page is None
+    window.session.idle._last_input -= 60 * workspace.clinic.lock_after_minutes
+    window.session.idle.check()
+
+    labels = [each for each in QApplication.allWidgets() if isinstance(each, QLabel) and each.isVisible()]
+    assert not [each for each in labels if NAME in each.text()]
+    assert preview.findChild(Blind).isVisible()
+    form = window.session.lock_page.form
+    assert form.window().focusWidget() is form.password
+    giving(Login(ADMINISTRATOR.name, "a guess"))(form)
+    qtbot.waitUntil(form.problem.isVisible)
+    giving(ADMINISTRATOR)(form)
+    qtbot.waitUntil(window.patient.isVisible)
+    assert (workspace.visit["waist"].text, preview.isVisible()) == ("98", True)
+
+    window.session.lock()
+    giving(NURSE)(window.session.lock_page.form)
+    qtbot.waitUntil(window.patient.isVisible)
+    assert (signed_in.user, workspace.may_administer, window.patient.has_edits) == (NURSE.name, False, True)
+    assert not any(each.isVisible() for each in window.findChildren(ReportPreview))
+    assert user.page(AuditPage).closed.isVisible()
+    signed_in.unlock(ADMINISTRATOR)
+    assert signed_in.log.search("patient 1", "viewed")[0].who == NURSE.name
+
+
+def test_signing_out_asks_about_edits_then_leaves_no_patient_and_a_backup(
+    signed_in, user, window, workspace, dialogs
+):
+    user.types(patient_id="1", weight="78")
+    window.session.sign_out()
+    assert workspace.records is signed_in
+    dialogs.answers.append("Save")
+    window.session.sign_out()
+    assert (workspace.records, workspace.visit, len(signed_in.backups.all())) == (None, {}, 2)
+    assert not window.session.draft.banner.isVisible()
+
+
+def test_an_import_raises_conflicts_and_can_be_undone(signed_in, user, window, dialogs, tmp_path):
+    def tick(dialog):
+        assert [line[2] for line in dialog.list.lines] == ["Zebedia Married", "Made-up Stranger"]
+        dialog.list.setCurrentIndex(dialog.list.model().index(0, 0))
+        user.qtbot.keyClick(dialog.list, Qt.Key.Key_Space)
+        dialog.store.click()
+
+    rows = sheet(
+        visit(name="Zebedia Married", birth_date=None),
+        visit(name="Made-up Stranger", birth_date=None),
+        visit(patient_id="2", name="Made-up New"),
+    )
+    user.at(StoreDialog, tick).does(lambda: window.session.store_import(rows))
+    assert signed_in.visits().text("name").tolist() == [NAME, "Zebedia Married", "Made-up New"]
+    dialogs.answers.append("Undo the import")
+    user.page(ImportsPage).undo.click()
+    assert signed_in.worklist().cohort.text("name").tolist() == [NAME]
+
+
+def test_an_administrator_adds_and_removes_accounts(signed_in, user, window, dialogs):
+    def add(form):
+        choosing(form.new, Login("A Made-up Doctor", NURSE.password))
+        form.submit_button.click()
+
+    def change(form):
+        form.old.setText(ADMINISTRATOR.password)
+        choosing(form.new, Login(ADMINISTRATOR.name, NURSE.password))
+        form.submit_button.click()
+
+    page = user.page(AccountsPage)
+    user.at(NewAccount, add).does(page.add.click)
+    page.role.click()
+    page.list.selectRow(2)
+    dialogs.answers.append("Remove")
+    page.remove.click()
+    assert page.list.lines == [("A Made-up Doctor", "Administrator"), (ADMINISTRATOR.name, "Administrator")]
+    assert len(signed_in.backups.all()) == 1
+    user.at(OwnPassword, change).does(window.session.change_password)
+    assert signed_in.accounts.verify(Login(ADMINISTRATOR.name, NURSE.password))
+
+
+def test_a_backup_is_restored_from_settings(signed_in, user, assessor):
+    signed_in.save(visit(patient_id="2"), assessor)
+    user.at(Restore, giving(ADMINISTRATOR)).does(user.page(BackupsPage).restore.click)
+    assert signed_in.count() == 1
+
+
+def test_damaged_records_are_restored_from_the_sign_in(clinic, folder, user, window, workspace):
+    def restore(form):
+        assert "damaged" in form.problem.label.text()
+        form.restore.click()
+
+    (folder / "records.db").write_bytes(b"not a database" * 1000)
+    user.at(SignIn, giving(NURSE)).at(SignIn, restore).at(Restore, giving(NURSE)).does(window.session.start)
+    assert workspace.records.patient("1").identity.name == NAME
+
+
+def test_a_backup_taken_away_restores_on_a_new_machine_by_code(
+    signed_in, code, user, window, workspace, dialogs, home, tmp_path
+):
+    def choose_file(form):
+        form.browse.click()
+        giving_code(code, NURSE)(form)
+
+    dialogs.paths += 2 * [tmp_path / "stick.glycast-backup"]
+    user.page(BackupsPage).take_away.click()
+    window.session.sign_out()
+    shutil.rmtree(home)
+    workspace.set_clinic(Clinic(population=Population.US))
+
+    user.at(FirstAdministrator, lambda form: form.restore.click()).at(Restore, choose_file)
+    user.does(window.session.sign_in)
+    assert (workspace.records.count(), workspace.records.user) == (1, NURSE.name)
+    assert (workspace.may_administer, workspace.clinic.population) == (True, Population.CHINA)
+
+
+def test_the_records_move_to_a_folder_that_the_clinic_chooses(
+    signed_in, user, window, dialogs, tmp_path, folder
+):
+    dialogs.paths.append(tmp_path)
+    dialogs.answers.append("Move")
+    user.page(BackupsPage).move_folder.click()
+    window.session.sign_out()
+    assert (load_clinic().records_folder, folder.exists()) == (str(tmp_path / "Glycast records"), False)
+    assert user.at(SignIn, giving(NURSE)).does(window.session.sign_in)
+
+
+def test_a_patient_is_exported_and_erased_and_the_log_exported(
+    signed_in, user, workspace, dialogs, tmp_path, qtbot
+):
+    workspace.open_visit(signed_in.latest_visit("1"))
+    page = user.page(PatientDataPage)
+    page.search.field.setText("zeb")
+    dialogs.paths += [tmp_path / "patient.csv", tmp_path / "log.csv"]
+    page.export.click()
+    assert NAME in (tmp_path / "patient.csv").read_text(encoding="utf-8")
+    dialogs.answers.append("Erase")
+    page.erase.click()
+    assert (signed_in.count(), workspace.visit, len(signed_in.backups.all())) == (0, {}, 1)
+
+    log = user.page(AuditPage)
+    log.field.setText("erased")
+    qtbot.waitUntil(
+        lambda: [line[2] for line in log.list.lines] == ["deleted", "exported", "viewed", "changed"]
+    )
+    log.export.click()
+    assert (tmp_path / "log.csv").read_text(encoding="utf-8").count("patient (erased)") == 4
+
+
+def test_no_file_that_the_app_wrote_holds_a_patients_name(
+    clinic, user, window, workspace, home, tmp_path, monkeypatch, capfd, qtbot
+):
+    def written():
+        for content in (files_under(home) | files_under(elsewhere)).values():
+            yield content
+            if zipfile.is_zipfile(BytesIO(content)):
+                with zipfile.ZipFile(BytesIO(content)) as archive:
+                    yield from map(archive.read, archive.namelist())
+        yield "".join(
+            [*capfd.readouterr(), *map(str, home.rglob("*")), *map(str, elsewhere.rglob("*"))]
+        ).encode()
+
+    def leaks():
+        spellings = [
+            each.encode(encoding)
+            for word in ("quillfeather", "thistlewick", "marrowgate")
+            for each in (word, word.title())
+            for encoding in ("utf-8", "utf-16-le", "utf-16-be")
+        ]
+        return [each for content in written() for each in spellings if each in content]
+
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    for name in ("TMPDIR", "SQLITE_TMPDIR", "HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+        monkeypatch.setenv(name, str(elsewhere))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    monkeypatch.chdir(elsewhere)
+    path = tmp_path / "export.csv"
+    path.write_text("patient_id,name,age,sex,bmi,known_diabetes\n7,Orsolya Thistlewick,61,female,33,no\n")
+
+    user.at(SignIn, giving(ADMINISTRATOR)).does(window.session.start)
+    dialog = window.import_sheet(path)
+    qtbot.waitUntil(lambda: dialog.review is not None, timeout=PATIENCE_MS)
+    user.at(StoreDialog, lambda store: store.store.click()).does(dialog.import_button.click)
+    qtbot.waitUntil(lambda: workspace.records.count() == 2, timeout=PATIENCE_MS)
+    window.go_to(Place.PATIENT)
+    user.types(name="Ignatius Marrowgate", age="47", sex="m", bmi="29")
+    assert window.filing.save()
+    preview = window.filing.print()
+    qtbot.waitUntil(preview.print_button.isEnabled, timeout=PATIENCE_MS)
+    assert (home / "records" / "records.db-wal").stat().st_size
+    assert leaks() == []
+
+    preview.close()
+    window.close()
+    assert workspace.records is None
+    assert leaks() == []
+    (elsewhere / "proof").write_text(NAME)
+    assert leaks()

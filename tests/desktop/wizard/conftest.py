@@ -1,0 +1,1 @@
+from tests.engine.training.local.conftest import recalibrated, study_at  # noqa: F401

@@ -1,0 +1,47 @@
+"""The bundled models, as shipped, on the cohorts they came from. Their cards hold the out-of-fold figures."""
+
+import os
+
+import numpy as np
+import pytest
+
+from build.cohorts import load
+from engine.clinic import Population
+from engine.models.active import bundled
+from engine.models.model import Model
+from engine.training.evaluation import observed_over_expected, predict, summary
+
+pytestmark = pytest.mark.skipif(not os.environ.get("GLYCAST_COHORTS"), reason="needs the public cohorts")
+
+
+@pytest.mark.parametrize(
+    ("cohort", "population"), [("rich_healthcare", Population.CHINA), ("nagala", Population.JAPAN)]
+)
+def test_the_curve_is_calibrated_at_each_year(cohort, population):
+    sample = load(cohort)
+    predictions = predict(Model(bundled("future"), population), sample)
+    assert summary(sample, predictions)["C-index"].value > 0.89
+    for year in (2, 3, 4, 5):
+        assert 0.8 < observed_over_expected(sample, predictions, year).value < 1.25
+
+
+@pytest.mark.parametrize("kept", [(), ("hba1c",), ("fasting_glucose", "hba1c"), ("waist", "smoking"), None])
+def test_the_us_mean_is_plausible_with_or_without_labs(kept):
+    survey = load("nhanes_future")
+    hidden = [] if kept is None else set(survey.cohort.columns) - {"age", "sex", "bmi", *kept}
+    risk = Model(bundled("future"), Population.US).figure(survey.cohort.without(*hidden))
+    assert 0.04 < np.average(risk, weights=survey.weight) < 0.07
+
+
+@pytest.mark.parametrize(
+    ("question", "cohort"), [("undiagnosed", "nhanes_undiagnosed"), ("questionnaire", "brfss")]
+)
+def test_the_chances_match_the_real_prevalence(question, cohort):
+    found = summary(load(cohort), predict(Model(bundled(question)), load(cohort)))
+    assert found["Observed/expected"].value == pytest.approx(1, abs=0.06)
+    assert found["AUC"].value > 0.82
+
+
+def test_the_glucose_interval_covers_nine_in_ten():
+    sample = load("nhanes_glucose")
+    assert 0.87 < summary(sample, predict(Model(bundled("glucose")), sample))["Coverage"].value < 0.93

@@ -1,0 +1,59 @@
+"""Made-up patients in records whose passwords are cheap to check."""
+
+from datetime import date
+
+import pytest
+
+from engine.assessment.assessment import assess
+from engine.clinic import Clinic, Population
+from engine.models.active import ActiveModels
+from engine.records.patients.assessor import Assessor
+from engine.records.records import Records
+from engine.records.vault import keys
+from tests.engine.records.made_up import ADMINISTRATOR, CHEAP
+
+_MODELS = ActiveModels(Population.CHINA)
+
+
+@pytest.fixture(autouse=True)
+def cheap_passwords(monkeypatch):
+    monkeypatch.setattr(keys, "COST", CHEAP)
+
+
+@pytest.fixture
+def assessor():
+    return Assessor(Clinic(population=Population.CHINA), _MODELS, date(2027, 1, 2))
+
+
+@pytest.fixture
+def folder(home):
+    return home / "records"
+
+
+@pytest.fixture
+def created(folder):
+    records, code = Records.create(folder, ADMINISTRATOR)
+    yield records, code
+    records.close()
+
+
+@pytest.fixture
+def records(created):
+    return created[0]
+
+
+@pytest.fixture
+def code(created):
+    return created[1]
+
+
+@pytest.fixture
+def now(records, assessor):
+    """A stored patient as the worklist sees them."""
+
+    def patient(patient_id="1"):
+        stored = records.worklist()
+        result = assess(stored.cohort, assessor.clinic, assessor.models, assessor.today, stored.history)
+        return result.patient(list(stored.cohort.text("patient_id")).index(patient_id))
+
+    return patient

@@ -1,0 +1,35 @@
+"""Made-up staff and patients."""
+
+from dataclasses import replace
+
+from engine.records.vault.keys import Cost, Login
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.entries import cohort_of
+from engine.variables.visit import Entry
+
+CHEAP = Cost(passes=1, memory=8192)
+ADMINISTRATOR = Login("Made-up Admin", "correct horse battery")
+NURSE = Login("Made-up Nurse", "staple of the ward")
+NAME = "Zebedia Quillfeather"
+
+
+def entries(**typed):
+    """A pair is a text with its unit. Anything else is in the catalogue's unit."""
+    return {
+        name: Entry(*text) if isinstance(text, tuple) else Entry(str(text), CATALOGUE[name].unit().symbol)
+        for name, text in typed.items()
+        if text is not None
+    }
+
+
+def visit(day="2027-01-02", **typed):
+    usual = {"patient_id": "1", "name": NAME, "birth_date": "1970-03-02", "sex": "female"}
+    return entries(**usual | {"visit_date": day, "height": 163, "weight": 82} | typed)
+
+
+def sheet(*visits, source="export.csv"):
+    return replace(cohort_of(visits), source=source)
+
+
+def files_under(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

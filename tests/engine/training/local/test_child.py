@@ -1,0 +1,91 @@
+import multiprocessing
+import pickle
+import subprocess
+import sys
+
+import pytest
+
+from build.made_up_clinics import MadeUpClinic
+from engine.errors import GlycastError
+from engine.training.local.child import train_in_child
+from engine.training.local.verdict import TrainingMethod
+from tests.paths import ROOT
+
+CLINIC = MadeUpClinic(shift=1.0)
+
+PARENT = """
+import os, threading, time
+from datetime import date
+from build.made_up_clinics import MadeUpClinic
+from engine.clinic import Clinic
+from engine.training.local.child import train_in_child
+from engine.training.local.sample import study_of
+
+class Endless:
+    # Keeps the child busy, and silent, from the moment that it has read its patients.
+    def __reduce__(self):
+        return time.sleep, (150,)
+
+def progress(share, doing):
+    if threading.active_count() == 1:
+        print("sent", flush=True)
+        os._exit(0)
+
+clinic = MadeUpClinic(shift=1.0)
+study = study_of(clinic.patients(2000)[0], clinic.model, Clinic(), date.today())
+train_in_child(study, clinic.model, Endless(), progress)
+"""
+
+
+class Stop(Exception):
+    pass
+
+
+def test_cancelling_kills_the_child_even_before_it_has_read_its_patients(study_at):
+    children = []
+
+    def cancel(share, doing):
+        children.extend(multiprocessing.active_children())
+        raise Stop
+
+    with pytest.raises(Stop):
+        train_in_child(study_at(CLINIC, 5000), CLINIC.model, None, cancel)
+    assert [child.is_alive() for child in children] == [False]
+
+
+def test_a_crash_is_reported_in_plain_words(study_at):
+    def crash(share, doing):
+        for child in multiprocessing.active_children():
+            child.kill()
+
+    with pytest.raises(GlycastError, match="Nothing was changed"):
+        train_in_child(study_at(CLINIC, 1500), CLINIC.model, None, crash)
+
+
+def test_a_refusal_in_the_child_reaches_the_parent(study_at):
+    with pytest.raises(GlycastError, match='no recipe "magic"'):
+        train_in_child(
+            study_at(CLINIC, 1500), CLINIC.model, TrainingMethod("magic"), lambda share, doing: None
+        )
+
+
+def test_the_child_ends_with_its_parent():
+    # The child shares the parent's output, which therefore stays open for as long as the child lives.
+    done = subprocess.run(
+        [sys.executable, "-c", PARENT], cwd=ROOT, capture_output=True, text=True, timeout=120
+    )
+    assert (done.stdout, done.stderr) == ("sent\n", "")
+
+
+def test_the_child_is_sent_nothing_that_names_a_patient(study_with):
+    study = study_with({"name": ["Surname"] * 2, "outcome": [0, 1], "years": [2, 2]}, time="years")
+    assert not any(word in pickle.dumps(study) for word in (b"Surname", b"MADE-UP", b"made-up.csv"))
+
+
+def test_the_wizard_loads_no_training_library():
+    script = "import sys, desktop.wizard.wizard, desktop.models.screen; print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True
+    )
+    libraries = {"catboost", "econml", "lightgbm", "onnx", "optuna", "sklearn", "sksurv", "torch", "xgboost"}
+    assert not libraries & set(done.stdout.split())

@@ -1,0 +1,1 @@
+from tests.engine.sheets.conftest import read, said  # noqa: F401
