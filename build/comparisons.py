@@ -10,8 +10,6 @@ from scipy.stats import spearmanr
 from build import rivals
 from engine.arrays import Flags, Floats
 from engine.assessment.evidence.scores import score_values
-from engine.assessment.rules.triage import REQUIRED
-from engine.clinic import Population
 from engine.models.card import CardTable, Findings
 from engine.models.links import Question
 from engine.models.model import Model
@@ -22,7 +20,7 @@ from engine.training.default.validation import HeldOut, measures_table, out_of_f
 from engine.training.evaluation import Predictions, cell, measures
 from engine.training.run import Run
 from engine.training.sample import Sample
-from engine.variables.catalogue import CATALOGUE
+from engine.variables.catalogue import CATALOGUE, REQUIRED
 from engine.variables.cohort import Cohort, Column
 
 TEST_SPLIT_SEED = 2027
@@ -45,7 +43,7 @@ def comparisons(saved: SavedModel, sample: Sample, run: Run) -> Findings:
         others["Monotone trees"] = rivals.monotone_trees
         others["Logistic regression"] = rivals.logistic_regression
         others["Boosted Cox"] = rivals.boosted_cox
-        tables.append(_beside_us_scores(Model(saved, Population.US), run.others["nhanes_future"]))
+        tables.append(_beside_us_scores(Model(saved, "us"), run.others["nhanes_future"]))
     elif sample.question is Question.GLUCOSE:
         tuned = run.step("Tuning LightGBM", 1, lambda: rivals.tune_lightgbm(development, _TUNING_TRIALS))
         others["Tuned LightGBM"] = partial(rivals.median_lightgbm, tuned)

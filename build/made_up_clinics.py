@@ -10,7 +10,6 @@ import numpy as np
 
 from build.made_up import made_up_cohort
 from engine.arrays import Floats
-from engine.clinic import Population
 from engine.models.active import bundled
 from engine.models.links import AmountLink, CurveLink, Question
 from engine.models.model import Model
@@ -41,7 +40,7 @@ class MadeUpClinic:
 
     @property
     def model(self) -> Model:
-        return Model(bundled(self.question), Population.CHINA)
+        return Model(bundled(self.question), "china")
 
     def patients(self, size: int, seed: int = 0) -> tuple[Observed, Floats]:
         """What the clinic recorded, and its own column."""

@@ -1,28 +1,26 @@
 """A clinic's settings. They hold no patient data, so the command line reads them without a login."""
 
-from enum import StrEnum
+from importlib.resources import files
 from typing import Literal
 
 import msgspec
 
 from engine.errors import GlycastError
 from engine.files import home, replacing
+from engine.populations import POPULATIONS
 from engine.text.languages import ENGLISH
 
+GUIDELINES = files("resources") / "guidelines"
 
-class Population(StrEnum):
-    """Whose level of risk the bundled `future` model is set to."""
 
-    CHINA = "china"
-    JAPAN = "japan"
-    US = "us"
-    OTHER = "other"
+def guideline_keys() -> list[str]:
+    return sorted(file.name.removesuffix(".toml") for file in GUIDELINES.iterdir())
 
 
 class Clinic(msgspec.Struct, frozen=True, kw_only=True):
-    population: Population | None = None
-    """There is no default, because absolute risk does not travel between countries."""
-    guideline: Literal["ada", "who"] = "ada"
+    population: str | None = None
+    """A key of `resources/populations.toml`. There is no default, because risk does not travel."""
+    guideline: str = "ada"
     raised_from: float = 0.05
     high_from: float = 0.15
     units: dict[str, str] = {}
@@ -36,8 +34,10 @@ class Clinic(msgspec.Struct, frozen=True, kw_only=True):
     lock_after_minutes: int = 10
 
     def __post_init__(self) -> None:
+        if self.population not in (None, *POPULATIONS) or self.guideline not in guideline_keys():
+            raise ValueError("there is no such population or guideline")
         if not 0 < self.raised_from < self.high_from < 1:
-            raise GlycastError("The raised band must start above 0 and below the high band.")
+            raise GlycastError("settings.bands")
 
 
 def load_clinic() -> Clinic:
@@ -47,7 +47,7 @@ def load_clinic() -> Clinic:
     try:
         return msgspec.json.decode(path.read_bytes(), type=Clinic)
     except (OSError, msgspec.DecodeError) as error:
-        raise GlycastError(f"The settings in {path} cannot be read ({error}). Delete that file.") from error
+        raise GlycastError("settings.unreadable", path=str(path), cause=str(error)) from error
 
 
 def save_clinic(clinic: Clinic) -> None:

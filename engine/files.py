@@ -31,6 +31,5 @@ def replacing(path: Path) -> Iterator[Path]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise GlycastError(
-            f"{path} could not be written ({error.strerror or error}). "
-            "Close it if it is open in another program, or choose another folder."
+            "settings.unwritable", path=str(path), cause=error.strerror or str(error)
         ) from error

@@ -109,9 +109,9 @@ def dialogs(qapp, monkeypatch):
 def workspace(qtbot, dialogs):
     """A clinic in China on `TODAY`, with no accounts and nothing open."""
     from desktop.shell.workspace import Workspace
-    from engine.clinic import Clinic, Population
+    from engine.clinic import Clinic
 
-    workspace = Workspace(Clinic(population=Population.CHINA), today=TODAY)
+    workspace = Workspace(Clinic(population="china"), today=TODAY)
     yield workspace
     workspace.jobs.cancel()
     workspace.assessing.cancel()

@@ -15,7 +15,7 @@ from engine.assessment.patient import PatientAssessment
 from engine.assessment.plans.counterfactuals import counterfactuals
 from engine.assessment.plans.descriptions import plans_of
 from engine.assessment.plans.suggestions import best_plans
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.models.links import Question
 
@@ -24,8 +24,8 @@ _PATIENTS = 15
 
 
 def timings(rows: int) -> Iterator[Timing]:
-    models = ActiveModels(Population.US)
-    run = partial(assess, clinic=Clinic(population=Population.US), models=models, today=date.today())
+    models = ActiveModels("us")
+    run = partial(assess, clinic=Clinic(population="us"), models=models, today=date.today())
     few = run(made_up_cohort(300, seed=5))
     # Only patients with something to suggest, since the others take no time at all.
     chosen = np.flatnonzero(few.prediabetes & (few.suggested_risk > 0.03))[:_PATIENTS].tolist()

@@ -15,7 +15,7 @@ from build.benchmarks.sheets import write_sheet
 from build.benchmarks.timing import Timing, peak_mb_of
 from build.bundle import WINDOWED, Edition, program
 from build.bundle.display import TOOLS, Display, virtual_display
-from engine.clinic import Clinic, Population, save_clinic
+from engine.clinic import Clinic, save_clinic
 
 SIZES = (1, 1_000, 100_000, 1_000_000)
 _STARTS = 3
@@ -36,7 +36,7 @@ def timings(rows: int) -> Iterator[Timing]:
     if not all(map(shutil.which, TOOLS)):
         print(f"Timing its window needs {' and '.join(TOOLS)}.", file=sys.stderr)
         return
-    save_clinic(Clinic(population=Population.CHINA))
+    save_clinic(Clinic(population="china"))
     with virtual_display() as display:
         seconds, idle_mb = sorted(_start(display) for _ in range(_STARTS))[_STARTS // 2]
     yield Timing(

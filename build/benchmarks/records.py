@@ -12,7 +12,7 @@ import numpy as np
 from build.benchmarks.timing import Timing, timed
 from build.made_up import made_up_cohort
 from engine.assessment.assessment import assess
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.records.patients.assessor import Assessor
 from engine.records.records import Records
@@ -31,7 +31,7 @@ _SYLLABLES = ["ba", "de", "fi", "go", "hu", "ka", "lé", "mi", "no", "pu", "ra",
 
 
 def timings(rows: int) -> Iterator[Timing]:
-    clinic = Clinic(population=Population.CHINA)
+    clinic = Clinic(population="china")
     assessor = Assessor(clinic, ActiveModels(clinic.population), _TODAY)
     with tempfile.TemporaryDirectory() as folder:
         with closing(Records.create(Path(folder), _LOGIN)[0]) as records:

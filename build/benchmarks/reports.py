@@ -47,11 +47,11 @@ def _longest_step(folder: Path, rows: int) -> float:
     from desktop.report.batch import Batch, Patients
     from desktop.report.options import ReportOptions
     from engine.assessment.assessment import assess
-    from engine.clinic import Clinic, Population
+    from engine.clinic import Clinic
     from engine.models.active import ActiveModels
 
     start_qt()
-    clinic, models = Clinic(population=Population.CHINA), ActiveModels(Population.CHINA)
+    clinic, models = Clinic(population="china"), ActiveModels("china")
     patients = Patients(assess(made_up_cohort(rows), clinic, models, date.today()), range(rows))
     options = ReportOptions(clinic, clinician_page=True)
     # The preview has shown the first report before anyone can press Save.

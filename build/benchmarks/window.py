@@ -14,7 +14,7 @@ import msgspec
 
 from build.benchmarks.sheets import write_sheet
 from build.benchmarks.timing import LONGEST_PAUSE, ROOT, Timing
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 
 SIZES = (1, 1_000, 100_000)
 _STARTS = 3
@@ -32,7 +32,7 @@ _TYPING = (
 def timings(rows: int) -> Iterator[Timing]:
     with TemporaryDirectory() as name:
         home = Path(name)
-        (home / "settings.json").write_bytes(msgspec.json.encode(Clinic(population=Population.CHINA)))
+        (home / "settings.json").write_bytes(msgspec.json.encode(Clinic(population="china")))
         if rows > 1:
             found = _probe(home, write_sheet(home / "patients.csv", rows))
             yield Timing("A CSV to the ranked worklist", rows, found["import"], peak_mb=found["megabytes"])

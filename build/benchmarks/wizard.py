@@ -13,7 +13,7 @@ from desktop.shell.workspace import Workspace
 from desktop.ui import theme
 from desktop.ui.jobs import Jobs
 from desktop.wizard.wizard import RetrainWizard
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.models.links import Question
 
 SIZES = (20_000,)
@@ -22,7 +22,7 @@ SIZES = (20_000,)
 def timings(rows: int) -> Iterator[Timing]:
     application = new_application()
     theme.apply("light")
-    wizard = RetrainWizard(Workspace(Clinic(population=Population.CHINA)), Question.FUTURE)
+    wizard = RetrainWizard(Workspace(Clinic(population="china")), Question.FUTURE)
     wizard.show()
     application.processEvents()
 

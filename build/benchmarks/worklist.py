@@ -16,7 +16,7 @@ from desktop.shell.app import new_application
 from desktop.shell.workspace import Workspace
 from desktop.ui import theme
 from desktop.worklist.screen import WorklistScreen
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 from engine.worklist.ranking import Group
@@ -27,7 +27,7 @@ SIZES = (1_000, 100_000)
 def timings(rows: int) -> Iterator[Timing]:
     application = new_application()
     theme.apply("light")
-    workspace = Workspace(Clinic(population=Population.CHINA), demo=True)
+    workspace = Workspace(Clinic(population="china"), demo=True)
     screen = WorklistScreen(workspace)
     screen.resize(1190, 660)
     screen.show()

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine.clinic import Population
+from engine.populations import POPULATIONS
 
 QUESTIONS = ("future", "undiagnosed", "glucose", "questionnaire")
 
@@ -132,7 +132,7 @@ def _add_shared(command: ArgumentParser) -> None:
     shared.add_argument(
         "--population",
         type=str.lower,
-        choices=[each.value for each in Population],
+        choices=list(POPULATIONS),
         metavar="NAME",
         help="whose level of risk applies, one of: %(choices)s (default: the window's setting)",
     )

@@ -10,7 +10,7 @@ import msgspec
 
 from desktop.commands.messages import tell
 from engine.assessment.assessment import Assessment, assess
-from engine.clinic import Clinic, Population, load_clinic
+from engine.clinic import Clinic, load_clinic
 from engine.errors import GlycastError
 from engine.models.acceptance import try_out
 from engine.models.active import ActiveModels
@@ -36,7 +36,7 @@ class CommandInput:
         """The workstation's settings and active models, with the options in their place for this run."""
         clinic = load_clinic()
         if population:
-            clinic = msgspec.structs.replace(clinic, population=Population(population))
+            clinic = msgspec.structs.replace(clinic, population=population)
         return cls(file, mapping, clinic, active_models(clinic).replaced_by(_read(model_files)), date.today())
 
     def imported(self, *, reserved: Collection[str] = (), inputs: Collection[str] | None = None) -> Imported:

@@ -7,12 +7,12 @@ from PySide6.QtCore import QAbstractTableModel, QCoreApplication, QModelIndex, Q
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView
 
-from desktop.importing.review import FlaggedCell, SheetReview
+from desktop.importing.review import SheetReview
 from desktop.ui.icons import icon
 from desktop.ui.tables import Index, PlainTable
 from desktop.ui.theme import SPACE, Tone, colours
 from desktop.ui.widgets import plain_tip
-from engine.variables.cohort import Fault
+from engine.text.languages import say
 
 PREVIEW_ROWS = 100
 _PREVIEW_CELLS = 6000
@@ -81,19 +81,10 @@ class CellTable(PlainTable):
         self.verticalScrollBar().setValue(scrolled)
 
 
-def cause_of(problem: FlaggedCell) -> str:
-    tr = QCoreApplication.translate
-    if problem.fault is not Fault.NONE:
-        return tr("importing", "This {}").format(problem.fault.cause)
-    if problem.cell:
-        return tr("importing", "A glucose-lowering medicine, but no diagnosis of diabetes")
-    return tr("importing", "This is needed, and is missing")
-
-
 def fill_preview(view: CellTable, review: SheetReview) -> None:
     table, readings = review.imported.table, review.imported.readings
     count = min(len(table), PREVIEW_ROWS, max(_PREVIEW_CELLS // len(table.columns), 10))
-    causes = {(problem.row, problem.header): cause_of(problem) for problem in review.problems}
+    causes = {(problem.row, problem.header): say(problem.words) for problem in review.problems}
     used = {header for header, reading in readings.items() if reading.columns}
 
     def cell(row: int, header: str) -> Cell:
@@ -128,7 +119,7 @@ def fill_problems(view: CellTable, review: SheetReview) -> None:
                 Cell(names[problem.row] or ids[problem.row]),
                 Cell(problem.header),
                 Cell(problem.cell, Tone.ALERT),
-                Cell(cause_of(problem)),
+                Cell(say(problem.words)),
             ]
             for problem in review.problems
         ],

@@ -11,8 +11,10 @@ from desktop.patient.fields import Field, field_for
 from desktop.patient.sections import Section, groups
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Label, column, scrolling
+from engine.text.languages import say
 from engine.variables.catalogue import CATALOGUE, Variable
-from engine.variables.cohort import Cohort, Column, Fault
+from engine.variables.cohort import Cohort
+from engine.variables.faults import fault_words
 from engine.variables.visit import Entry, Visit
 
 _WORKED_OUT_FROM = {"bmi": ("height", "weight"), "age": ("birth_date",), "ever_smoked": ("smoking",)}
@@ -78,7 +80,7 @@ class PatientForm(QWidget):
         for name, field in self.fields.items():
             read = cohort.columns.get(name)
             if read is not None and read.faults[0]:
-                field.mark(self._fault(read))
+                field.mark(say(fault_words(read, 0)))
             else:
                 field.mark(objections.get(name, "") if field.entry else "")
             if read is not None and read.derived is not None and read.derived[0]:
@@ -134,21 +136,3 @@ class PatientForm(QWidget):
         if variable.name == "visit_date":
             return today.isoformat()
         return self.tr("YYYY-MM-DD") if variable.kind == "date" else ""
-
-    def _fault(self, read: Column) -> str:
-        variable, fault = read.variable, Fault(read.faults[0])
-        unit = variable.units[read.units[0]]
-        if read.derived is not None and read.derived[0]:
-            sources = " and ".join(CATALOGUE[name].label.lower() for name in _WORKED_OUT_FROM[variable.name])
-            return self.tr("This is not possible. Check the {}.").format(sources)
-        cause = f"“{read.said(0)}” {fault.cause}."
-        if fault is Fault.IMPOSSIBLE and variable.possible:
-            low, high = (f"{round(end, unit.decimals):g}" for end in variable.possible_in(unit))
-            return self.tr("{} Expected {} to {}.").format(
-                cause, low, f"{high} {unit.symbol}".strip().replace(" %", "%")
-            )
-        if fault is Fault.UNREADABLE and variable.kind == "date":
-            return self.tr("{} Type it as 1972-03-04 or 4 Mar 1972.").format(cause)
-        if fault in (Fault.SHIFTED, Fault.OTHER_UNIT):
-            return self.tr("{} Check it, and type it again.").format(cause)
-        return cause

@@ -125,10 +125,11 @@ class PatientScreen(QWidget):
 
         def load(_progress: JobProgress) -> frozenset[str]:
             from engine.assessment.inputs import unused_inputs
+            from engine.assessment.rules.guideline_files import guideline_named
 
             if workspace.clinic.population:
                 workspace.assess_one(Cohort.of(age=50, sex=0, bmi=28))
-            return unused_inputs(workspace.models)
+            return unused_inputs(workspace.models, guideline_named(workspace.clinic.guideline))
 
         self._loading.start(load, self._loaded, on_failure=self._not_loaded)
 

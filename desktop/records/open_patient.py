@@ -11,7 +11,7 @@ from desktop.ui.messages import choose, confirm
 from desktop.ui.theme import Tone
 from desktop.ui.widgets import Banner, Button
 from engine.records.vault.audit_references import patient_reference
-from engine.variables.catalogue import in_group
+from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 from engine.variables.entries import cohort_of, visit_of
 from engine.variables.visit import Entry, Visit
@@ -180,5 +180,5 @@ class OpenPatient(QObject):
 
 def _importance(name: str) -> int:
     """The results and answers that move the figure most are named first."""
-    first = (*in_group("safety", "glucose"), "weight", "bmi")
+    first = (*(each.name for each in CATALOGUE.values() if each.decides_status), "weight", "bmi")
     return first.index(name) if name in first else len(first)

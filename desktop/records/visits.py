@@ -17,7 +17,7 @@ from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Button, Label, clear, column, row, scrolling
 from engine.assessment.answers import within_words
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.rules.guidelines import GUIDANCE
+from engine.assessment.rules.guideline_files import guideline_named
 from engine.records.patients.follow_up import FollowUp
 from engine.records.patients.visits import PatientRecord, SavedAssessment
 from engine.records.vault.audit_references import patient_reference
@@ -140,9 +140,10 @@ class VisitHistory(QWidget):
         unit = variable.unit(clinic.units.get(name))
         measured = timeline.entries.known(name)
         days = (timeline.taken(name) if variable.is_lab else timeline.days)[measured]
+        guideline = guideline_named(clinic.guideline)
         limits = {
-            self.tr("prediabetes"): GUIDANCE.guidelines[clinic.guideline].prediabetes.get(name, {}),
-            self.tr("diabetes range"): GUIDANCE.diabetes.get(name, {}),
+            self.tr("prediabetes"): guideline.prediabetes.get(name, {}),
+            self.tr("diabetes range"): guideline.diabetes.get(name, {}),
         }
         return HistoryChart(
             [day_of(day) for day in days],

@@ -5,11 +5,11 @@ from functools import cache
 
 from desktop.shell.demo import DEMO_SHEET
 from engine.assessment.assessment import Assessment, assess
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.sheets.importing import import_file
 
-CLINIC = Clinic(population=Population.CHINA)
+CLINIC = Clinic(population="china")
 MODELS = ActiveModels(CLINIC.population)
 
 

@@ -1,7 +1,5 @@
 """The three choices that a clinic makes first: its population, its guideline and its units."""
 
-from typing import Literal
-
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -9,7 +7,10 @@ from PySide6.QtWidgets import QWidget
 from desktop.ui.choices import DropDown, SettingRows
 from desktop.ui.theme import Tone, Type
 from desktop.ui.widgets import Label
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic, guideline_keys
+from engine.populations import POPULATIONS
+from engine.text.languages import say
+from engine.text.messages import Message
 from engine.variables.catalogue import CATALOGUE
 
 UNIT_SYSTEMS: dict[str, dict[str, str]] = {
@@ -24,21 +25,9 @@ class ClinicChoices(QWidget):
 
     def __init__(self, clinic: Clinic) -> None:
         super().__init__()
-        self.population = DropDown(
-            {
-                Population.CHINA: self.tr("China"),
-                Population.JAPAN: self.tr("Japan"),
-                Population.US: self.tr("United States"),
-                Population.OTHER: self.tr("Another country"),
-            }
-        )
+        self.population = DropDown({key: say(Message(f"population_name.{key}")) for key in POPULATIONS})
         self.population.setPlaceholderText(self.tr("Choose…"))
-        self.guideline = DropDown[Literal["ada", "who"]](
-            {
-                "ada": self.tr("American Diabetes Association (ADA)"),
-                "who": self.tr("World Health Organization (WHO)"),
-            }
-        )
+        self.guideline = DropDown({key: say(Message(f"guideline_name.{key}")) for key in guideline_keys()})
         self.units = DropDown(
             {
                 "si": self.tr("kg, cm, mmol/L, HbA1c in %"),
@@ -73,19 +62,11 @@ class ClinicChoices(QWidget):
         return replace(
             clinic,
             population=self.population.value(),
-            guideline=self.guideline.value(),
+            guideline=self.guideline.value() or clinic.guideline,
             units=UNIT_SYSTEMS[system] if system else clinic.units,
         )
 
     def _explain(self) -> None:
-        meanings = {
-            None: self.tr("The same results mean a different risk in different countries."),
-            Population.CHINA: self.tr("Risks are as they were found in Chinese adults."),
-            Population.JAPAN: self.tr("Risks are set to the level found in Japanese adults."),
-            Population.US: self.tr("Risks are scaled to a plausible US level. That level is an assumption."),
-            Population.OTHER: self.tr(
-                "Risks are shown as a range over China, Japan and the US. "
-                "Check them against your own patients under Models."
-            ),
-        }
-        self._meaning.setText(meanings[self.population.value()])
+        chosen = self.population.value()
+        unchosen = self.tr("The same results mean a different risk in different countries.")
+        self._meaning.setText(say(Message(f"population_meaning.{chosen}")) if chosen else unchosen)

@@ -5,14 +5,14 @@ from PySide6.QtCore import QCoreApplication
 from desktop.shell.workspace import Workspace
 from desktop.ui.jobs import JobProgress
 from desktop.ui.theme import RESOURCES
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.variables.cohort import Cohort
 
 DEMO_SHEET = RESOURCES / "made-up-patients.csv"
 
 
 def demo_clinic() -> Clinic:
-    return Clinic(population=Population.US, name=QCoreApplication.translate("demo", "Made-up Demo Clinic"))
+    return Clinic(population="us", name=QCoreApplication.translate("demo", "Made-up Demo Clinic"))
 
 
 def load_demo(workspace: Workspace) -> None:

@@ -9,7 +9,7 @@ from desktop.records.words import follow_up_labels
 from desktop.ui.theme import Tone
 from desktop.worklist import words
 from engine.arrays import Integers
-from engine.assessment.codes import Status, Step
+from engine.assessment.codes import Status
 from engine.records.patients.follow_up import FollowUp
 from engine.text.messages import Chance, Day, message
 from engine.variables.days import day_of
@@ -97,7 +97,7 @@ class PatientTexts:
             case WorklistColumn.UNDIAGNOSED:
                 return self._in_100(Chance(assessment.undiagnosed_risk[place]))
             case WorklistColumn.STEP:
-                return self._say(tuple(Step)[assessment.steps[place]].headline)
+                return self._say(assessment.next_step_of(place).headline)
             case WorklistColumn.TEST_DUE:
                 due = assessment.next_test_due[place]
                 if assessment.test_due_now[place]:

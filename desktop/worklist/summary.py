@@ -13,7 +13,6 @@ from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Card, Label, column, row, scrolling
 from desktop.worklist import words
 from engine.assessment.assessment import band_limits
-from engine.assessment.codes import Step
 from engine.sheets.write.legend import population
 from engine.variables.wording import Wording
 from engine.worklist.expected_cases import Aim, Expected, distribution, expected
@@ -110,12 +109,12 @@ class Summary(QWidget):
 
 def _next_steps(worklist: Worklist) -> Counter[str]:
     """By headline, which some steps share."""
-    codes, counts = np.unique(
-        worklist.assessment.steps[worklist.to_call(worklist.ranked)], return_counts=True
-    )
+    assessment, rows = worklist.assessment, worklist.to_call(worklist.ranked)
+    kinds = assessment.steps[rows].astype(int) * len(assessment.guideline.steps) + assessment.rules[rows]
+    _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
     steps: Counter[str] = Counter()
-    for code, count in zip(codes.tolist(), counts.tolist(), strict=True):
-        steps[Wording()(tuple(Step)[code].headline)] += count
+    for first, count in zip(rows[firsts].tolist(), counts.tolist(), strict=True):
+        steps[Wording()(assessment.next_step_of(first).headline)] += count
     return steps
 
 

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats
-from engine.assessment.codes import Band, Status, Step
+from engine.assessment.codes import Band, Status
 from engine.assessment.evidence.ranges import shown_range
 from engine.assessment.evidence.scores import published_scores
 from engine.assessment.figures import CohortFigures
@@ -15,10 +15,10 @@ from engine.assessment.plans.descriptions import advice_for, plans_of
 from engine.assessment.plans.suggestions import best_plans
 from engine.assessment.reasons.effects import explanation_of
 from engine.assessment.reasons.explanation import Explanation
-from engine.assessment.remarks import MEDICINE_WORDS, Kind, fault_words, missing_words, remarks_on
-from engine.assessment.rules.criteria import any_of, few_studied
+from engine.assessment.remarks import Kind, remarks_on
 from engine.assessment.rules.dates import ResultDates
-from engine.assessment.rules.guidelines import GUIDANCE
+from engine.assessment.rules.guideline_files import guideline_named
+from engine.assessment.rules.guidelines import Guideline
 from engine.assessment.rules.triage import Triage
 from engine.models.active import ActiveModels
 from engine.models.links import Question
@@ -34,7 +34,7 @@ _POINTS_A_YEAR = 4
 
 def patient_assessment(one: CohortFigures) -> PatientAssessment:
     triage, cohort = one.triage, one.cohort
-    status, step = tuple(Status)[one.statuses[0]], tuple(Step)[one.steps[0]]
+    status, next_step, guideline = tuple(Status)[one.statuses[0]], one.next_step_of(0), one.guideline
     models = [
         one.models[question] for question, asked in triage.asked.items() if asked[0] and one.assessed[0]
     ]
@@ -52,24 +52,24 @@ def patient_assessment(one: CohortFigures) -> PatientAssessment:
         age=int(entered["age"]) if "age" in entered else None,
         sex=value_of(CATALOGUE["sex"], entered["sex"]) if "sex" in entered else None,
         status=status,
-        step=step,
-        headline=step.headline,
-        next_step=step.words,
+        step=next_step.step,
+        headline=next_step.headline,
+        next_step=next_step.sentence,
         next_test_due=None if np.isnan(one.next_test_due[0]) else day_of(one.next_test_due[0]),
         prediabetes=bool(one.prediabetes[0]),
-        guideline=message(f"guideline.{triage.guideline}", dated=GUIDANCE.guidelines[triage.guideline].dated),
+        guideline=message(f"guideline.{guideline.key}", dated=guideline.dated),
         population=model_used(one.models[Question.FUTURE]).population,
         findings=said("finding"),
         referral=Message("referral") if one.prediabetes[0] else None,
         prompts=said("action", "prompt"),
-        problems=_problems(triage, status),
+        problems=tuple(Problem(each.column.variable.name, each.words(0)) for each in triage.problems),
         inputs=inputs_of(triage, models),
     )
     if not models:
         return patient
     usable, values = triage.usable, _known_values(triage.usable)
-    future = _future(models[0], usable, tuple(Band)[one.bands[0]], said("caveat"))
-    scorer = PlanScorer.of(models[0], usable, one.prediabetes)
+    future = _future(models[0], usable, guideline, tuple(Band)[one.bands[0]], said("caveat"))
+    scorer = PlanScorer.of(models[0], guideline, usable, one.prediabetes)
     plans = plans_of(scorer, future, best_plans(scorer, future.figure))
     return msgspec.structs.replace(
         patient,
@@ -120,15 +120,18 @@ def within_words(years: int) -> Message:
 
 
 def plan_scorer_for(patient: PatientAssessment, model: Model) -> PlanScorer:
-    return PlanScorer.of(model, cohort_for(patient, model), np.array([patient.prediabetes]))
+    guideline = guideline_named(patient.guideline.key.removeprefix("guideline."))
+    return PlanScorer.of(model, guideline, cohort_for(patient, model), np.array([patient.prediabetes]))
 
 
-def _future(model: Model, patient: Cohort, band: Band, caveats: tuple[Message, ...]) -> Future:
+def _future(
+    model: Model, patient: Cohort, guideline: Guideline, band: Band, caveats: tuple[Message, ...]
+) -> Future:
     horizon = int(model.curve_link.horizon)
     years = np.linspace(0, horizon, horizon * _POINTS_A_YEAR + 1)
     risk, interval = model.curve(patient, years), model.curve_interval(patient, years)
     peers, percentiles = model.peer_curve(patient, years), model.percentile(patient)
-    low, high = shown_range(model, patient, any_of(few_studied(patient).values()), years)
+    low, high = shown_range(model, patient, guideline, years)
     figure, percentile = float(risk[0, -1]), None if percentiles is None else int(percentiles[0])
     ends = None if np.isnan(low[0, -1]) else (float(low[0, -1]), float(high[0, -1]))
     shading = (low, high) if ends else interval or (None, None)
@@ -205,18 +208,6 @@ def _standing(percentile: int) -> Message:
     if percentile < 50:
         return message("future.lower_than", count=99 - percentile)
     return message("future.higher_than", count=percentile)
-
-
-def _problems(triage: Triage, status: Status) -> tuple[Problem, ...]:
-    """Faults are told whatever the status. A missing input matters only where it holds the answer back."""
-    problems = [
-        Problem(name, fault_words(each, 0)) for name, each in triage.entered.columns.items() if each.faults[0]
-    ]
-    if status is Status.NEEDS_REVIEW:
-        problems += [Problem(name, missing_words(name)) for name, rows in triage.missing.items() if rows[0]]
-    if triage.unexplained_medicine[0]:
-        problems.append(Problem("glucose_lowering_medication", MEDICINE_WORDS))
-    return tuple(problems)
 
 
 def _result(triage: Triage, name: str) -> Message | None:

@@ -14,8 +14,6 @@ from engine.assessment.codes import NO_BAND, Band
 from engine.assessment.evidence.ranges import shown_range, with_hazard_ratio
 from engine.assessment.figures import CohortFigures
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.rules.criteria import any_of, few_studied
-from engine.assessment.rules.guidelines import GUIDANCE
 from engine.assessment.rules.triage import History
 from engine.clinic import Clinic
 from engine.models.active import ActiveModels
@@ -81,6 +79,7 @@ def assess(
         statuses=np.zeros(size, dtype=np.int8),
         steps=np.zeros(size, dtype=np.int8),
         bands=np.full(size, NO_BAND, dtype=np.int8),
+        rules=np.zeros(size, dtype=np.int8),
         next_test_due=np.full(size, np.nan),
         prediabetes=np.zeros(size, dtype=bool),
         risks=np.full((size, len(YEARS)), np.nan),
@@ -115,8 +114,7 @@ def _fill(part: Assessment) -> None:
         match question:
             case Question.FUTURE:
                 part.risks[rows] = model.curve(patients, YEARS)
-                thin = any_of(few_studied(patients).values())
-                low, high = shown_range(model, patients, thin, [part.horizon])
+                low, high = shown_range(model, patients, part.guideline, [part.horizon])
                 part.risk_low[rows], part.risk_high[rows] = low[:, 0], high[:, 0]
                 least = np.where(triage.always_high, Band.HIGH.code, triage.never_low * Band.RAISED.code)[
                     rows
@@ -130,9 +128,9 @@ def _fill(part: Assessment) -> None:
                 )
             case Question.QUESTIONNAIRE:
                 part.questionnaire_risk[rows] = model.figure(patients)
-    likely_now = part.undiagnosed_risk >= GUIDANCE.screening.undiagnosed_risk_from
+    likely_now = part.undiagnosed_risk >= part.guideline.screening.undiagnosed_risk_from
     ruling = triage.ruling(models_advise_test=likely_now | (part.bands > Band.LOW.code))
-    part.steps[:], part.next_test_due[:] = ruling.steps, ruling.next_test_due
+    part.steps[:], part.rules[:], part.next_test_due[:] = ruling.steps, ruling.rules, ruling.next_test_due
 
 
 def _chunks(size: int) -> Iterator[slice]:

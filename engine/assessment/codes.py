@@ -36,7 +36,7 @@ NO_BAND = -1
 
 
 class Step(_Coded):
-    """What happens next. `resources/guidelines.toml` says when each applies."""
+    """What happens next. A guideline says when each applies."""
 
     SEE_TODAY = "see_today"
     KNOWN_DIABETES = "known_diabetes"
@@ -54,11 +54,6 @@ class Step(_Coded):
     RETEST_PREDIABETES = "retest_prediabetes"
     RETEST = "retest"
     SCREEN_LATER = "screen_later"
-
-    @property
-    def headline(self) -> Message:
-        """A few words. `words` is the whole sentence."""
-        return Message(f"headline.{'test' if self.is_test_first else self}")
 
     @property
     def is_test_first(self) -> bool:

@@ -9,6 +9,9 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
 from engine.assessment.codes import Status, Step
+from engine.assessment.rules.guideline_files import guideline_named
+from engine.assessment.rules.guidelines import Guideline
+from engine.assessment.rules.next_step import NextStep
 from engine.assessment.rules.triage import History, Triage
 from engine.clinic import Clinic
 from engine.models.active import ActiveModels
@@ -30,6 +33,8 @@ class CohortFigures:
     """Each `Status.code`, as the next two hold each `Step.code` and `Band.code` or `NO_BAND`."""
     steps: Integers
     bands: Integers
+    rules: Integers
+    """Which of the guideline's steps decided, by its position."""
     next_test_due: Floats
     """Day numbers."""
     prediabetes: Flags
@@ -68,9 +73,16 @@ class CohortFigures:
     def test_due_now(self) -> Flags:
         return np.array([step.is_test_first or step is Step.CONFIRM for step in Step])[self.steps]
 
+    @property
+    def guideline(self) -> Guideline:
+        return guideline_named(self.clinic.guideline)
+
+    def next_step_of(self, row: int) -> NextStep:
+        return NextStep(tuple(Step)[self.steps[row]], self.guideline.steps[self.rules[row]], self.guideline)
+
     @cached_property
     def triage(self) -> Triage:
-        return Triage(self.cohort, self.clinic.guideline, self.today, self.history)
+        return Triage(self.cohort, self.guideline, self.today, self.history)
 
     def figures(self, question: Question) -> Floats:
         """The one number that answers a question."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from engine.assessment.patient import Input
 from engine.assessment.plans.actions import ACTION_INPUTS
-from engine.assessment.rules.guidelines import GUIDANCE
+from engine.assessment.rules.guidelines import Guideline
 from engine.assessment.rules.triage import Triage
 from engine.models.active import ActiveModels
 from engine.models.links import Question
@@ -16,28 +16,18 @@ from engine.variables.days import day_of
 from engine.variables.numbers import limit_sign
 from engine.variables.wording import label_of, value_of
 
-_READ_BY_RULES = frozenset(
-    {
-        *in_group("person", "safety", "glucose", "test_dates"),
-        *GUIDANCE.screening.risk_answers,
-        *GUIDANCE.screening.risk_from,
-        *GUIDANCE.screening.risk_under,
-        *ACTION_INPUTS,
-        *("gestational_diabetes", "anemia", "hemoglobin", "smoking", "heavy_drinking"),
-    }
-)
 _IN_THE_HEADING = ("patient_id", "name", "phone", "birth_date", "visit_date")
 
 
-def unused_inputs(models: ActiveModels) -> frozenset[str]:
+def unused_inputs(models: ActiveModels, guideline: Guideline) -> frozenset[str]:
     """The catalogue's variables that no rule or active model reads."""
-    return frozenset(CATALOGUE) - _read_by(models[question] for question in Question)
+    return frozenset(CATALOGUE) - _read_by((models[question] for question in Question), guideline)
 
 
 def inputs_of(triage: Triage, answering: Iterable[Model]) -> tuple[Input, ...]:
     """For a cohort of one, in the catalogue's order."""
     columns, answering = triage.entered.columns, list(answering)
-    read = _read_by(answering) if answering else columns.keys()
+    read = _read_by(answering, triage.guideline) if answering else columns.keys()
     names = (name for name in {**CATALOGUE, **columns} if name in columns and name not in _IN_THE_HEADING)
     return tuple(_input(triage, columns[name], read) for name in names if not columns[name].blank[0])
 
@@ -81,5 +71,7 @@ def _is_derived(column: Column) -> bool:
     return column.derived is not None and bool(column.derived[0])
 
 
-def _read_by(models: Iterable[Model]) -> frozenset[str]:
-    return _READ_BY_RULES.union(*(model.inputs for model in models))
+def _read_by(models: Iterable[Model], guideline: Guideline) -> set[str]:
+    by_rules = (name for name, each in CATALOGUE.items() if each.decides_status or each.read_by_rules)
+    by_models = (name for model in models for name in model.inputs)
+    return {*in_group("person", "test_dates"), *by_rules, *guideline.variables, *ACTION_INPUTS, *by_models}

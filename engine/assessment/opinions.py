@@ -8,11 +8,12 @@ import numpy as np
 from engine.assessment.answers import cohort_for, figure_words, within_words
 from engine.assessment.patient import Answer, Future, PatientAssessment
 from engine.assessment.rules.criteria import has_prediabetes
-from engine.clinic import Population
+from engine.assessment.rules.guideline_files import reference_guideline
 from engine.models.active import ActiveModels, bundled, second_opinions
 from engine.models.links import Question
 from engine.models.manifest import OWN_POPULATION
 from engine.models.model import Model
+from engine.populations import POPULATIONS
 from engine.text.messages import Message, message
 
 _TIMES_APART, _CHANCE_APART = 1.5, 0.03
@@ -39,7 +40,9 @@ def opinions_on(patient: PatientAssessment, answer: Answer, models: ActiveModels
 
 def opinion_of(model: Model, patient: PatientAssessment, answer: Answer) -> Opinion:
     cohort = cohort_for(patient, model)
-    if model.manifest.prediabetes_only and not (patient.prediabetes or has_prediabetes(cohort, "ada")[0]):
+    if model.manifest.prediabetes_only and not (
+        patient.prediabetes or has_prediabetes(cohort, reference_guideline())[0]
+    ):
         return Opinion(model, None, None, Message("opinion.prediabetes_only"), disagrees=False)
     if isinstance(answer, Future):
         # Neither curve is read past its end, so the two are compared where both reach.
@@ -62,11 +65,12 @@ def opinion_of(model: Model, patient: PatientAssessment, answer: Answer) -> Opin
 
 
 @cache
-def _other_models(question: Question, population: Population | None) -> tuple[Model, ...]:
+def _other_models(question: Question, population: str | None) -> tuple[Model, ...]:
     """The bundled default is one of them, for a clinic that has replaced it with its own."""
     saved = (bundled(question), *second_opinions(question))
     return tuple(
         Model(each, population)
         for each in saved
-        if population or OWN_POPULATION in each.manifest.calibrations
+        if {OWN_POPULATION, population and POPULATIONS[population].calibration}
+        & each.manifest.calibrations.keys()
     )

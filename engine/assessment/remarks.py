@@ -10,12 +10,10 @@ from engine.arrays import Flags
 from engine.assessment.codes import Band, Status
 from engine.assessment.figures import CohortFigures
 from engine.assessment.rules.criteria import any_of, few_studied
-from engine.assessment.rules.triage import ROUTINE_LABS, Triage
-from engine.clinic import Population
+from engine.assessment.rules.triage import Triage
 from engine.models.links import Question
-from engine.text.messages import Message, Value, message, verbatim
-from engine.variables.catalogue import in_group
-from engine.variables.cohort import Column, Fault
+from engine.text.messages import Message, message
+from engine.variables.catalogue import ROUTINE_LABS, in_group
 from engine.variables.wording import label_of
 
 Kind = Literal["finding", "caveat", "prompt", "action"]
@@ -65,8 +63,8 @@ def _every_remark(assessment: CohortFigures) -> Iterator[Remark]:
     future = assessment.models[Question.FUTURE]
     yield Remark("caveat", "gestational", gestational & ("gestational_diabetes" not in future.inputs))
     yield Remark("caveat", "unseen_result", assessed & _has_unseen_result(triage, future.inputs))
-    yield from for_each("caveat", "few_studied", few_studied(triage.usable), assessed)
-    yield Remark("caveat", "other_population", assessed & (future.population is Population.OTHER))
+    yield from for_each("caveat", "few_studied", few_studied(triage.usable, triage.guideline), assessed)
+    yield Remark("caveat", "other_population", assessed & future.is_shown_as_range)
 
     yield Remark("action", "refer", assessment.prediabetes)
     yield Remark("action", "metformin", assessed & triage.metformin_review)
@@ -89,42 +87,3 @@ def _has_unseen_result(triage: Triage, inputs: tuple[str, ...]) -> Flags:
     for name, raised in triage.in_prediabetes_range.items():
         seen |= raised & triage.usable.known(name) & (name in inputs)
     return (triage.prediabetes | triage.unconfirmed | triage.high_random_glucose) & ~seen
-
-
-def missing_words(name: str) -> Message:
-    return Message(f"problem.missing_{name}")
-
-
-MEDICINE_WORDS = Message("problem.medicine")
-
-
-def fault_words(column: Column, row: int) -> Message:
-    """The column, the cell, the cause and the remedy."""
-    variable, fault = column.variable, Fault(column.faults[row])
-    unit = variable.units[column.units[row]]
-    values: dict[str, Value] = {
-        "column": message("problem.column", header=column.header) if column.header else label_of(variable),
-        "cell": _shortened(column.said(row)),
-    }
-    if column.derived is not None and column.derived[row]:
-        source = "bmi" if variable.name == "bmi" else "date"
-        return message(f"problem.derived_{source}", value=f"{column.typed[row]:.0f}")
-    if fault is Fault.IMPOSSIBLE and variable.kind == "number" and variable.possible:
-        low, high = (f"{round(end, max(unit.decimals, 1)):g}" for end in variable.possible_in(unit))
-        return message("problem.out_of_range", low=low, high=f"{high} {unit.symbol}".strip(), **values)
-    if fault is Fault.UNREADABLE:
-        return message(
-            f"problem.unreadable_{variable.kind}", choices=verbatim(", ".join(variable.answers)), **values
-        )
-    if fault is Fault.CONFLICT and variable.name in _CHECKED_AGAINST:
-        return message("problem.contradicts", other=Message(f"against.{variable.name}"), **values)
-    return message(f"problem.{fault.name.lower()}", **values)
-
-
-_CHECKED_AGAINST = ("bmi", "age", "birth_date", "systolic_bp", "diastolic_bp")
-_LONGEST_CELL = 40
-
-
-def _shortened(cell: str) -> str:
-    one_line = " ".join(cell.split())
-    return one_line if len(one_line) <= _LONGEST_CELL else one_line[:_LONGEST_CELL] + "…"

@@ -5,18 +5,19 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.arrays import Flags, Floats, Integers, Texts
-from engine.assessment.codes import Status, Step
+from engine.arrays import Floats, Integers, Texts
+from engine.assessment.codes import Status
 from engine.assessment.figures import CohortFigures
 from engine.assessment.plans.actions import PlanScorer, named
 from engine.assessment.plans.descriptions import plan_effect, plan_title, range_after
 from engine.assessment.plans.suggestions import COMBINATIONS, NO_PLAN, first_plans
 from engine.assessment.reasons.effects import finding, related_inputs
-from engine.assessment.remarks import MEDICINE_WORDS, Remark, fault_words, missing_words, remarks_on
+from engine.assessment.remarks import Remark, remarks_on
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.text.messages import Chance, Message, message
 from engine.variables.cohort import Cohort, Column
+from engine.variables.faults import fault_words
 from engine.variables.wording import Wording
 
 _MOST_RAISING, _MOST_LOWERING = 3, 2
@@ -25,13 +26,13 @@ _NOTABLE = 0.05
 
 
 def next_steps(assessment: CohortFigures) -> Texts:
-    say, steps = _wording(assessment), tuple(Step)
+    say = _wording(assessment)
     actions = [remark for remark in remarks_on(assessment) if remark.kind == "action"]
 
     def words(row: int) -> str:
-        return " ".join([say(steps[assessment.steps[row]].words), *_said(say, actions, row)])
+        return " ".join([say(assessment.next_step_of(row).sentence), *_said(say, actions, row)])
 
-    return _by_distinct([assessment.steps, *(action.rows for action in actions)], words)
+    return _by_distinct([assessment.steps, assessment.rules, *(action.rows for action in actions)], words)
 
 
 def notes(assessment: CohortFigures) -> Texts:
@@ -40,7 +41,7 @@ def notes(assessment: CohortFigures) -> Texts:
     refused = np.where(assessment.statuses == Status.NOT_ELIGIBLE.code, assessment.steps, -1)
 
     def words(row: int) -> str:
-        reason = [say(tuple(Step)[refused[row]].headline) + "."] if refused[row] >= 0 else []
+        reason = [say(assessment.next_step_of(row).headline) + "."] if refused[row] >= 0 else []
         return " ".join(reason + _said(say, remarks, row))
 
     texts = _by_distinct([refused, *(remark.rows for remark in remarks)], words)
@@ -82,7 +83,10 @@ def suggestions(assessment: CohortFigures) -> tuple[Texts, Floats]:
     say, assessed = _wording(assessment), np.flatnonzero(assessment.assessed)
     texts, lowered = np.full(len(assessment), "", dtype=object), np.full(len(assessment), np.nan)
     everyone = PlanScorer.of(
-        assessment.models[Question.FUTURE], assessment.triage.usable, assessment.prediabetes
+        assessment.models[Question.FUTURE],
+        assessment.guideline,
+        assessment.triage.usable,
+        assessment.prediabetes,
     )
     plans, lowered[assessed] = first_plans(everyone.take(assessed), assessment.risk[assessed])
     rows, plans = assessed[plans != NO_PLAN], plans[plans != NO_PLAN]
@@ -105,18 +109,13 @@ def suggestions(assessment: CohortFigures) -> tuple[Texts, Floats]:
 
 def _problems(assessment: CohortFigures) -> Texts:
     """Where each row is in its file, and what to put right in it."""
-    say, cohort, triage = _wording(assessment), assessment.cohort, assessment.triage
+    say, cohort = _wording(assessment), assessment.cohort
     texts = np.full(len(cohort), "", dtype=object)
 
-    def add(rows: Flags, words: Texts | str) -> None:
-        texts[rows] = _joined(texts[rows], np.asarray(words, dtype=object))
-
-    for column in cohort.columns.values():
-        if column.faults.any():
-            add(column.faults != 0, _faults(column.take(column.faults != 0), say))
-    for name, missing in triage.missing.items():
-        add(missing & (assessment.statuses == Status.NEEDS_REVIEW.code), say(missing_words(name)))
-    add(triage.unexplained_medicine, say(MEDICINE_WORDS))
+    for problem in assessment.triage.problems:
+        rows, said = problem.rows, problem.objection
+        words = np.array(say(said), dtype=object) if said else _faults(problem.column.take(rows), say)
+        texts[rows] = _joined(texts[rows], words)
     if cohort.source_rows is not None:
         rows = texts != ""
         file = say(message("problem.file", file=cohort.source)) if cohort.source else ""

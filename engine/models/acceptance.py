@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from engine.clinic import Population
 from engine.errors import GlycastError
 from engine.models.links import AmountLink, CurveLink, ProbabilityLink, Question
-from engine.models.manifest import OWN_POPULATION
 from engine.models.model import Model
 from engine.models.saved import SavedModel
+from engine.populations import POPULATIONS
 from engine.variables.cohort import Cohort, Column
 
 _LINKS = {Question.FUTURE: CurveLink, Question.GLUCOSE: AmountLink}
@@ -17,9 +16,9 @@ _POSSIBLE_GLUCOSE = (1, 40)
 def try_out(saved: SavedModel) -> None:
     """Raises unless the model gives every kind of answer that a screen or a report will ask of it."""
     manifest = saved.manifest
-    populations = [None] if OWN_POPULATION in manifest.calibrations else list(Population)
+    populations = [key for key, each in POPULATIONS.items() if each.calibration in manifest.calibrations]
     try:
-        is_sound = all(_answers(Model(saved, population)) for population in populations)
+        is_sound = all(_answers(Model(saved, population)) for population in populations or [""])
     except Exception:  # A file from elsewhere can fail in any way, and each means the same to the user.
         is_sound = False
     if not is_sound:

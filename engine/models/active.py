@@ -6,7 +6,6 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-from engine.clinic import Population
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.models.saved import MANIFEST, SavedModel, read_model
@@ -29,7 +28,7 @@ def second_opinions(question: Question) -> list[SavedModel]:
 class ActiveModels:
     """The model for each question, loaded when it is first asked for."""
 
-    population: Population | None
+    population: str | None
     replacements: Mapping[Question, SavedModel] = field(default_factory=dict)
     _loaded: dict[Question, Model] = field(default_factory=dict, compare=False, repr=False)
 

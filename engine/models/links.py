@@ -67,6 +67,10 @@ class CurveLink(msgspec.Struct, frozen=True, tag="curve"):
     def figure(self, score: Floats) -> Floats:
         return self.risk(score, self.horizon)
 
+    def times(self, hazard_ratio: float) -> "CurveLink":
+        table = np.array(self.log_hazard) + np.log(hazard_ratio)
+        return msgspec.structs.replace(self, log_hazard=tuple(map(tuple, table.tolist())))
+
 
 class AmountLink(msgspec.Struct, frozen=True, tag="amount"):
     """The score is the estimate itself. Its 90% interval is tabulated against the graph's `spread`."""

@@ -5,11 +5,11 @@ from functools import cached_property
 from io import BytesIO
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from engine.arrays import Floats, Integers
-from engine.clinic import Population
 from engine.errors import GlycastError
 from engine.models.additive import Additive
 from engine.models.graph import Graph
@@ -17,6 +17,7 @@ from engine.models.links import AmountLink, CurveLink
 from engine.models.manifest import OWN_POPULATION, Calibration, patterns_of
 from engine.models.sampled import sampled_contributions
 from engine.models.saved import ARRAYS, REFIT_YEARS, REFITS_GRAPH, SCORE_GRAPH, SavedModel
+from engine.populations import POPULATIONS
 from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.cohort import Cohort
 
@@ -36,7 +37,7 @@ class Contributions:
 class Model:
     """Every method takes a cohort with its derived values filled in, and gives one row a patient."""
 
-    def __init__(self, saved: SavedModel, population: Population | None = None) -> None:
+    def __init__(self, saved: SavedModel, population: str | None = None) -> None:
         self.saved = saved
         self.manifest = saved.manifest
         self.inputs = saved.manifest.inputs
@@ -45,13 +46,14 @@ class Model:
 
     @cached_property
     def calibration(self) -> Calibration:
-        as_fitted = Population.CHINA if self.population is Population.OTHER else self.population
-        calibration = self.manifest.calibrations.get(as_fitted or OWN_POPULATION)
-        if calibration is None:
-            raise GlycastError(
-                "No population is set, and diabetes risk differs too much between countries to assume one. "
-                f"Choose it in Settings, or add --population with one of: {', '.join(Population)}."
-            )
+        calibrations, population = self.manifest.calibrations, POPULATIONS.get(self.population or "")
+        if OWN_POPULATION in calibrations:
+            return calibrations[OWN_POPULATION]
+        if population is None or population.calibration not in calibrations:
+            raise GlycastError("settings.no_population", choices=", ".join(POPULATIONS))
+        calibration = calibrations[population.calibration]
+        if isinstance(calibration.link, CurveLink):
+            return msgspec.structs.replace(calibration, link=calibration.link.times(population.hazard_ratio))
         return calibration
 
     @cached_property
@@ -100,6 +102,10 @@ class Model:
             hazard = -np.log1p(-self.curve(cohort, years))
         factor = np.exp(_NORMAL_95 * spread)
         return -np.expm1(-hazard / factor), -np.expm1(-hazard * factor)
+
+    @property
+    def is_shown_as_range(self) -> bool:
+        return self.population is not None and POPULATIONS[self.population].shown_as_range
 
     def population_range(self, cohort: Cohort, years: ArrayLike) -> tuple[Floats, Floats]:
         """The lowest and highest curve over the model's populations."""

@@ -6,8 +6,6 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats
-from engine.assessment.rules.triage import REQUIRED
-from engine.clinic import Population
 from engine.models.links import CurveLink
 from engine.models.manifest import OWN_POPULATION, Calibration, Reference, patterns_of
 from engine.training.calibration import (
@@ -20,12 +18,12 @@ from engine.training.calibration import (
 from engine.training.default.curves import Segments, fit_curves
 from engine.training.likelihood import log_loss
 from engine.training.sample import Sample
-from engine.variables.catalogue import CATALOGUE
+from engine.variables.catalogue import CATALOGUE, REQUIRED
 from engine.variables.cohort import Cohort
 
 US_MEAN_RISK = 0.055
 """An assumption: the middle of the plausible 4 to 7% for US adults over 5 years."""
-COHORT_OF: dict[str, str] = {Population.JAPAN: "nagala", Population.US: "nhanes_future"}
+COHORT_OF: dict[str, str] = {"japan": "nagala", "us": "nhanes_future"}
 
 Raw = Callable[[Cohort], Floats]
 
@@ -43,11 +41,11 @@ def for_populations(
     own = with_reference(fitted, raw, keys, sample)
     if not set(COHORT_OF.values()) <= others.keys():
         return {OWN_POPULATION: own}
-    japan, us = (others[COHORT_OF[each]] for each in (Population.JAPAN, Population.US))
+    japan, us = (others[COHORT_OF[each]] for each in ("japan", "us"))
     return {
-        Population.CHINA: own,
-        Population.JAPAN: with_reference(recalibrated(raw, keys, japan, saturation), raw, keys, japan),
-        Population.US: with_reference(_scaled(raw, keys, fitted, us, us_mean), raw, keys, us),
+        "china": own,
+        "japan": with_reference(recalibrated(raw, keys, japan, saturation), raw, keys, japan),
+        "us": with_reference(_scaled(raw, keys, fitted, us, us_mean), raw, keys, us),
     }
 
 

@@ -11,6 +11,8 @@ from engine.text.messages import Message
 
 Number = TypeVar("Number", float, Floats)
 
+ADULT_FROM = 18
+"""The age from which the models, and the catalogue's usual values, apply."""
 LAB_PANELS = ("glucose", "lipids", "liver", "kidney", "urine", "blood_count", "differential")
 """The groups whose variables are laboratory results."""
 
@@ -30,7 +32,9 @@ class Unit(msgspec.Struct, frozen=True):
         return (held - self.offset) / self.scale
 
 
-class Variable(msgspec.Struct, frozen=True, kw_only=True):
+class Variable(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The head of `resources/variables.toml` explains each field."""
+
     name: str
     label: str
     group: str
@@ -41,6 +45,14 @@ class Variable(msgspec.Struct, frozen=True, kw_only=True):
     usual: tuple[float, float] | None = None
     bounds: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
+    required: bool = False
+    decides_status: bool = False
+    screening_test: bool = False
+    read_by_rules: bool = False
+    lasts_months: float = 12
+    recorded_with: str = ""
+    direction: Literal[-1, 0, 1] = 0
+    reason_group: str = ""
 
     @property
     def is_lab(self) -> bool:
@@ -87,3 +99,8 @@ CATALOGUE = _load()
 
 def in_group(*groups: str) -> tuple[str, ...]:
     return tuple(name for name, variable in CATALOGUE.items() if variable.group in groups)
+
+
+REQUIRED = tuple(name for name, variable in CATALOGUE.items() if variable.required)
+SCREENING_TESTS = tuple(name for name, variable in CATALOGUE.items() if variable.screening_test)
+ROUTINE_LABS = in_group(*(panel for panel in LAB_PANELS if panel != "glucose"))

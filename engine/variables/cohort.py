@@ -28,19 +28,6 @@ class Fault(IntEnum):
     SHIFTED = 5
     OTHER_UNIT = 6
 
-    @property
-    def cause(self) -> str:
-        """Words to follow the cell's text."""
-        return {
-            Fault.NONE: "",
-            Fault.UNREADABLE: "cannot be read",
-            Fault.IMPOSSIBLE: "is not a possible value",
-            Fault.BOUND: "is a limit, not a result",
-            Fault.CONFLICT: "contradicts another entry",
-            Fault.SHIFTED: "is in a row with more cells than the header",
-            Fault.OTHER_UNIT: "looks like another unit than the rest of its column",
-        }[self]
-
 
 @dataclass(frozen=True)
 class Column:

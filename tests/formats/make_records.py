@@ -9,7 +9,7 @@ from contextlib import closing
 from datetime import date
 from pathlib import Path
 
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.records.patients.assessor import Assessor
 from engine.records.patients.follow_up import FollowUp
@@ -84,7 +84,7 @@ def _fill(records, assessor):
 
 def main():
     keys.COST = CHEAP
-    clinic = Clinic(population=Population.US, name="Made-up Clinic")
+    clinic = Clinic(population="us", name="Made-up Clinic")
     stem = Path(__file__).with_name(f"records-{len(schema.STEPS)}")
     with tempfile.TemporaryDirectory() as folder:
         records, code = Records.create(Path(folder), ADMINISTRATOR)

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.records.patients.assessor import Assessor
 from engine.records.records import Records
@@ -63,7 +63,7 @@ def test_every_report_reprints_with_its_figure_in_both_languages(records):
 
 
 def test_the_records_take_new_visits(records):
-    assessor = Assessor(Clinic(population=Population.US), ActiveModels(Population.US), date(2027, 6, 1))
+    assessor = Assessor(Clinic(population="us"), ActiveModels("us"), date(2027, 6, 1))
     saved = records.save(visit(None, patient_id="3", name=None, fasting_glucose=7.3), assessor)
     assert records.report(saved.number).step == "review_for_diagnosis"
 

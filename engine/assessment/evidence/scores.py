@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Flags, Floats
 from engine.assessment.patient import PublishedScore
 from engine.assessment.rules.criteria import answered, any_of, has_prediabetes
-from engine.assessment.rules.guidelines import GUIDANCE, is_under, reaches
+from engine.assessment.rules.limits import is_under, reaches
 from engine.assessment.rules.triage import Triage
 from engine.text.messages import Chance, Listing, Message, message
 from engine.variables.cohort import Cohort
@@ -38,6 +38,7 @@ class Score(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 SCORES = msgspec.toml.decode((files("resources") / "scores.toml").read_bytes(), type=dict[str, Score])
 
 _LOW_HDL = {"female": {"mmol/L": 1.29, "mg/dL": 50.0}, "male": {"mmol/L": 1.03, "mg/dL": 40.0}}
+_IMPAIRED_GLUCOSE = {"mmol/L": 5.6, "mg/dL": 100.0, "g/L": 1.0}
 _HIGH_TRIGLYCERIDES = {"mmol/L": 1.7, "mg/dL": 150.0}
 
 
@@ -131,7 +132,6 @@ def _items(cohort: Cohort, raised_before: Flags) -> dict[str, _Item]:
     treated, gestational = value("bp_medication") == 1, value("gestational_diabetes") == 1
     fruit, vegetables = value("daily_fruit"), value("daily_vegetables")
     women, men = (is_under(cohort, "hdl", _LOW_HDL[sex]) for sex in ("female", "male"))
-    impaired = GUIDANCE.guidelines["ada"].prediabetes["fasting_glucose"]
     pressure = (value("systolic_bp") > 130) | (value("diastolic_bp") > 85)
     return {
         "past_gestational": item(gestational & ~male, "gestational_diabetes", no=male),
@@ -147,6 +147,8 @@ def _items(cohort: Cohort, raised_before: Flags) -> dict[str, _Item]:
         "raised_pressure": item(treated | pressure, "systolic_bp", "diastolic_bp", "bp_medication"),
         "low_hdl": item(np.where(male, men, women), "hdl"),
         "high_triglycerides": item(reaches(cohort, "triglycerides", _HIGH_TRIGLYCERIDES), "triglycerides"),
-        "impaired_fasting_glucose": item(reaches(cohort, "fasting_glucose", impaired), "fasting_glucose"),
+        "impaired_fasting_glucose": item(
+            reaches(cohort, "fasting_glucose", _IMPAIRED_GLUCOSE), "fasting_glucose"
+        ),
         "black": item(answered(cohort, "ethnicity", "black"), "ethnicity"),
     }

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from engine.arrays import Flags, Floats, Integers
 from engine.assessment.evidence.ranges import with_hazard_ratio
 from engine.assessment.rules.criteria import answered, is_overweight, overweight_from
+from engine.assessment.rules.guidelines import Guideline
 from engine.models.model import Model
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Column, Rows
@@ -54,7 +55,6 @@ class ActionCatalogue(msgspec.Struct, frozen=True):
     weight_loss_under_age: int
     underweight_under: float
     usual_height: dict[str, float]
-    first_in_prediabetes: dict[str, float]
     strongest_weight_effect: WeightEffect
     actions: dict[str, Action]
     trials: tuple[PreventionTrial, ...]
@@ -92,13 +92,17 @@ class PlanScorer:
     """Assessed patients, and what changes would do to their future risk. `amounts` has a row for each."""
 
     model: Model
+    guideline: Guideline
     values: Mapping[str, Floats]
     prediabetes: Flags
 
     @classmethod
-    def of(cls, model: Model, usable: Cohort, prediabetes: Flags) -> Self:
+    def of(cls, model: Model, guideline: Guideline, usable: Cohort, prediabetes: Flags) -> Self:
         return cls(
-            model, {name: usable.values(name) for name in (*model.inputs, *ACTION_INPUTS)}, prediabetes
+            model,
+            guideline,
+            {name: usable.values(name) for name in (*model.inputs, *ACTION_INPUTS)},
+            prediabetes,
         )
 
     def __len__(self) -> int:
@@ -106,7 +110,7 @@ class PlanScorer:
 
     def take(self, rows: Rows) -> Self:
         values = {name: each[rows] for name, each in self.values.items()}
-        return type(self)(self.model, values, self.prediabetes[rows])
+        return type(self)(self.model, self.guideline, values, self.prediabetes[rows])
 
     @cached_property
     def cohort(self) -> Cohort:
@@ -120,7 +124,7 @@ class PlanScorer:
 
     @cached_property
     def may_lose_weight(self) -> Flags:
-        return is_overweight(self.cohort) & ~self.too_old_for_weight_loss
+        return is_overweight(self.cohort, self.guideline) & ~self.too_old_for_weight_loss
 
     @cached_property
     def limits(self) -> tuple[Floats, Floats]:
@@ -186,8 +190,8 @@ class PlanScorer:
     def _room(self, name: str, action: Action) -> tuple[ArrayLike, ArrayLike]:
         """How far the action could go for the worse and for the better. Unknown values leave no room."""
         if action.kind == "share":
-            to_limit = 100 * (1 - overweight_from(self.cohort) / self.values["bmi"])
-            advised = self.prediabetes * ACTION_CATALOGUE.first_in_prediabetes[name]
+            to_limit = 100 * (1 - overweight_from(self.cohort, self.guideline) / self.values["bmi"])
+            advised = self.prediabetes * self.guideline.prevention.first_plan.get(name, 0)
             return action.most_worse, np.maximum(to_limit, advised)
         value, (low, high) = self.cohort.values(action.variable), action.within
         in_model = action.variable in self.model.inputs

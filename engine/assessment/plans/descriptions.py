@@ -68,7 +68,7 @@ def advice_for(
 ) -> tuple[Message, ...]:
     """What is worth doing although no plan puts a figure on it."""
     planned = {name for plan in plans for name in plan.amounts}
-    overweight, cohort = is_overweight(patient.cohort)[0], patient.cohort
+    overweight, cohort = is_overweight(patient.cohort, patient.guideline)[0], patient.cohort
     may_lose = patient.may_lose_weight[0]
     applies = {
         "lose_a_little": may_lose and "weight" not in planned,

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
-from engine.assessment.plans.actions import ACTION_CATALOGUE, ACTIONS, PlanScorer, amounts_of
+from engine.assessment.plans.actions import ACTIONS, PlanScorer, amounts_of
 from engine.text.messages import in_100
 
 NO_PLAN = -1
@@ -35,7 +35,11 @@ def _combinations() -> Floats:
 
 COMBINATIONS = _combinations()
 """Every plan that could be suggested, a row each, the least effort first."""
-_ADVISED = COMBINATIONS.tolist().index(amounts_of(ACTION_CATALOGUE.first_in_prediabetes).tolist())
+
+
+def _advised(scorer: PlanScorer) -> int:
+    """The row of `COMBINATIONS` that is nearest to the guideline's first plan."""
+    return int(np.abs(COMBINATIONS - amounts_of(scorer.guideline.prevention.first_plan)).sum(axis=1).argmin())
 
 
 def first_plans(scorer: PlanScorer, risks: Floats) -> tuple[Integers, Floats]:
@@ -47,7 +51,7 @@ def first_plans(scorer: PlanScorer, risks: Floats) -> tuple[Integers, Floats]:
     best = scorer.limits[1]
     open_rows = np.flatnonzero(best[:, COMBINATIONS.any(axis=0)].any(axis=1))
     ever_allowed = np.flatnonzero((best.max(axis=0, initial=0) >= COMBINATIONS).all(axis=1))
-    for plan, is_advised in ((_ADVISED, True), *((each, False) for each in ever_allowed)):
+    for plan, is_advised in ((_advised(scorer), True), *((int(each), False) for each in ever_allowed)):
         rows = open_rows[(COMBINATIONS[plan] <= best[open_rows]).all(axis=1)]
         rows = rows[scorer.prediabetes[rows]] if is_advised else rows
         if len(rows):
@@ -77,7 +81,7 @@ def best_plans(patient: PlanScorer, risk: float) -> Floats:
             for other in related
         ) and all(figures[plan] < _WORTHWHILE * figure_of.get(tuple(each), risk) for each in smaller)
 
-    chosen = np.flatnonzero((allowed == _ADVISED) & patient.prediabetes & (figures < risk)).tolist()
+    chosen = np.flatnonzero((allowed == _advised(patient)) & patient.prediabetes & (figures < risk)).tolist()
     for plan in np.flatnonzero(figures < _WORTHWHILE * risk).tolist():
         if len(chosen) < MOST_PLANS and (not chosen or adds_something(plan, chosen)):
             chosen.append(plan)

@@ -9,22 +9,11 @@ from engine.arrays import Floats
 from engine.assessment.reasons.explanation import Explanation, Reason
 from engine.models.model import Model
 from engine.text.messages import Message, message
-from engine.variables.catalogue import Variable, in_group
+from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.cohort import Cohort
 from engine.variables.wording import label_of, value_of
 
-_RELATED = {
-    "body_size": ("bmi", "weight", "waist", "height"),
-    "blood_pressure": ("systolic_bp", "diastolic_bp", "hypertension", "bp_medication"),
-    "lipids": (*in_group("lipids"), "high_cholesterol"),
-    "liver": (*in_group("liver"), "fatty_liver"),
-    "kidney": in_group("kidney", "urine"),
-    "blood_count": in_group("blood_count", "differential"),
-    "smoking": ("smoking", "ever_smoked"),
-    "diet": ("daily_fruit", "daily_vegetables"),
-    "wellbeing": in_group("wellbeing"),
-}
-_GROUP_OF = {name: group for group, names in _RELATED.items() for name in names}
+_GROUP_OF = {name: each.reason_group for name, each in CATALOGUE.items() if each.reason_group}
 
 
 @dataclass(frozen=True)
@@ -78,7 +67,11 @@ def attention_of(model: Model, patient: Cohort, *, by_panel: bool) -> tuple[Reas
     def label(key: str) -> Message:
         if not key:
             return Message("reason.not_measured")
-        return Message(f"group.{key}") if by_panel and key in _RELATED else label_of(model.variables[key])
+        return (
+            Message(f"group.{key}")
+            if by_panel and key in _GROUP_OF.values()
+            else label_of(model.variables[key])
+        )
 
     total = sum(shares.values()) or 1
     return tuple(

@@ -4,48 +4,43 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Integers
-from engine.assessment.rules.guidelines import GUIDANCE, is_above, is_under, reaches
+from engine.arrays import Flags, Floats
+from engine.assessment.rules.guidelines import Guideline
+from engine.assessment.rules.limits import is_above, is_under, reaches
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 
 
-def diabetes_range_by_test(cohort: Cohort) -> dict[str, Flags]:
-    return {name: reaches(cohort, name, limit) for name, limit in GUIDANCE.diabetes.items()}
+def diabetes_range_by_test(cohort: Cohort, guideline: Guideline) -> dict[str, Flags]:
+    return {name: reaches(cohort, name, limit) for name, limit in guideline.diabetes.items()}
 
 
-def diabetes_range_results(cohort: Cohort) -> Integers:
-    """How many of each patient's results are in the diabetes range."""
-    counts: Integers = np.sum(list(diabetes_range_by_test(cohort).values()), axis=0)
-    return counts
-
-
-def prediabetes_range_by_test(cohort: Cohort, guideline: str) -> dict[str, Flags]:
+def prediabetes_range_by_test(cohort: Cohort, guideline: Guideline) -> dict[str, Flags]:
     return {
-        name: reaches(cohort, name, limit) & is_under(cohort, name, GUIDANCE.diabetes[name])
-        for name, limit in GUIDANCE.guidelines[guideline].prediabetes.items()
+        name: reaches(cohort, name, limit) & is_under(cohort, name, guideline.diabetes[name])
+        for name, limit in guideline.prediabetes.items()
     }
 
 
-def has_prediabetes(cohort: Cohort, guideline: str) -> Flags:
+def has_prediabetes(cohort: Cohort, guideline: Guideline) -> Flags:
     """Whether any result is in the guideline's prediabetes range."""
     return any_of(prediabetes_range_by_test(cohort, guideline).values())
 
 
-def overweight_from(cohort: Cohort) -> Floats:
-    limits = GUIDANCE.screening
+def overweight_from(cohort: Cohort, guideline: Guideline) -> Floats:
+    limits = guideline.screening
     return np.where(
         answered(cohort, "ethnicity", "asian"), limits.overweight_asian_from, limits.overweight_from
     )
 
 
-def is_overweight(cohort: Cohort) -> Flags:
-    return cohort.values("bmi") >= overweight_from(cohort)
+def is_overweight(cohort: Cohort, guideline: Guideline) -> Flags:
+    return cohort.values("bmi") >= overweight_from(cohort, guideline)
 
 
-def few_studied(cohort: Cohort) -> dict[str, Flags]:
+def few_studied(cohort: Cohort, guideline: Guideline) -> dict[str, Flags]:
     """By input, the patients who lie beyond nearly everyone that the `future` model learned from."""
-    limits = GUIDANCE.few_studied
+    limits = guideline.few_studied
     above = {name: is_above(cohort, name, limit) for name, limit in limits.above.items()}
     return above | {name: reaches(cohort, name, limit) for name, limit in limits.reaching.items()}
 

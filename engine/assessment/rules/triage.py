@@ -1,4 +1,4 @@
-"""The rules that come before any model: the facts about each patient, and the step that they lead to."""
+"""The rules that come before any model: the conditions that hold, and the step they lead to."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -10,25 +10,30 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Flags, Floats, Integers
+from engine.assessment.codes import Status
 from engine.assessment.rules.criteria import (
     answered,
     any_of,
     diabetes_range_by_test,
-    diabetes_range_results,
     is_overweight,
     prediabetes_range_by_test,
 )
 from engine.assessment.rules.dates import ResultDates, day_of_turning, first_known
-from engine.assessment.rules.guidelines import GUIDANCE, is_under, reaches
+from engine.assessment.rules.guidelines import Guideline, Milestone
+from engine.assessment.rules.limits import is_under, reaches
+from engine.assessment.rules.problems import ColumnProblem
 from engine.models.links import Question
-from engine.variables.catalogue import CATALOGUE, LAB_PANELS, in_group
+from engine.text.messages import Message
+from engine.variables.catalogue import (
+    ADULT_FROM,
+    CATALOGUE,
+    REQUIRED,
+    ROUTINE_LABS,
+    SCREENING_TESTS,
+    in_group,
+)
 from engine.variables.cohort import Cohort, Rows
 from engine.variables.days import day_number, months_after
-
-REQUIRED = ("age", "sex", "bmi")
-SCREENING_TESTS = ("fasting_glucose", "ogtt_glucose", "hba1c")
-"""A random glucose is not one, and nor is any estimate."""
-ROUTINE_LABS = in_group(*(panel for panel in LAB_PANELS if panel != "glucose"))
 
 
 @dataclass(frozen=True)
@@ -56,15 +61,16 @@ class History:
 class Ruling:
     statuses: Integers
     steps: Integers
+    rules: Integers
     next_test_due: Floats
 
 
 @dataclass(frozen=True)
 class Triage:
-    """One flag a patient for each fact. The table of steps names these properties."""
+    """One flag a patient for each condition. A guideline's steps name these properties."""
 
     entered: Cohort
-    guideline: str
+    guideline: Guideline
     today: date
     history: History
 
@@ -74,16 +80,19 @@ class Triage:
         given = {
             "models_advise_test": np.zeros(size, bool) if models_advise_test is None else models_advise_test
         }
-        ruling = Ruling(np.zeros(size, np.int8), np.zeros(size, np.int8), np.full(size, np.nan))
+        ruling = Ruling(
+            np.zeros(size, np.int8), np.zeros(size, np.int8), np.zeros(size, np.int8), np.full(size, np.nan)
+        )
         undecided = np.ones(size, dtype=bool)
-        for rule in GUIDANCE.steps:
+        for position, rule in enumerate(self.guideline.steps):
             rows = undecided.copy()
-            for fact in rule.when:
-                rows &= given[fact] if fact in given else getattr(self, fact)
+            for name in rule.when:
+                rows &= given[name] if name in given else getattr(self, name)
             if not rows.any():
                 continue
             undecided &= ~rows
             ruling.statuses[rows], ruling.steps[rows] = rule.status.code, rule.step.code
+            ruling.rules[rows] = position
             if rule.counted_from:
                 ruling.next_test_due[rows] = months_after(self._days[rule.counted_from][rows], rule.months)
             if rule.once_due:
@@ -102,7 +111,7 @@ class Triage:
 
     @property
     def under_18(self) -> Flags:
-        return self.entered.values("age") < GUIDANCE.adult_from
+        return self.entered.values("age") < ADULT_FROM
 
     @property
     def known_diabetes(self) -> Flags:
@@ -127,12 +136,30 @@ class Triage:
         faults = (column.faults != 0 for column in self.entered.columns.values())
         return any_of([self.unexplained_medicine, *self.missing.values(), *faults])
 
+    @cached_property
+    def problems(self) -> list[ColumnProblem]:
+        """A fault is always told. A missing input matters only where it holds the answer back."""
+        cohort, held_back = self.entered, self.ruling().statuses == Status.NEEDS_REVIEW.code
+        objections = {
+            **{name: (rows & held_back, f"problem.missing_{name}") for name, rows in self.missing.items()},
+            "glucose_lowering_medication": (self.unexplained_medicine, "problem.medicine"),
+        }
+        found = [
+            *(ColumnProblem(column, column.faults != 0) for column in cohort.columns.values()),
+            *(
+                ColumnProblem(cohort.column(CATALOGUE[name]), rows, Message(key))
+                for name, (rows, key) in objections.items()
+            ),
+        ]
+        return [problem for problem in found if problem.rows.any()]
+
     # What the results say
 
     @cached_property
     def _set_aside(self) -> dict[str, Flags]:
         return {
-            name: rows & self.history.dismissed for name, rows in diabetes_range_by_test(self.entered).items()
+            name: rows & self.history.dismissed
+            for name, rows in diabetes_range_by_test(self.entered, self.guideline).items()
         }
 
     @cached_property
@@ -145,12 +172,12 @@ class Triage:
 
     @cached_property
     def very_high(self) -> dict[str, Flags]:
-        limits = GUIDANCE.glucose
+        limits = self.guideline.glucose
         return {name: reaches(self._standing, name, limits.urgent_from) for name in limits.tests}
 
     @cached_property
     def very_low(self) -> dict[str, Flags]:
-        limits = GUIDANCE.glucose
+        limits = self.guideline.glucose
         return {name: is_under(self._standing, name, limits.urgent_under) for name in limits.tests}
 
     @cached_property
@@ -159,7 +186,7 @@ class Triage:
 
     @cached_property
     def in_diabetes_range(self) -> dict[str, Flags]:
-        return diabetes_range_by_test(self._standing)
+        return diabetes_range_by_test(self._standing, self.guideline)
 
     @cached_property
     def diabetes_range(self) -> Flags:
@@ -167,7 +194,11 @@ class Triage:
 
     @cached_property
     def diabetes_range_twice(self) -> Flags:
-        return self.history.unresolved + diabetes_range_results(self._standing) >= 2
+        rule, found = self.guideline.confirmation, self.in_diabetes_range
+        enough: Flags = (
+            self.history.unresolved + np.sum([found[test] for test in rule.counted], axis=0) >= rule.results
+        )
+        return enough & any_of(found[test] for test in rule.one_of) if rule.one_of else enough
 
     @cached_property
     def in_prediabetes_range(self) -> dict[str, Flags]:
@@ -180,7 +211,8 @@ class Triage:
     @cached_property
     def unreliable_hba1c(self) -> Flags:
         women, men = (
-            is_under(self.entered, "hemoglobin", GUIDANCE.anemia_under[sex]) for sex in ("female", "male")
+            is_under(self.entered, "hemoglobin", self.guideline.anemia_under[sex])
+            for sex in ("female", "male")
         )
         anemic = self.said_yes("anemia") | np.where(answered(self.entered, "sex", "male"), men, women)
         return anemic & self.entered.known("hba1c")
@@ -198,12 +230,12 @@ class Triage:
     @cached_property
     def high_random_glucose(self) -> Flags:
         """With no test on that day or since to settle it."""
-        high = reaches(self._standing, "random_glucose", GUIDANCE.glucose.random_needs_test_from)
+        high = reaches(self._standing, "random_glucose", self.guideline.glucose.random_needs_test_from)
         return high & ~(self._last_test >= self._dates.taken("random_glucose"))
 
     @cached_property
     def screening_advised(self) -> Flags:
-        cohort, screening = self.entered, GUIDANCE.screening
+        cohort, screening = self.entered, self.guideline.screening
         risk_factor = any_of(
             [
                 cohort.values("active") == 0,
@@ -214,12 +246,16 @@ class Triage:
             ]
         )
         of_age = cohort.values("age") >= screening.everyone_from
-        return of_age | self.said_yes("gestational_diabetes") | (is_overweight(cohort) & risk_factor)
+        return (
+            of_age
+            | self.said_yes("gestational_diabetes")
+            | (is_overweight(cohort, self.guideline) & risk_factor)
+        )
 
     @property
     def metformin_review(self) -> Flags:
-        age, (youngest, oldest) = self.entered.values("age"), GUIDANCE.metformin.ages
-        marked = any_of(reaches(self.entered, *each) for each in GUIDANCE.metformin.reaching.items())
+        age, (youngest, oldest) = self.entered.values("age"), self.guideline.metformin.ages
+        marked = any_of(reaches(self.entered, *each) for each in self.guideline.metformin.reaching.items())
         likely_to_gain = (age >= youngest) & (age < oldest + 1) & marked
         return self.prediabetes & (likely_to_gain | self.said_yes("gestational_diabetes"))
 
@@ -229,7 +265,7 @@ class Triage:
 
     @property
     def always_high(self) -> Flags:
-        return any_of(reaches(self.usable, *each) for each in GUIDANCE.always_high_from.items())
+        return any_of(reaches(self.usable, *each) for each in self.guideline.always_high_from.items())
 
     # What the models are given
 
@@ -238,8 +274,11 @@ class Triage:
         columns = self.entered.columns
         if not any(name in columns for name in in_group("test_dates")):
             return {}
-        oldest = months_after(self.visit_day, -GUIDANCE.current_for_months)
-        return {name: self._dates.taken(name) < oldest for name in columns if columns[name].variable.is_lab}
+        labs = {
+            name: int(each.variable.lasts_months) for name, each in columns.items() if each.variable.is_lab
+        }
+        oldest = {months: months_after(self.visit_day, -months) for months in set(labs.values())}
+        return {name: self._dates.taken(name) < oldest[months] for name, months in labs.items()}
 
     @cached_property
     def usable(self) -> Cohort:
@@ -278,7 +317,7 @@ class Triage:
         return self._dates.latest(self._reliable_tests)
 
     @cached_property
-    def _days(self) -> dict[str, Floats]:
+    def _days(self) -> dict[Milestone, Floats]:
         """What a due date is counted from. Where the sheet's dates are in doubt, today is no stand-in."""
         values = self.entered.values
         in_doubt = "visit_date" in self.entered.unsettled
@@ -286,11 +325,22 @@ class Triage:
         return {
             "visit": self.visit_day,
             "last_test": dates.latest(self._reliable_tests),
-            "last_result": dates.latest(dict.fromkeys(GUIDANCE.diabetes, True)),
+            "last_result": dates.latest(dict.fromkeys(self.guideline.diabetes, True)),
             "random_glucose": dates.taken("random_glucose"),
             "diabetes_range_result": first_known(dates.latest(self.in_diabetes_range), dates.undated),
-            "screening_age": day_of_turning(GUIDANCE.screening.everyone_from, self.entered, self.visit_day),
+            "screening_age": day_of_turning(
+                self.guideline.screening.everyone_from, self.entered, self.visit_day
+            ),
         }
+
+
+CONDITIONS = {"models_advise_test"} | {
+    name
+    for name, member in vars(Triage).items()
+    if (getter := getattr(member, "fget", None) or getattr(member, "func", None))
+    and getter.__annotations__["return"] is Flags
+}
+"""What a guideline's steps may name."""
 
 
 def _blanked(cohort: Cohort, cells: Mapping[str, Flags]) -> Cohort:

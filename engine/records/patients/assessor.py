@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Literal, Self
+from typing import Self
 
 import msgspec
 
 from engine.assessment.assessment import Assessment, assess
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.models.links import Question
 from engine.models.saved import read_model
@@ -17,8 +17,8 @@ from engine.records.vault.database import Sql
 
 class Basis(msgspec.Struct, frozen=True, kw_only=True):
     day: date
-    population: Population | None
-    guideline: Literal["ada", "who"]
+    population: str | None
+    guideline: str
     raised_from: float
     high_from: float
     model_name: str

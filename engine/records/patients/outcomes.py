@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.assessment.rules.triage import SCREENING_TESTS
 from engine.records.patients.results import Results, confirmation
 from engine.records.patients.timeline import Timeline
 from engine.records.vault.store import local_time
+from engine.variables.catalogue import SCREENING_TESTS
 from engine.variables.cohort import Cohort
 from engine.variables.days import DAYS_A_YEAR, day_number
 

@@ -9,23 +9,19 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
 from engine.assessment.rules.criteria import any_of
-from engine.assessment.rules.guidelines import GUIDANCE
-from engine.assessment.rules.triage import SCREENING_TESTS, History, Triage
+from engine.assessment.rules.guideline_files import reference_guideline
+from engine.assessment.rules.triage import History, Triage
 from engine.records.patients.packing import Packed, Terms, filled
 from engine.records.patients.results import TESTS, Results
 from engine.records.patients.timeline import Timeline
-from engine.variables.catalogue import CATALOGUE, in_group
+from engine.variables.catalogue import ADULT_FROM, CATALOGUE, SCREENING_TESTS, in_group
 from engine.variables.cohort import Cohort, Column, Fault, Rows
 from engine.variables.days import day_of, whole_years
 
-LASTING = frozenset(
-    (*in_group("person", "history"), "height", "known_diabetes", "glucose_lowering_medication")
-) - {"visit_date", "age", "anemia"} | {"smoking", "ever_smoked"}
-"""True until a later visit says otherwise. Anything else lasts as long as a lab result, or as given here:"""
-_MONTHS = {"symptoms": 1, "pregnant": 9}
+LASTING = frozenset(name for name, each in CATALOGUE.items() if math.isinf(each.lasts_months))
 _DANGEROUS_GLUCOSE_MONTHS = 1
 
-_TOGETHER = (("weight", "bmi"), ("systolic_bp", "diastolic_bp"), ("smoking", "ever_smoked"))
+_TOGETHER = [(each.recorded_with, name) for name, each in CATALOGUE.items() if each.recorded_with]
 """Half of one visit's pair must not meet half of another's."""
 STORED = ("readings", "texts", "recalled_readings", "recalled_texts", "unresolved", "dismissed", "confirmed")
 """The columns that hold a `Recalled`, in the tables of visits and of patients."""
@@ -98,7 +94,7 @@ def _answers(timeline: Timeline) -> Iterator[Column]:
         rows = blank & (source >= 0)
         if names[0] not in LASTING and rows.any():
             since = timeline.taken(names[0]) if present[0].variable.is_lab else timeline.days
-            rows &= _within(_MONTHS.get(names[0], GUIDANCE.current_for_months), since[source], timeline)
+            rows &= _within(int(present[0].variable.lasts_months), since[source], timeline)
         if rows.any():
             yield from (_moved(column, source, rows) for column in present)
 
@@ -111,7 +107,7 @@ def _worth_recalling(timeline: Timeline, columns: list[Column]) -> Flags:
     if variable.name == "height":
         born = timeline.entries.values("birth_date")
         age = np.fmin(timeline.entries.values("age"), whole_years(born, timeline.days))
-        given = given & ~(age < GUIDANCE.adult_from)
+        given = given & ~(age < ADULT_FROM)
     return given & ~any_of(column.faults != Fault.NONE for column in columns)
 
 
@@ -134,13 +130,13 @@ def _tests(timeline: Timeline, results: Results) -> tuple[list[Column], History]
     days = {test: np.where(sources[test] >= 0, taken[test][sources[test]], np.nan) for test in tests}
     screened = [days[test] for test in tests if test in SCREENING_TESTS]
     last_screened = np.fmax.reduce([np.full(len(here), -math.inf), *screened])
-    triage = Triage(entries, "ada", day_of(0), History.none(len(here)))
+    triage = Triage(entries, reference_guideline(), day_of(0), History.none(len(here)))
 
     wanted: dict[str, Flags] = {}
     for test, source in sources.items():
         # An old result still sets the next test's date, unless a newer test has taken over.
         newest = days[test] >= last_screened
-        current = _within(GUIDANCE.current_for_months, days[test], timeline)
+        current = _within(int(CATALOGUE[test].lasts_months), days[test], timeline)
         kept = results.standing[test][source] | newest | (current & ~results.dismissed[test][source])
         if test in triage.very_high:
             dangerous = (triage.very_high[test] | triage.very_low[test])[source]

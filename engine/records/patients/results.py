@@ -7,11 +7,13 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Flags, Integers
-from engine.assessment.rules.guidelines import GUIDANCE, reaches
+from engine.assessment.rules.guideline_files import reference_guideline
+from engine.assessment.rules.limits import reaches
 from engine.records.patients.follow_up import FollowUp
 from engine.records.patients.timeline import Closing, DatedResult, Timeline
+from engine.variables.catalogue import in_group
 
-TESTS = tuple(GUIDANCE.diabetes)
+TESTS = in_group("glucose")
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Results:
 
 
 def in_diabetes_range(timeline: Timeline) -> Iterator[tuple[int, DatedResult]]:
-    for test, limit in GUIDANCE.diabetes.items():
+    for test, limit in reference_guideline().diabetes.items():
         if test in timeline.entries.columns:
             rows = np.flatnonzero(reaches(timeline.entries, test, limit))
             days, typed = timeline.taken(test)[rows], timeline.entries.columns[test].typed[rows]

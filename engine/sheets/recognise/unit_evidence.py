@@ -6,8 +6,7 @@ from statistics import mode
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.assessment.rules.guidelines import GUIDANCE
-from engine.variables.catalogue import CATALOGUE, Unit, Variable
+from engine.variables.catalogue import ADULT_FROM, CATALOGUE, Unit, Variable
 from engine.variables.cells import Numbers
 from engine.variables.cohort import Cohort, Column
 from engine.variables.derived import BMI_TOLERANCE, body_mass_index
@@ -119,9 +118,7 @@ class UnitEvidence:
             waist = np.where(held > 0, held, np.nan)
         else:
             bmi = body_mass_index(held, height)
-            if _median_is_outside(
-                bmi[~(self._so_far.values("age") < GUIDANCE.adult_from)], _TYPICAL_BMI, ENOUGH
-            ):
+            if _median_is_outside(bmi[~(self._so_far.values("age") < ADULT_FROM)], _TYPICAL_BMI, ENOUGH):
                 return True
         ratio = bmi * np.nan_to_num(height, nan=_MIDDLE_HEIGHT) / waist
         return _median_is_outside(ratio, _BMI_PER_WAIST_RATIO, 1)

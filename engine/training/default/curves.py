@@ -15,7 +15,7 @@ from scipy.optimize import lsq_linear
 from scipy.special import ndtr, ndtri
 
 from engine.arrays import Floats
-from engine.training.default.expectations import MAJOR_INPUTS, direction
+from engine.training.default.expectations import MAJOR_INPUTS
 from engine.training.likelihood import Loss
 from engine.variables.catalogue import Variable
 
@@ -55,7 +55,7 @@ class Segments:
 
     @classmethod
     def of(cls, variable: Variable, known: Floats) -> Self:
-        name, sign = variable.name, direction(variable.name)
+        name, sign = variable.name, variable.direction
         least_slope = 0.0
         if major := MAJOR_INPUTS.get(name):
             knots = np.array(major.knots, dtype=float)

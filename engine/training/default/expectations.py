@@ -1,22 +1,10 @@
-"""What medicine already knows of each input, which a fit is not allowed to contradict."""
+"""The curves of the strongest inputs, which must hold beyond the values that a cohort happens to have."""
 
 from dataclasses import dataclass
-
-RISES_WITH = frozenset(
-    {
-        *("bmi", "waist", "fasting_glucose", "hba1c", "ogtt_glucose", "random_glucose"),
-        *("triglycerides", "alt", "ggt", "fatty_liver", "systolic_bp", "hypertension", "bp_medication"),
-        *("family_history", "gestational_diabetes", "high_cholesterol", "heart_disease", "stroke"),
-        *("smoking", "ever_smoked", "general_health", "difficulty_walking"),
-    }
-)
-FALLS_WITH = frozenset({"hdl", "active", "daily_fruit", "daily_vegetables"})
 
 
 @dataclass(frozen=True)
 class MajorInput:
-    """An input whose curve must hold beyond the values that a cohort happens to have."""
-
     knots: tuple[float, ...]
     usual_spread: float
     """About one standard deviation of its logarithm. Slopes are per this much."""
@@ -30,7 +18,3 @@ MAJOR_INPUTS = {
     "fasting_glucose": MajorInput((3.5, 4.3, 4.6, 4.9, 5.2, 5.5, 5.8, 6.1, 6.4, 6.7, 7.0), 0.1, 0.05),
     "hba1c": MajorInput((4.4, 5.0, 5.3, 5.5, 5.7, 5.9, 6.2, 6.5), 0.06, 0.05),
 }
-
-
-def direction(name: str) -> int:
-    return (name in RISES_WITH) - (name in FALLS_WITH)

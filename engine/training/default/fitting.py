@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
-from engine.assessment.rules.triage import REQUIRED
 from engine.training.default.curves import Segments, fit_curves
-from engine.training.default.expectations import direction
 from engine.training.default.scorer import Scorer, ScorerTerm
 from engine.training.likelihood import Loss
 from engine.training.sample import Sample
+from engine.variables.catalogue import CATALOGUE, REQUIRED
 
 _ROWS_WANTED, _FEWEST_ROWS_WANTED = 80_000, 16_000
 _MOST_COPIES = 4
@@ -121,7 +120,9 @@ def with_trees(
     base = smooth.flattened(_CURVES_KEEP, float(np.average(smooth.raw(copies.matrix), weights=copies.weight)))
     settings = _TREES | {
         "metric": "None",
-        "monotone_constraints": [direction(name) for name in smooth.inputs],
+        "monotone_constraints": [
+            CATALOGUE[name].direction if name in CATALOGUE else 0 for name in smooth.inputs
+        ],
         "lambda_l2": _LEAF_PENALTY / objective.scale**2,
         "seed": seed,
     }

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Flags
-from engine.assessment.rules.triage import REQUIRED
 from engine.models.card import CardTable, Findings
 from engine.models.links import Question
 from engine.training.default.model import DefaultFit
@@ -15,7 +14,7 @@ from engine.training.evaluation import Predictions, by_group, by_year, cell, sum
 from engine.training.populations import recalibrated
 from engine.training.run import Run
 from engine.training.sample import Sample
-from engine.variables.catalogue import LAB_PANELS, in_group
+from engine.variables.catalogue import LAB_PANELS, REQUIRED, in_group
 
 EVERYTHING = "Everything recorded"
 _GLUCOSE_BANDS = {

@@ -11,8 +11,8 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.assessment.rules.criteria import any_of
-from engine.assessment.rules.guidelines import GUIDANCE, reaches
-from engine.assessment.rules.triage import SCREENING_TESTS
+from engine.assessment.rules.guideline_files import reference_guideline
+from engine.assessment.rules.limits import reaches
 from engine.errors import GlycastError
 from engine.models.links import Question
 from engine.sheets.headers import Meaning, meaning_of
@@ -22,7 +22,7 @@ from engine.sheets.recognise.answers import read_answer_column
 from engine.sheets.recognise.doubts import quoted
 from engine.sheets.recognise.measurements import Habits, read_measurement
 from engine.training.local.times import Times, TimeUnit, holds_dates, read_days, read_times, unit_in
-from engine.variables.catalogue import CATALOGUE
+from engine.variables.catalogue import CATALOGUE, SCREENING_TESTS
 from engine.variables.cells import Cells
 from engine.variables.cohort import Cohort, Column
 from engine.variables.units import symbol_of
@@ -150,7 +150,9 @@ def observed_at_visit(question: Question, cohort: Cohort) -> Observed:
     elif question is Question.QUESTIONNAIRE:
         target, described = cohort.values("known_diabetes"), "A diagnosis of diabetes by the first visit."
     else:
-        found = any_of(reaches(cohort, test, GUIDANCE.diabetes[test]) for test in SCREENING_TESTS)
+        found = any_of(
+            reaches(cohort, test, reference_guideline().diabetes[test]) for test in SCREENING_TESTS
+        )
         target = np.where(any_of(map(cohort.known, SCREENING_TESTS)), found, np.nan)
         described = "A fasting glucose, 2-hour glucose or HbA1c in the diabetes range at the first visit."
     return Observed(question=question, cohort=cohort, target=target, described=described)
@@ -217,7 +219,7 @@ def _results(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping) 
     variable, results = column.variable, Cohort(len(table)).with_columns([column])
     target, described = column.values, f'Fasting glucose, from the column "{header}".'
     if choice.question is not Question.GLUCOSE:
-        found = reaches(results, variable.name, GUIDANCE.diabetes[variable.name])
+        found = reaches(results, variable.name, reference_guideline().diabetes[variable.name])
         target = np.where(results.known(variable.name), found, np.nan)
         described = f'{variable.label} in the diabetes range, from the column "{header}".'
     return Observed(

@@ -8,7 +8,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Flags, Floats
-from engine.assessment.rules.triage import REQUIRED
 from engine.errors import GlycastError
 from engine.models.links import Question
 from engine.sheets.headers import IGNORE, meaning_of, tokens_of, vocabulary
@@ -16,7 +15,7 @@ from engine.sheets.importing import Imported
 from engine.training.evaluation import measures
 from engine.training.local.outcome import glucose_test_in
 from engine.training.local.times import holds_dates
-from engine.variables.catalogue import Unit, Variable
+from engine.variables.catalogue import REQUIRED, Unit, Variable
 from engine.variables.cohort import Cohort, Column
 from engine.variables.words import answer_in, folded, is_blank, key
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
 from engine.assessment.rules.criteria import any_of, has_prediabetes
-from engine.assessment.rules.triage import REQUIRED, History, Triage
+from engine.assessment.rules.guideline_files import guideline_named, reference_guideline
+from engine.assessment.rules.triage import History, Triage
 from engine.clinic import Clinic
 from engine.errors import GlycastError
 from engine.models.card import LOCALLY
@@ -23,7 +24,7 @@ from engine.training.evaluation.standard import FEWEST_CASES
 from engine.training.local.outcome import Observed, OutcomeChoice, observe
 from engine.training.local.predictors import giving_away, may_predict, own_variable
 from engine.training.sample import Provenance, Sample
-from engine.variables.catalogue import in_group
+from engine.variables.catalogue import REQUIRED, in_group
 from engine.variables.cohort import Cohort, Fault
 from engine.variables.derived import with_derived
 
@@ -149,7 +150,7 @@ def local_sample_of(observed: Observed, current: Model, clinic: Clinic, today: d
     if question is not Question.FUTURE:
         # These results are the outcome, or follow from it. The question is asked of people without them.
         cohort = cohort.without(*in_group("glucose"))
-    triage = Triage(cohort, clinic.guideline, today, History.none(len(cohort)))
+    triage = Triage(cohort, guideline_named(clinic.guideline), today, History.none(len(cohort)))
     kept, left_out = np.ones(len(cohort), dtype=bool), {}
 
     def leave_out(reasons: Mapping[str, Flags]) -> int:
@@ -215,7 +216,7 @@ def _not_asked(observed: Observed, triage: Triage, current: Model) -> dict[str, 
     reasons["age, sex or BMI missing or impossible"] = any_of(~cohort.known(name) for name in REQUIRED)
     # Any other faulty value is simply unknown. These could hide diabetes at the start.
     doubtful = (
-        each.faults != 0 if each.variable.group in ("glucose", "safety") else each.faults == Fault.SHIFTED
+        each.faults != 0 if each.variable.decides_status else each.faults == Fault.SHIFTED
         for each in cohort.columns.values()
     )
     reasons["a glucose result or a diagnosis that needs review"] = any_of([nobody, *doubtful])
@@ -224,7 +225,9 @@ def _not_asked(observed: Observed, triage: Triage, current: Model) -> dict[str, 
     if question is Question.QUESTIONNAIRE:
         reasons["general health not answered"] = ~triage.asked[question]
     if current.manifest.prediabetes_only:
-        reasons["no prediabetes, which this model is for"] = ~has_prediabetes(triage.usable, "ada")
+        reasons["no prediabetes, which this model is for"] = ~has_prediabetes(
+            triage.usable, reference_guideline()
+        )
     return reasons
 
 

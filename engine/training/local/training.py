@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from engine.assessment.answers import model_used
 from engine.assessment.rules.criteria import has_prediabetes
-from engine.clinic import Population
+from engine.assessment.rules.guideline_files import reference_guideline
 from engine.errors import GlycastError
 from engine.models.card import LOCALLY, NOT_BETTER, Findings, ModelCard
 from engine.models.links import Question
 from engine.models.manifest import OWN_POPULATION, Calibration
 from engine.models.model import Model
 from engine.models.saved import SavedModel
+from engine.populations import POPULATIONS
 from engine.training.default.drafting import draft_model
 from engine.training.evaluation import evaluate, predict
 from engine.training.local.check import dropped_table, flow_table
@@ -83,7 +84,7 @@ def _by_recipe(study: LocalSample, current: Model, method: TrainingMethod, run: 
     model = recipe.train(within_curve(learning, study.years), with_fields(run.within(0, 0.97), effort=effort))
     run.progress(0.97, "Comparing the two models")
     if model.manifest.prediabetes_only:
-        unseen = unseen.take(has_prediabetes(unseen.cohort, "ada"))
+        unseen = unseen.take(has_prediabetes(unseen.cohort, reference_guideline()))
     old, new = predict(current, unseen), predict(Model(model), unseen)
     rankings = (discrimination(unseen, new), discrimination(study.sample, predict(current, study.sample)))
     if not any(map(beats_chance, rankings)):
@@ -139,7 +140,11 @@ def _adjusted(
     origin = f"“{current.manifest.name}” ({current.saved.version})"
     origin += f", set to the population “{current.population}”" if current.population else ""
     # One calibration cannot show the range of three. For `other` it is the one as fitted.
-    as_fitted = Population.CHINA if current.population is Population.OTHER else current.population
+    as_fitted = (
+        POPULATIONS[current.population].calibration
+        if current.population and current.is_shown_as_range
+        else current.population
+    )
     made_for = f"{Wording()(model_used(Model(current.saved, as_fitted)).population)}."
     inherited = [
         each if is_kept or each.startswith(_INHERITED) else f"{_INHERITED}{each}"

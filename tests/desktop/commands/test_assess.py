@@ -8,7 +8,7 @@ import msgspec
 import openpyxl
 import pytest
 
-from engine.clinic import Clinic, Population, load_clinic, save_clinic
+from engine.clinic import Clinic, load_clinic, save_clinic
 from engine.models.active import bundled
 from engine.models.manifest import OWN_POPULATION
 from engine.sheets.write import results
@@ -153,9 +153,9 @@ def test_with_no_population_it_stops_before_reading_the_file(assess, tmp_path):
 
 def test_the_option_overrides_the_windows_population_for_one_run(assess):
     china, japan = assess(ONE).rows, assess(ONE, population="Japan").rows
-    save_clinic(Clinic(population=Population.JAPAN))
+    save_clinic(Clinic(population="japan"))
     assert assess(ONE, population=None).rows == japan != china == assess(ONE).rows
-    assert load_clinic().population is Population.JAPAN
+    assert load_clinic().population == "japan"
 
 
 @pytest.fixture

@@ -1,8 +1,11 @@
+from datetime import date
+
 import pytest
 from PySide6.QtWidgets import QMenu, QWidget
 
 from desktop.importing.columns import MEANING, UNIT
 from desktop.importing.dialog import ImportDialog
+from desktop.importing.review import review_of
 from engine.assessment.codes import Status
 from engine.sheets.importing import import_file
 
@@ -49,13 +52,23 @@ def test_a_clean_file_takes_one_click(opened, samples, name):
     assert len(dialog.imported.cohort) == 10
 
 
+def test_the_dialog_flags_just_what_the_results_will(read):
+    sheet = read("age,sex,bmi,hba1c (%),known_diabetes\n50,F,,7.5,no\n50,F,,5.2,yes\n,F,24,5.2,no")
+    flagged = review_of(sheet, "ada", date(2027, 1, 2)).problems
+    assert [(each.row, each.header) for each in flagged] == [(2, "age")]
+
+
 def test_statuses_are_counted_and_the_offending_cells_listed(opened, samples):
     dialog = opened(samples / "edge_cases.csv")
     expected = dialog.review.imported.extras["expected_status"].texts().tolist()
     assert dialog.review.counts == {status: expected.count(status) for status in Status}
-    assert ["11", "A slipped decimal point", "bmi", "284", "This is not a possible value"] in texts(
-        dialog.problems
-    )
+    assert [
+        "11",
+        "A slipped decimal point",
+        "bmi",
+        "284",
+        "Column “bmi”: “284” is not possible (expected 10 to 100). Check the number and its unit.",
+    ] in texts(dialog.problems)
     assert texts(dialog.preview)[15][2] == "<b>Bold</b> & Co"
 
 

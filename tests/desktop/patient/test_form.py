@@ -114,9 +114,9 @@ def test_a_new_weight_replaces_the_bmi_that_came_with_the_record(qtbot, form):
 @pytest.mark.parametrize(
     ("name", "text", "said"),
     [
-        ("hba1c", "59", "Expected 3 to 20%"),
+        ("hba1c", "59", "expected 3 to 20%"),
         ("hdl", "high", "cannot be read"),
-        ("birth_date", "03/04/1972", "1972-03-04"),
+        ("birth_date", "03/04/1972", "a date such as 2027-01-31"),
         ("family_history", "perhaps", "“perhaps”"),
     ],
 )

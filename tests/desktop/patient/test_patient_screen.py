@@ -3,7 +3,6 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 
 from engine.assessment.assessment import assess
-from engine.clinic import Population
 from engine.variables.cohort import Cohort
 
 ANA = {"age": "54", "sex": "f", "height": "163", "weight": "82"}
@@ -77,7 +76,7 @@ def test_no_risk_is_shown_without_a_population(qtbot, screen, workspace, type_in
 
 def test_another_population_changes_the_open_answer(qtbot, screen, workspace, type_in):
     type_in(**ANA, fasting_glucose="6.4")
-    workspace.set_clinic(replace(workspace.clinic, population=Population.OTHER))
+    workspace.set_clinic(replace(workspace.clinic, population="other"))
     assert workspace.patient is None
     qtbot.waitUntil(lambda: workspace.patient is not None)
     assert " to " in screen.answer.headline.risk.figure.text()

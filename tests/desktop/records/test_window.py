@@ -23,7 +23,7 @@ from desktop.settings.welcome import Welcome
 from desktop.shell.cover import Blind
 from desktop.shell.workspace import Place
 from engine.assessment.codes import Status, Step
-from engine.clinic import Clinic, Population, load_clinic
+from engine.clinic import Clinic, load_clinic
 from engine.records.patients.follow_up import FollowUp
 from engine.records.vault.keys import Login
 from tests.engine.records.made_up import ADMINISTRATOR, NAME, NURSE, files_under, sheet, visit
@@ -149,7 +149,7 @@ def signed_in(clinic, user, window, workspace):
 
 def test_first_use_sets_up_the_clinic_and_its_printed_code_recovers_it(user, window, workspace, qtbot):
     def choose_population(welcome):
-        welcome.choices.population.set_value(Population.JAPAN)
+        welcome.choices.population.set_value("japan")
         welcome.start.click()
 
     def mistype(form):
@@ -172,7 +172,7 @@ def test_first_use_sets_up_the_clinic_and_its_printed_code_recovers_it(user, win
     workspace.set_clinic(Clinic())
     user.at(Welcome, choose_population).at(FirstAdministrator, mistype).at(RecoveryCode, keep)
     user.at(DocumentPreview, QDialog.close).does(window.session.start)
-    assert (load_clinic().population, workspace.records.user) == (Population.JAPAN, ADMINISTRATOR.name)
+    assert (load_clinic().population, workspace.records.user) == ("japan", ADMINISTRATOR.name)
 
     window.session.sign_out()
     assert (workspace.records, workspace.may_administer) == (None, False)
@@ -390,12 +390,12 @@ def test_a_backup_taken_away_restores_on_a_new_machine_by_code(
     user.page(BackupsPage).take_away.click()
     window.session.sign_out()
     shutil.rmtree(home)
-    workspace.set_clinic(Clinic(population=Population.US))
+    workspace.set_clinic(Clinic(population="us"))
 
     user.at(FirstAdministrator, lambda form: form.restore.click()).at(Restore, choose_file)
     user.does(window.session.sign_in)
     assert (workspace.records.count(), workspace.records.user) == (1, NURSE.name)
-    assert (workspace.may_administer, workspace.clinic.population) == (True, Population.CHINA)
+    assert (workspace.may_administer, workspace.clinic.population) == (True, "china")
 
 
 def test_the_records_move_to_a_folder_that_the_clinic_chooses(

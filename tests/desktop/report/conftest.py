@@ -12,8 +12,9 @@ from desktop.charts.text import Text
 from desktop.report.batch import Batch
 from desktop.report.options import ReportOptions
 from engine.assessment.assessment import assess
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.models.active import ActiveModels
+from engine.populations import POPULATIONS
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.entries import cohort_of
 from engine.variables.visit import Entry
@@ -71,12 +72,12 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture(scope="session")
 def models():
-    return {population: ActiveModels(population) for population in Population}
+    return {population: ActiveModels(population) for population in POPULATIONS}
 
 
 @pytest.fixture(scope="session")
 def patient(models):
-    def assessed(kind="high", population=Population.CHINA, **entries):
+    def assessed(kind="high", population="china", **entries):
         typed = BASICS | KINDS[kind] | entries
         visit = {name: Entry(str(text)) for name, text in typed.items() if text is not None}
         return assess(cohort_of([visit]), Clinic(population=population), models[population], TODAY).patient(0)
@@ -88,7 +89,7 @@ def patient(models):
 def batch(qapp, models):
     """Other keywords are the clinic's settings."""
 
-    def made(*patients, clinician_page=False, demo=False, population=Population.CHINA, **settings):
+    def made(*patients, clinician_page=False, demo=False, population="china", **settings):
         options = ReportOptions(Clinic(population=population, **settings), clinician_page, demo)
         return Batch(patients, options, models[population])
 

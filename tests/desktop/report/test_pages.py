@@ -12,7 +12,6 @@ from desktop.charts.text import laid_out
 from desktop.report.pages import Page
 from engine.assessment.codes import Status
 from engine.assessment.patient import PatientAssessment
-from engine.clinic import Population
 from engine.text.languages import phrases
 from engine.variables.wording import Wording
 
@@ -58,8 +57,8 @@ def test_the_printed_reasons_add_up_to_the_figure(patient, printed):
 
 
 def test_a_range_is_printed_with_its_cause_and_never_as_one_figure(patient, printed):
-    ana = patient("high", Population.OTHER)
-    [page] = printed(ana, population=Population.OTHER)
+    ana = patient("high", "other")
+    [page] = printed(ana, population="other")
     assert say(ana.future.short) in page
     assert all(say(caveat) in page for caveat in ana.future.caveats)
     assert f"{100 * ana.future.figure:.1f}" not in page
@@ -117,8 +116,8 @@ def test_the_clinician_page_gives_the_other_answers(patient, printed):
 def test_every_page_names_the_patient_and_the_population_and_marks_the_demo(
     patient, printed, each_kind, language
 ):
-    ana, speak = patient(each_kind, Population.JAPAN), Wording(language)
-    options = {"population": Population.JAPAN, "report_language": language}
+    ana, speak = patient(each_kind, "japan"), Wording(language)
+    options = {"population": "japan", "report_language": language}
     for page in printed(ana, clinician_page=True, demo=True, **options):
         assert ana.name in page
         assert speak(ana.population) in page
@@ -130,7 +129,7 @@ def test_a_real_patient_is_not_marked_as_made_up(patient, printed):
 
 
 @pytest.mark.parametrize(("language", "paper"), [("en", "A4"), ("es", "Letter")])
-@pytest.mark.parametrize("population", [Population.US, Population.OTHER])
+@pytest.mark.parametrize("population", ["us", "other"])
 def test_no_text_overlaps_or_leaves_the_page(
     patient, batch, faults_of, each_kind, language, paper, population
 ):
@@ -206,7 +205,7 @@ def test_the_logo_is_stored_once_for_a_whole_batch(patient, printed, tmp_path):
 def test_a_stored_assessment_reprints_the_same_under_other_models(patient, printed):
     ana = patient()
     stored = msgspec.json.decode(msgspec.json.encode(ana), type=PatientAssessment)
-    assert printed(stored, population=Population.US) == printed(ana)
+    assert printed(stored, population="us") == printed(ana)
 
 
 def test_reasons_that_were_not_kept_are_worked_out_only_by_the_model_that_answered(patient, printed):

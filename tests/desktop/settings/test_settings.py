@@ -5,7 +5,7 @@ from PySide6.QtGui import QImage
 from desktop.settings.screen import SettingsScreen
 from desktop.settings.welcome import Welcome
 from desktop.shell.workspace import Workspace
-from engine.clinic import Clinic, Population, load_clinic
+from engine.clinic import Clinic, load_clinic
 
 
 def pick(choice, value):
@@ -24,10 +24,10 @@ def test_no_population_is_assumed_and_the_answer_is_kept(qtbot):
     welcome = Welcome(Workspace(Clinic()), None)
     qtbot.addWidget(welcome)
     assert welcome.choices.population.value() is None and not welcome.start.isEnabled()
-    pick(welcome.choices.population, Population.US)
+    pick(welcome.choices.population, "us")
     pick(welcome.choices.units, "us")
     welcome.start.click()
-    assert load_clinic().population is Population.US
+    assert load_clinic().population == "us"
     assert load_clinic().units["fasting_glucose"] == "mg/dL"
 
 
@@ -40,7 +40,7 @@ def test_each_change_is_saved_as_it_is_made(qtbot, settings, workspace):
     qtbot.keyClick(settings.reports.name, Qt.Key.Key_Return)
     assert load_clinic() == workspace.clinic
     assert workspace.clinic == Clinic(
-        population=Population.CHINA,
+        population="china",
         guideline="who",
         high_from=0.2,
         units={"hba1c": "mmol/mol"},

@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 from PySide6.QtGui import QColor, QFontInfo
@@ -7,6 +6,7 @@ from PySide6.QtSvg import QSvgRenderer
 
 from desktop.ui import theme
 from desktop.ui.theme import DARK, LIGHT, RESOURCES, Tone
+from tests.paths import ROOT
 
 
 def contrast(one, other):
@@ -34,7 +34,7 @@ def test_the_bundled_font_is_the_one_in_use(qapp):
 
 
 def test_every_icon_that_a_screen_names_can_be_drawn(qapp):
-    source = "".join(path.read_text(encoding="utf-8") for path in Path(theme.__file__).parent.rglob("*.py"))
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "desktop").rglob("*.py"))
     names = set(re.findall(r'(?:\bicon=|\b[iI]con\(|EmptyState\(\s*)"([a-z-]+)"', source))
     assert "print" in names
     assert [name for name in names if not QSvgRenderer(str(RESOURCES / f"icons/{name}.svg")).isValid()] == []

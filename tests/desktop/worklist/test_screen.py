@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QSpinBox
 from desktop.report.preview import DocumentPreview, ReportPreview
 from desktop.worklist import outputs
 from desktop.worklist.cells import WorklistColumn
-from engine.clinic import Population
 from engine.variables.wording import Wording
 from engine.worklist.expected_cases import Aim
 from engine.worklist.ranking import Group
@@ -49,7 +48,7 @@ def test_the_urgent_come_first_and_the_counts_cover_everyone(show, cells):
     )
 
 
-@pytest.mark.parametrize("population", [Population.CHINA, Population.OTHER])
+@pytest.mark.parametrize("population", ["china", "other"])
 def test_each_figure_reads_as_on_the_patients_own_screen(workspace, show, cells, population):
     workspace.set_clinic(msgspec.structs.replace(workspace.clinic, population=population))
     answers = [workspace.assessment.patient(row).future for row in show("clean.csv").rows]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from engine.assessment.assessment import assess
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.models.card import InputProfile, ModelCard
 from engine.models.links import AmountLink, CurveLink, ProbabilityLink, Question
@@ -95,16 +95,16 @@ def made_up_models(future_model):
         linear_model(Question.GLUCOSE, BASICS | {"alt": (25, 0.01)}, 5.4),
         linear_model(Question.QUESTIONNAIRE, BASICS | {"general_health": (1.5, 0.5)}, -2.2),
     ]
-    return ActiveModels(Population.CHINA).replaced_by(saved)
+    return ActiveModels("china").replaced_by(saved)
 
 
 @pytest.fixture(scope="session")
 def assessed(made_up_models):
     """Assesses a cohort on `TODAY`. Other keywords are the clinic's settings."""
 
-    def run(cohort, model=None, history=None, population=Population.CHINA, **settings):
+    def run(cohort, model=None, history=None, population="china", **settings):
         models = made_up_models
-        if model or population is not Population.CHINA:
+        if model or population != "china":
             models = ActiveModels(population, models.replacements).replaced_by([model] if model else [])
         return assess(cohort, Clinic(population=population, **settings), models, TODAY, history)
 

@@ -15,7 +15,9 @@ from engine.assessment.codes import Band, Status, Step
 from engine.assessment.inputs import unused_inputs
 from engine.assessment.opinions import opinion_of
 from engine.assessment.patient import PatientAssessment
-from engine.clinic import Clinic, Population
+from engine.assessment.rules.guideline_files import reference_guideline
+from engine.assessment.rules.next_step import NextStep
+from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.models.model import Model
 from engine.sheets.write.legend import about
@@ -38,7 +40,7 @@ def messages_in(value):
             yield from messages_in(each)
 
 
-@pytest.mark.parametrize("population", [Population.CHINA, Population.OTHER])
+@pytest.mark.parametrize("population", ["china", "other"])
 def test_a_row_says_the_same_in_the_sheet_and_on_the_page(assessed, population):
     result = assessed(made_up_cohort(60, seed=3, blanks=0.4), population=population)
     for row in range(len(result)):
@@ -71,9 +73,9 @@ def test_any_entries_give_a_page_that_reads_and_agrees_with_the_sheet():
             )
             visit[name] = Entry(str(rng.choice(cells)))
         visits.append(visit)
-    models = ActiveModels(Population.OTHER)
+    models = ActiveModels("other")
     with np.errstate(divide="raise", invalid="raise"):
-        result = assess(cohort_of(visits), Clinic(population=Population.OTHER), models, date(2027, 1, 2))
+        result = assess(cohort_of(visits), Clinic(population="other"), models, date(2027, 1, 2))
         assert set(result.statuses) == {status.code for status in Status}
         for row in range(len(result)):
             one = result.patient(row)
@@ -154,7 +156,9 @@ def test_inputs_are_listed_as_entered_with_what_became_of_each(patient, made_up_
     assert listed["mcv"] == ("90 fL", False, "not used by a model here")
     assert listed["alt"][0] == "<5 U/L"
     assert say(one.findings[0]) == "Fasting glucose 6.96 mmol/L is in the prediabetes range."
-    assert unused_inputs(made_up_models) & {"mcv", "alt", "hemoglobin", "weight"} == {"mcv"}
+    assert unused_inputs(made_up_models, reference_guideline()) & {"mcv", "alt", "hemoglobin", "weight"} == {
+        "mcv"
+    }
 
 
 @pytest.mark.parametrize(
@@ -176,8 +180,10 @@ def test_a_stored_assessment_reads_the_same_and_in_either_language(patient, entr
 
 def test_every_status_step_and_band_has_its_words():
     assert all(f"report.step_{step}" in phrases("en") for step in Step)
-    assert all(say(code.words) for kind in (Status, Step, Band) for code in kind)
-    assert all(say(step.headline) for step in Step)
+    assert all(say(code.words) for kind in (Status, Band) for code in kind)
+    guideline = reference_guideline()
+    steps = [NextStep(step, guideline.steps[0], guideline) for step in Step]
+    assert all(say(step.headline) and say(step.sentence) for step in steps)
 
 
 @pytest.mark.parametrize(
@@ -207,13 +213,13 @@ def test_a_second_opinion_is_flagged_when_it_disagrees_over_the_same_years(
     patient, future_model, options, verdict
 ):
     one = patient(fasting_glucose=6.2)
-    opinion = opinion_of(Model(future_model(**options), Population.CHINA), one, one.future)
+    opinion = opinion_of(Model(future_model(**options), "china"), one, one.future)
     assert (say(opinion.verdict), opinion.disagrees) == (verdict, verdict != "Agrees")
     assert say(opinion.words).endswith("within 2 years" if "horizon" in options else "in 100")
 
 
 def test_a_model_of_prediabetes_gives_no_opinion_on_anyone_else(patient, future_model):
-    model = Model(future_model(prediabetes_only=True), Population.CHINA)
+    model = Model(future_model(prediabetes_only=True), "china")
     normal, raised = patient(fasting_glucose=5.0), patient(fasting_glucose=6.0)
     assert opinion_of(model, normal, normal.future).figure is None
     assert opinion_of(model, raised, raised.future).figure == pytest.approx(

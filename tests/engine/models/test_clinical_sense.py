@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 
 from build.made_up import made_up_cohort
-from engine.clinic import Population
 from engine.models.active import bundled
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Column
 
-POPULATIONS = [Population.CHINA, Population.JAPAN, Population.US]
+POPULATIONS = ["china", "japan", "us"]
 STEPS = {
     "fasting_glucose": np.arange(3.5, 6.95, 0.05),
     "hba1c": np.arange(4.2, 6.45, 0.05),
@@ -85,7 +84,7 @@ def test_nobody_is_told_that_diabetes_is_certain(population):
 
 
 def test_the_interval_holds_the_curve_and_is_wider_where_few_were_studied():
-    model, cohort = Model(bundled("future"), Population.CHINA), Cohort.of(age=30, sex=0, bmi=[24, 45])
+    model, cohort = Model(bundled("future"), "china"), Cohort.of(age=30, sex=0, bmi=[24, 45])
     (low, high), curve = model.curve_interval(cohort, [1, 3, 5]), model.curve(cohort, [1, 3, 5])
     assert ((low < curve) & (curve < high)).all()
     assert (high - low)[1, -1] > 5 * (high - low)[0, -1]

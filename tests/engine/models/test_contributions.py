@@ -4,7 +4,6 @@ import pytest
 import shap
 
 from build.made_up import made_up_cohort
-from engine.clinic import Population
 from engine.models.active import bundled
 from engine.models.links import Question
 from engine.models.model import Model
@@ -37,7 +36,7 @@ def test_curves_contribute_what_shap_finds_by_trying_every_coalition(people):
 
 
 @pytest.mark.parametrize("question", Question)
-@pytest.mark.parametrize("population", [Population.JAPAN, Population.US])
+@pytest.mark.parametrize("population", ["japan", "us"])
 def test_a_bundled_models_contributions_add_up_to_its_score(question, population):
     model, cohort = Model(bundled(question), population), made_up_cohort(3000, seed=5, blanks=0.4)
     found = model.contributions(cohort)

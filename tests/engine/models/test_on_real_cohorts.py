@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from build.cohorts import load
-from engine.clinic import Population
 from engine.models.active import bundled
 from engine.models.model import Model
 from engine.training.evaluation import observed_over_expected, predict, summary
@@ -14,9 +13,7 @@ from engine.training.evaluation import observed_over_expected, predict, summary
 pytestmark = pytest.mark.skipif(not os.environ.get("GLYCAST_COHORTS"), reason="needs the public cohorts")
 
 
-@pytest.mark.parametrize(
-    ("cohort", "population"), [("rich_healthcare", Population.CHINA), ("nagala", Population.JAPAN)]
-)
+@pytest.mark.parametrize(("cohort", "population"), [("rich_healthcare", "china"), ("nagala", "japan")])
 def test_the_curve_is_calibrated_at_each_year(cohort, population):
     sample = load(cohort)
     predictions = predict(Model(bundled("future"), population), sample)
@@ -29,7 +26,7 @@ def test_the_curve_is_calibrated_at_each_year(cohort, population):
 def test_the_us_mean_is_plausible_with_or_without_labs(kept):
     survey = load("nhanes_future")
     hidden = [] if kept is None else set(survey.cohort.columns) - {"age", "sex", "bmi", *kept}
-    risk = Model(bundled("future"), Population.US).figure(survey.cohort.without(*hidden))
+    risk = Model(bundled("future"), "us").figure(survey.cohort.without(*hidden))
     assert 0.04 < np.average(risk, weights=survey.weight) < 0.07
 
 

@@ -5,14 +5,14 @@ from datetime import date
 import pytest
 
 from engine.assessment.assessment import assess
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.records.patients.assessor import Assessor
 from engine.records.records import Records
 from engine.records.vault import keys
 from tests.engine.records.made_up import ADMINISTRATOR, CHEAP
 
-_MODELS = ActiveModels(Population.CHINA)
+_MODELS = ActiveModels("china")
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +22,7 @@ def cheap_passwords(monkeypatch):
 
 @pytest.fixture
 def assessor():
-    return Assessor(Clinic(population=Population.CHINA), _MODELS, date(2027, 1, 2))
+    return Assessor(Clinic(population="china"), _MODELS, date(2027, 1, 2))
 
 
 @pytest.fixture

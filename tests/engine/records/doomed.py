@@ -15,7 +15,7 @@ from contextlib import closing
 from datetime import date
 from pathlib import Path
 
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.records.patients.assessor import Assessor
 from engine.records.records import Records
@@ -25,7 +25,7 @@ from engine.records.vault.keys import Login
 from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, NURSE, sheet, visit
 
 ROWS = 40
-ASSESSOR = Assessor(Clinic(population=Population.CHINA), ActiveModels(Population.CHINA), date(2027, 1, 2))
+ASSESSOR = Assessor(Clinic(population="china"), ActiveModels("china"), date(2027, 1, 2))
 NEW_PASSWORD = Login(NURSE.name, "the new password")
 
 

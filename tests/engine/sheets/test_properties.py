@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from build.made_up import made_up_cohort
+from engine.assessment.rules.guideline_files import reference_guideline
 from engine.assessment.rules.triage import History, Triage
 from engine.errors import GlycastError
 from engine.sheets.headers import vocabulary
@@ -52,7 +53,7 @@ def patients(seed):
 
 
 def statuses(cohort):
-    return Triage(cohort, "ada", TODAY, History.none(SIZE)).ruling().statuses.tolist()
+    return Triage(cohort, reference_guideline(), TODAY, History.none(SIZE)).ruling().statuses.tolist()
 
 
 def drawn_columns(draw, cohort):

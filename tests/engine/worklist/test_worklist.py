@@ -7,9 +7,10 @@ import pytest
 
 from build.made_up import made_up_cohort
 from engine.assessment.assessment import assess
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.models.links import Question
+from engine.populations import POPULATIONS
 from engine.variables.entries import cohort_of
 from engine.variables.visit import Entry
 from engine.worklist import drivers
@@ -21,7 +22,7 @@ TODAY = date(2027, 1, 2)
 USUAL = {"age": 45, "sex": "female", "bmi": 22}
 
 
-def assessed(cohort, population=Population.CHINA):
+def assessed(cohort, population="china"):
     return assess(cohort, Clinic(population=population), ActiveModels(population), TODAY)
 
 
@@ -163,9 +164,9 @@ def test_an_unlisted_population_gets_a_range_of_cases_that_spans_the_listed_ones
         worklist = Worklist(assessed(many.assessment.cohort, population))
         return expected(worklist, worklist.ranked, Aim.PREVENT)
 
-    other = outlook(Population.OTHER)
+    other = outlook("other")
     assert other.ranged
-    assert all(other.fewest < outlook(each).cases < other.most for each in Population)
+    assert all(other.fewest < outlook(each).cases < other.most for each in POPULATIONS)
 
 
 def test_the_distribution_holds_everyone_with_a_risk(many):

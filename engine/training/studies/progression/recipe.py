@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from engine.assessment.rules.criteria import has_prediabetes
+from engine.assessment.rules.guideline_files import reference_guideline
 from engine.clinic import Clinic
 from engine.errors import GlycastError
 from engine.models.card import Findings
@@ -141,5 +142,5 @@ def _limits(inputs: tuple[str, ...], final: str) -> tuple[str, ...]:
 
 def _with_prediabetes(sample: Sample) -> Sample:
     population = f"{sample.provenance.population} Only those with prediabetes by ADA limits were studied."
-    studied = sample.take(has_prediabetes(sample.cohort, "ada"))
+    studied = sample.take(has_prediabetes(sample.cohort, reference_guideline()))
     return replace(studied, provenance=replace(sample.provenance, population=population))

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
-from engine.assessment.rules.triage import REQUIRED
 from engine.training.sample import Sample
+from engine.variables.catalogue import REQUIRED
 
 _RATES = (0.0, 0.0, 0.0, 0.2, 0.5, 0.8, 1.0)
 """A record loses its lab panels at one of these rates, and its other values at another."""

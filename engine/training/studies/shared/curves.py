@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.assessment.rules.triage import REQUIRED
 from engine.models.card import CardTable, Findings
 from engine.models.manifest import Calibration, patterns_of
 from engine.training.calibration import curve_link, fit_curve
@@ -15,6 +14,7 @@ from engine.training.evaluation import Predictions, cell, losses, summary
 from engine.training.populations import US_MEAN_RISK, each_pattern, for_populations
 from engine.training.sample import Sample
 from engine.training.studies.shared.committee import FOLDS, Committee
+from engine.variables.catalogue import REQUIRED
 
 GLUCOSE_TESTS = ("fasting_glucose", "hba1c")
 MISSING_DATA = (

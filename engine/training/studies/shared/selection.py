@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Floats
-from engine.assessment.rules.triage import REQUIRED
 from engine.models.card import CardTable, Findings
 from engine.training.evaluation import measures
 from engine.training.run import Run
@@ -16,6 +15,7 @@ from engine.training.studies.shared.comparison import CLASSIFICATION_COLUMNS, cl
 from engine.training.studies.shared.description import labels_of
 from engine.training.studies.shared.learners.learners import Learner
 from engine.training.studies.shared.learners.preparation import scaling
+from engine.variables.catalogue import REQUIRED
 
 REVERSED_IN_SURVEYS = ("heavy_drinking", "cholesterol_checked")
 """A diagnosis changes these answers, so their effects run backwards. No saved model may use them."""

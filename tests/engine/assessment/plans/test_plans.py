@@ -9,7 +9,6 @@ from engine.assessment.plans.actions import ACTIONS, PlanScorer, amounts_of, nam
 from engine.assessment.plans.counterfactuals import counterfactuals
 from engine.assessment.plans.descriptions import plans_of
 from engine.assessment.plans.suggestions import COMBINATIONS, NO_PLAN, best_plans, first_plans
-from engine.clinic import Population
 from engine.models.active import ActiveModels
 from engine.models.links import Question
 from engine.variables.catalogue import CATALOGUE
@@ -31,9 +30,11 @@ def crowd(assessed):
     rng = np.random.default_rng(2)
     ethnicity = Column.of(CATALOGUE["ethnicity"], rng.choice([0, 3, np.nan], 6000))
     cohort = made_up_cohort(6000, seed=2, blanks=0.3).with_columns([ethnicity])
-    result = assessed(cohort, ActiveModels(Population.CHINA)[Question.FUTURE].saved)
+    result = assessed(cohort, ActiveModels("china")[Question.FUTURE].saved)
     assert result.assessed.all()
-    return result, PlanScorer.of(result.models[Question.FUTURE], result.triage.usable, result.prediabetes)
+    return result, PlanScorer.of(
+        result.models[Question.FUTURE], result.guideline, result.triage.usable, result.prediabetes
+    )
 
 
 def assert_safe(result, scorer, rows, amounts):
@@ -196,10 +197,10 @@ def test_whatever_dice_proposes_is_rechecked(patient, made_up_models, monkeypatc
 @pytest.mark.parametrize(
     ("name", "population", "withheld"),
     [
-        ("rich_healthcare", Population.CHINA, ()),
+        ("rich_healthcare", "china", ()),
         *(
             (name, population, withheld)
-            for name, population in (("nagala", Population.JAPAN), ("nhanes_future", Population.US))
+            for name, population in (("nagala", "japan"), ("nhanes_future", "us"))
             for withheld in ((), ("hba1c",), ("fasting_glucose",))
         ),
     ],

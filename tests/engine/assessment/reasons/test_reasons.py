@@ -5,7 +5,6 @@ from build.made_up import made_up_cohort
 from engine.assessment.answers import cohort_for, with_explanations
 from engine.assessment.reasons.effects import attention_of, effects_of
 from engine.assessment.reasons.explanation import Explanation, Reason
-from engine.clinic import Population
 from engine.models.active import ActiveModels
 from engine.models.links import Question
 from engine.text.messages import verbatim
@@ -18,7 +17,7 @@ say = Wording()
 
 @pytest.mark.parametrize("question", Question)
 def test_effects_lead_from_the_typical_figure_to_the_one_shown_for_thousands(question):
-    model, cohort = ActiveModels(Population.US)[question], made_up_cohort(4000, seed=1, blanks=0.4)
+    model, cohort = ActiveModels("us")[question], made_up_cohort(4000, seed=1, blanks=0.4)
     effects, contributions = effects_of(model, cohort), model.contributions(cohort)
     typical = model.calibration.link.figure(contributions.typical)
     assert typical + effects.values.sum(axis=1) == pytest.approx(model.figure(cohort), abs=2e-4)
@@ -89,7 +88,7 @@ def test_a_model_without_exact_reasons_gets_them_from_shap_on_request(assessed, 
         [each.effect for each in expected.reasons], abs=1e-5
     )
     assert sampled.drivers[0] == exact.drivers[0]
-    moved = ActiveModels(Population.US, sampled.models.replacements)
+    moved = ActiveModels("us", sampled.models.replacements)
     assert with_explanations(sampled.patient(0), moved).future.explanation is None
 
 

@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 
 from engine.assessment.codes import NO_BAND, Band, Status, Step
-from engine.assessment.rules.criteria import diabetes_range_results
 from engine.assessment.rules.triage import History
-from engine.clinic import Population
 from engine.variables.cohort import Cohort
 from engine.variables.wording import Wording
 
@@ -241,18 +239,15 @@ def test_a_range_is_shown_and_explained_where_few_were_studied(assessed, typed, 
 
 def test_another_population_gets_the_range_of_the_three(assessed, typed):
     cohort = typed(fasting_glucose=6.2)
-    three = [
-        assessed(cohort, population=each).risk[0]
-        for each in (Population.CHINA, Population.JAPAN, Population.US)
-    ]
-    future = assessed(cohort, population=Population.OTHER).patient(0).future
+    three = [assessed(cohort, population=each).risk[0] for each in ("china", "japan", "us")]
+    future = assessed(cohort, population="other").patient(0).future
     assert (future.figure, *future.range) == pytest.approx((three[0], min(three), max(three)))
     assert "validate it locally" in say(future.caveats[0])
 
 
 def test_a_local_model_claims_nothing_past_its_horizon(assessed, typed, future_model):
     cohort = typed(fasting_glucose=6.0, bmi=29)
-    result = assessed(cohort, future_model(horizon=3.4, local=True), population=Population.OTHER)
+    result = assessed(cohort, future_model(horizon=3.4, local=True), population="other")
     future = result.patient(0).future
     assert np.isnan(result.risks[0]).tolist() == [False, False, False, True, True]
     assert (future.curve.years[-1], say(future.within), future.range) == (3, "within 3 years", None)
@@ -283,11 +278,6 @@ def test_a_diabetes_range_result_stands_until_it_is_resolved(
             Band.RAISED,
             date(2027, 7, 2),
         )
-
-
-def test_results_in_the_diabetes_range_are_counted():
-    cohort = Cohort.of(fasting_glucose=[5, 7, 7, 700], hba1c=[6.4, np.nan, 6.5, 5])
-    assert diabetes_range_results(cohort).tolist() == [0, 1, 2, 0]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from engine.assessment.assessment import assess
 from engine.assessment.codes import Status, Step
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.errors import GlycastError
 from engine.models.active import ActiveModels, bundled
 from engine.models.links import Question
@@ -97,7 +97,7 @@ def test_an_old_report_has_the_same_figures_after_the_model_is_gone(records, ass
     calibration = default.manifest.calibrations["china"]
     raised = msgspec.structs.replace(calibration, intercepts=tuple(i + 1 for i in calibration.intercepts))
     local = default.with_manifest(name="Local", calibrations={"own": raised})
-    then = replace(assessor, models=ActiveModels(Population.CHINA, {Question.FUTURE: local}))
+    then = replace(assessor, models=ActiveModels("china", {Question.FUTURE: local}))
     records.save(visit("2026-10-01", fasting_glucose=6.0), assessor)
     if imported:
         records.imports.store(sheet(later("2026-12-01", weight=82)), then)
@@ -113,7 +113,7 @@ def test_an_old_report_has_the_same_figures_after_the_model_is_gone(records, ass
 
 
 def test_a_range_is_stored_as_a_range(records):
-    clinic = Clinic(population=Population.CHINA)
+    clinic = Clinic(population="china")
     records.save(visit(weight=120), Assessor(clinic, ActiveModels(clinic.population), TODAY))
     (saved,) = records.patient("1").assessments
     assert saved.range == pytest.approx(records.report(saved.number).future.range)

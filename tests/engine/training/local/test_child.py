@@ -19,7 +19,7 @@ from datetime import date
 from build.made_up_clinics import MadeUpClinic
 from engine.clinic import Clinic
 from engine.training.local.child import train_in_child
-from engine.training.local.sample import study_of
+from engine.training.local.sample import local_sample_of
 
 class Endless:
     # Keeps the child busy, and silent, from the moment that it has read its patients.
@@ -32,7 +32,7 @@ def progress(share, doing):
         os._exit(0)
 
 clinic = MadeUpClinic(shift=1.0)
-study = study_of(clinic.patients(2000)[0], clinic.model, Clinic(), date.today())
+study = local_sample_of(clinic.patients(2000)[0], clinic.model, Clinic(), date.today())
 train_in_child(study, clinic.model, Endless(), progress)
 """
 

@@ -5,7 +5,7 @@ import numpy as np
 import onnx
 import pytest
 
-from engine.clinic import Clinic, Population
+from engine.clinic import Clinic
 from engine.errors import GlycastError
 from engine.models import library
 from engine.models.active import bundled
@@ -13,7 +13,7 @@ from engine.models.links import Question
 from engine.models.manifest import FORMAT
 from engine.models.saved import SCORE_GRAPH, SavedModel
 
-CLINIC = Clinic(population=Population.CHINA)
+CLINIC = Clinic(population="china")
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 
 from build.made_up import made_up_sample, true_risk
 from engine.assessment.rules.criteria import has_prediabetes
-from engine.clinic import Population
+from engine.assessment.rules.guideline_files import reference_guideline
 from engine.errors import GlycastError
 from engine.models.links import Question
 from engine.models.manifest import Manifest
@@ -75,7 +75,7 @@ def small_clinic():
 def test_curves_follow_the_truth_whichever_inputs_are_known(recipe, onset):
     model, cohort = Model(trained(recipe, onset)), made_up_sample(Question.FUTURE, 4000, seed=9).cohort
     if model.manifest.prediabetes_only:
-        cohort = cohort.take(has_prediabetes(cohort, "ada"))
+        cohort = cohort.take(has_prediabetes(cohort, reference_guideline()))
     truth = true_risk(cohort, np.array([[2], [3], [5]])).T
     assert np.corrcoef(model.figure(cohort), truth[:, -1])[0, 1] > 0.9
     for hidden in (
@@ -125,8 +125,8 @@ def test_with_public_cohorts_each_population_gets_a_level_of_its_own(recipe):
     saved = RECIPES[recipe].train(
         small_clinic(), Run(effort=0.02, others={"nagala": japan, "nhanes_future": us})
     )
-    applies = has_prediabetes(us.cohort, "ada") | (recipe == "reliability")
-    mean = Model(saved, Population.US).figure(us.cohort)[applies].mean()
+    applies = has_prediabetes(us.cohort, reference_guideline()) | (recipe == "reliability")
+    mean = Model(saved, "us").figure(us.cohort)[applies].mean()
     assert mean == pytest.approx({"progression": 0.1, "reliability": 0.055}[recipe], abs=0.005)
     tables = {table.title: table for table in saved.manifest.card.findings.tables}
     if recipe == "progression":

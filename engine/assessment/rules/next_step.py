@@ -1,0 +1,32 @@
+"""A patient's next step in words, with the times that the guideline gives it."""
+
+from dataclasses import dataclass
+
+from engine.assessment.codes import Step
+from engine.assessment.rules.guidelines import Guideline, StepRule
+from engine.text.languages import ENGLISH, phrases
+from engine.text.messages import Message, message
+
+
+@dataclass(frozen=True)
+class NextStep:
+    step: Step
+    rule: StepRule
+    guideline: Guideline
+
+    @property
+    def headline(self) -> Message:
+        """A few words. `sentence` is the whole of it."""
+        return self._said(f"headline.{'test' if self.step.is_test_first else self.step}")
+
+    @property
+    def sentence(self) -> Message:
+        return self._said(f"step.{self.step}")
+
+    def _said(self, key: str) -> Message:
+        if f"timed_{key}" not in phrases(ENGLISH):
+            return Message(key)
+        months = self.rule.months
+        unit, count = ("months", months) if months % 12 else ("years", months // 12)
+        times = {gap: message(f"{gap}.{unit}", count=count) for gap in ("span", "every")}
+        return message(f"timed_{key}", age=self.guideline.screening.everyone_from, **times)

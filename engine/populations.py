@@ -1,0 +1,16 @@
+"""The populations whose level of risk a model can be set to, from `resources/populations.toml`."""
+
+from importlib.resources import files
+
+import msgspec
+
+
+class Population(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    calibration: str
+    hazard_ratio: float = 1.0
+    shown_as_range: bool = False
+
+
+POPULATIONS = msgspec.toml.decode(
+    (files("resources") / "populations.toml").read_bytes(), type=dict[str, Population]
+)

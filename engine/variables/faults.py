@@ -1,0 +1,38 @@
+"""What is wrong with a cell, in words. The form, the import dialog, the results and the report share them."""
+
+from engine.text.messages import Message, Value, message, verbatim
+from engine.variables.cohort import Column, Fault
+from engine.variables.wording import label_of
+
+_CHECKED_AGAINST = ("bmi", "age", "birth_date", "systolic_bp", "diastolic_bp")
+_LONGEST_CELL = 40
+
+
+def fault_words(column: Column, row: int) -> Message:
+    """The column, the cell, the cause and the remedy."""
+    variable, fault = column.variable, Fault(column.faults[row])
+    unit = variable.units[column.units[row]]
+    values: dict[str, Value] = {
+        "column": message("problem.column", header=column.header) if column.header else label_of(variable),
+        "cell": _shortened(column.said(row)),
+    }
+    if column.derived is not None and column.derived[row]:
+        source = "bmi" if variable.name == "bmi" else "date"
+        return message(f"problem.derived_{source}", value=f"{column.typed[row]:.0f}")
+    if fault is Fault.IMPOSSIBLE and variable.kind == "number" and variable.possible:
+        low, high = (f"{round(end, max(unit.decimals, 1)):g}" for end in variable.possible_in(unit))
+        return message(
+            "problem.out_of_range", low=low, high=f"{high} {unit.symbol}".strip().replace(" %", "%"), **values
+        )
+    if fault is Fault.UNREADABLE:
+        return message(
+            f"problem.unreadable_{variable.kind}", choices=verbatim(", ".join(variable.answers)), **values
+        )
+    if fault is Fault.CONFLICT and variable.name in _CHECKED_AGAINST:
+        return message("problem.contradicts", other=Message(f"against.{variable.name}"), **values)
+    return message(f"problem.{fault.name.lower()}", **values)
+
+
+def _shortened(cell: str) -> str:
+    one_line = " ".join(cell.split())
+    return one_line if len(one_line) <= _LONGEST_CELL else one_line[:_LONGEST_CELL] + "…"
