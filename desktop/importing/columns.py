@@ -6,7 +6,7 @@ from PySide6.QtCore import QCoreApplication, QModelIndex, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu
 
-from desktop.importing.tables import Cell, CellTable
+from desktop.ui.tables import Cell, CellTable
 from desktop.ui.theme import Tone
 from engine.sheets.headers import IGNORE, Meaning
 from engine.sheets.importing import Imported
@@ -21,39 +21,54 @@ MEANING, UNIT = 1, 2
 
 def _other_kinds() -> dict[str, str]:
     """The kinds of column that are no variable."""
-    tr = QCoreApplication.translate
     return {
-        "blood_pressure": tr("importing", "Blood pressure, as 138/86"),
-        "glucose": tr("importing", "Glucose of unstated timing"),
-        "bun": tr("importing", "Urea nitrogen (BUN)"),
-        "diagnoses": tr("importing", "Diagnoses or their codes"),
-        "medicines": tr("importing", "Medicines"),
-        "diabetes": tr("importing", "Diabetes, then or later"),
-        "death": tr("importing", "Has died"),
-        "departure": tr("importing", "Has moved away"),
-        "birth_year": tr("importing", "Year of birth"),
-        "fasted": tr("importing", "Had fasted"),
-        "hours_fasted": tr("importing", "Hours fasted"),
-        "test_name": tr("importing", "Name of the test in this row"),
-        "test_value": tr("importing", "Result of the test in this row"),
-        "unit": tr("importing", "Unit of the result"),
+        "blood_pressure": QCoreApplication.translate("importing", "Blood pressure, as 138/86"),
+        "glucose": QCoreApplication.translate("importing", "Glucose of unstated timing"),
+        "bun": QCoreApplication.translate("importing", "Urea nitrogen (BUN)"),
+        "diagnoses": QCoreApplication.translate("importing", "Diagnoses or their codes"),
+        "medicines": QCoreApplication.translate("importing", "Medicines"),
+        "diabetes": QCoreApplication.translate("importing", "Diabetes, then or later"),
+        "death": QCoreApplication.translate("importing", "Has died"),
+        "departure": QCoreApplication.translate("importing", "Has moved away"),
+        "birth_year": QCoreApplication.translate("importing", "Year of birth"),
+        "fasted": QCoreApplication.translate("importing", "Had fasted"),
+        "hours_fasted": QCoreApplication.translate("importing", "Hours fasted"),
+        "test_name": QCoreApplication.translate("importing", "Name of the test in this row"),
+        "test_value": QCoreApplication.translate("importing", "Result of the test in this row"),
+        "unit": QCoreApplication.translate("importing", "Unit of the result"),
     }
 
 
 def _menus() -> dict[str, tuple[str, ...]]:
-    tr = QCoreApplication.translate
     return {
-        tr("importing", "Patient"): (*in_group("person"), "birth_year", "death", "departure"),
-        tr("importing", "Measurements"): (*in_group("body"), "blood_pressure"),
-        tr("importing", "Blood sugar"): (*in_group("glucose"), "fasted", "hours_fasted"),
-        tr("importing", "Safety questions"): (*in_group("safety"), "diagnoses", "medicines"),
-        tr("importing", "Medical history"): in_group("history"),
-        tr("importing", "Lifestyle"): in_group("lifestyle", "wellbeing"),
-        tr("importing", "Cholesterol"): in_group("lipids"),
-        tr("importing", "Liver and kidney"): (*in_group("liver", "kidney"), "bun", *in_group("urine")),
-        tr("importing", "Blood count"): in_group("blood_count", "differential"),
-        tr("importing", "Dates of tests"): in_group("test_dates"),
-        tr("importing", "One row for each test"): ("test_name", "test_value", "unit"),
+        QCoreApplication.translate("importing", "Patient"): (
+            *in_group("person"),
+            "birth_year",
+            "death",
+            "departure",
+        ),
+        QCoreApplication.translate("importing", "Measurements"): (*in_group("body"), "blood_pressure"),
+        QCoreApplication.translate("importing", "Blood sugar"): (
+            *in_group("glucose"),
+            "fasted",
+            "hours_fasted",
+        ),
+        QCoreApplication.translate("importing", "Safety questions"): (
+            *in_group("safety"),
+            "diagnoses",
+            "medicines",
+        ),
+        QCoreApplication.translate("importing", "Medical history"): in_group("history"),
+        QCoreApplication.translate("importing", "Lifestyle"): in_group("lifestyle", "wellbeing"),
+        QCoreApplication.translate("importing", "Cholesterol"): in_group("lipids"),
+        QCoreApplication.translate("importing", "Liver and kidney"): (
+            *in_group("liver", "kidney"),
+            "bun",
+            *in_group("urine"),
+        ),
+        QCoreApplication.translate("importing", "Blood count"): in_group("blood_count", "differential"),
+        QCoreApplication.translate("importing", "Dates of tests"): in_group("test_dates"),
+        QCoreApplication.translate("importing", "One row for each test"): ("test_name", "test_value", "unit"),
     }
 
 

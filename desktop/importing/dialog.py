@@ -11,12 +11,13 @@ from PySide6.QtWidgets import QDialog, QStackedWidget, QTabWidget, QWidget
 from desktop.importing.columns import ColumnsTable
 from desktop.importing.questions import Questions
 from desktop.importing.review import MOST_PROBLEMS, SheetReview, review_of
-from desktop.importing.tables import CellTable, fill_preview, fill_problems
+from desktop.importing.tables import fill_preview, fill_problems
 from desktop.shell.workspace import Workspace
 from desktop.ui import failures
 from desktop.ui.choices import DropDown
-from desktop.ui.jobs import JobBar, JobProgress, Jobs
+from desktop.ui.jobs import JobBar, Jobs
 from desktop.ui.messages import file_to_save
+from desktop.ui.tables import CellTable
 from desktop.ui.theme import SPACE, STATUS_TONES, Tone, Type
 from desktop.ui.widgets import (
     STRETCH,
@@ -33,6 +34,7 @@ from desktop.ui.widgets import (
 )
 from engine.assessment.codes import Status
 from engine.errors import GlycastError
+from engine.progress import Progress
 from engine.sheets.importing import DIABETES_UNSAID, Imported, interpret
 from engine.sheets.mapping import ColumnMapping, remember, remembered, save_mapping
 from engine.sheets.read.files import SUFFIXES
@@ -44,13 +46,12 @@ SHEET_KINDS = f"Spreadsheets ({' '.join('*' + suffix for suffix in SUFFIXES)});;
 
 
 def _status_labels() -> dict[Status, str]:
-    tr = QCoreApplication.translate
     return {
-        Status.ASSESSED: tr("importing", "Ready: {:,}"),
-        Status.URGENT: tr("importing", "See today: {:,}"),
-        Status.DIABETES_RANGE: tr("importing", "Diabetes range: {:,}"),
-        Status.NEEDS_REVIEW: tr("importing", "Needs review: {:,}"),
-        Status.NOT_ELIGIBLE: tr("importing", "Not eligible: {:,}"),
+        Status.ASSESSED: QCoreApplication.translate("importing", "Ready: {:,}"),
+        Status.URGENT: QCoreApplication.translate("importing", "See today: {:,}"),
+        Status.DIABETES_RANGE: QCoreApplication.translate("importing", "Diabetes range: {:,}"),
+        Status.NEEDS_REVIEW: QCoreApplication.translate("importing", "Needs review: {:,}"),
+        Status.NOT_ELIGIBLE: QCoreApplication.translate("importing", "Not eligible: {:,}"),
     }
 
 
@@ -135,7 +136,7 @@ class ImportDialog(QDialog):
         self._sheet, self.review = sheet, None
         source, reading = self._source, self.tr("Reading row {:,}")
 
-        def read(progress: JobProgress) -> SheetTable:
+        def read(progress: Progress) -> SheetTable:
             return read_table(
                 source,
                 ColumnMapping(sheet=sheet),
@@ -175,7 +176,7 @@ class ImportDialog(QDialog):
         table, mapping, reserved, workspace = self._table, self._mapping(), self._reserved, self._workspace
         guideline, today = workspace.clinic.guideline, workspace.today
 
-        def check(_progress: JobProgress) -> SheetReview:
+        def check(_progress: Progress) -> SheetReview:
             assert table is not None
             own = workspace.models.extra_variables
             return review_of(interpret(table, mapping, today, reserved, own=own), guideline, today)

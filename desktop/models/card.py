@@ -16,11 +16,14 @@ from engine.models.saved import SavedModel
 
 
 def card_document(model: SavedModel) -> Document:
-    tr, figures = QCoreApplication.translate, model.manifest.card.findings.figures
+    figures = model.manifest.card.findings.figures
     blocks: list[Heading | Paragraph | CardTable | Figure] = []
     for heading, text in sections(model).items():
         blocks += [Heading(heading), Paragraph(text)]
-    for heading, parts in ((tr("models", "Charts"), figures), (tr("models", "Tables"), tables(model))):
+    for heading, parts in (
+        (QCoreApplication.translate("models", "Charts"), figures),
+        (QCoreApplication.translate("models", "Tables"), tables(model)),
+    ):
         if parts:
             blocks += [Heading(heading), *parts]
     return Document(model.manifest.name, blocks, identity(model), has_patients=False)

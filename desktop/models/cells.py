@@ -3,6 +3,8 @@
 An item view does not wrap, and a study's tables as rich text take over a second to lay out.
 """
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent
@@ -10,11 +12,11 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from desktop.charts.text import Face, Text, laid_out
 from desktop.ui.theme import SPACE, Type, colours
+from desktop.ui.widths import column_widths
 from engine.arrays import Floats
 from engine.models.card import CardTable, cell_text
 
 _GAP, _PADDING = 1.5 * SPACE, SPACE / 2
-_LONGEST_WORD = 14 * SPACE
 _WIDE_TABLE = 7
 """From this many columns, a table's type is smaller."""
 
@@ -26,9 +28,8 @@ class TableCells(QWidget):
         self._face = Face((Type.CAPTION if len(table.columns) >= _WIDE_TABLE else Type.BODY).value[0])
         advance = QFontMetricsF(self._face.font).horizontalAdvance
         self._natural = np.array([[advance(text) + 1 for text in row] for row in self._rows])
-        words = ([max(text.split() or [""], key=len) for text in row] for row in self._rows)
-        longest = np.max([[advance(word) + 1 for word in row] for row in words], axis=0)
-        self._least = np.minimum(longest, _LONGEST_WORD)
+        self._widths = partial(column_widths, self._rows[0], self._rows[1:], advance)
+        self._least = np.array(self._widths(0))
         self._arranged: tuple[int, Floats, Floats] | None = None
         self.setAccessibleName(table.title)
         self.setAccessibleDescription("\n".join("; ".join(row) for row in self._rows))
@@ -62,11 +63,7 @@ class TableCells(QWidget):
         """Each column's width, and the edges between the rows. Headings wrap before any cell does."""
         if self._arranged is None or self._arranged[0] != width:
             room = max(width - _GAP * len(self._least), self._least.sum())
-            body = np.maximum(self._natural[1:].max(axis=0, initial=0), self._least)
-            everything = self._natural.max(axis=0)
-            stages = np.array([self._least, body, everything, everything + width])
-            totals = stages.sum(axis=1)
-            widths = np.array([np.interp(room, totals, column) for column in stages.T])
+            widths = np.array(self._widths(room))
             lines = np.ones(len(self._rows))
             for row, column in np.argwhere(self._natural > widths):
                 lines[row] = max(lines[row], self._text(row, column, widths[column]).lines)

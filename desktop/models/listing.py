@@ -46,11 +46,10 @@ class ListedModel:
 
     @property
     def kind(self) -> str:
-        tr = QCoreApplication.translate
         return {
-            ModelOrigin.DEFAULT: tr("models", "Bundled"),
-            ModelOrigin.LOCAL: tr("models", "Local"),
-            ModelOrigin.SECOND_OPINION: tr("models", "Second opinion"),
+            ModelOrigin.DEFAULT: QCoreApplication.translate("models", "Bundled"),
+            ModelOrigin.LOCAL: QCoreApplication.translate("models", "Local"),
+            ModelOrigin.SECOND_OPINION: QCoreApplication.translate("models", "Second opinion"),
         }[self.origin]
 
 

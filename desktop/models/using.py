@@ -12,14 +12,17 @@ from engine.models.links import Question
 
 
 def put_to_use(workspace: Workspace, question: Question, key: str, parent: QWidget) -> None:
-    tr = QCoreApplication.translate
-    with failures.reported(parent, tr("models", "The model in use was not changed")):
+    with failures.reported(parent, QCoreApplication.translate("models", "The model in use was not changed")):
         if key != library.DEFAULT and NOT_BETTER in library.local(key).manifest.card.limits:
-            title = tr("models", "Use a model that was not better?")
-            text = tr("models", "When it was trained, this model did no better than the one then in use.")
-            if not confirm(parent, title, text, tr("models", "Use it anyway"), danger=True):
+            title = QCoreApplication.translate("models", "Use a model that was not better?")
+            text = QCoreApplication.translate(
+                "models", "When it was trained, this model did no better than the one then in use."
+            )
+            if not confirm(
+                parent, title, text, QCoreApplication.translate("models", "Use it anyway"), danger=True
+            ):
                 return
         library.activate(question, key)
         workspace.audit("activated", f"model {key} for {question}")
         workspace.reload_models()
-        workspace.notify(tr("models", "The model is now in use"))
+        workspace.notify(QCoreApplication.translate("models", "The model is now in use"))

@@ -9,12 +9,11 @@ from engine.models.saved import SavedModel
 
 
 def question_names() -> dict[Question, str]:
-    tr = QCoreApplication.translate
     return {
-        Question.FUTURE: tr("models", "Future risk"),
-        Question.UNDIAGNOSED: tr("models", "Undiagnosed diabetes"),
-        Question.GLUCOSE: tr("models", "Glucose estimate"),
-        Question.QUESTIONNAIRE: tr("models", "Questionnaire"),
+        Question.FUTURE: QCoreApplication.translate("models", "Future risk"),
+        Question.UNDIAGNOSED: QCoreApplication.translate("models", "Undiagnosed diabetes"),
+        Question.GLUCOSE: QCoreApplication.translate("models", "Glucose estimate"),
+        Question.QUESTIONNAIRE: QCoreApplication.translate("models", "Questionnaire"),
     }
 
 
@@ -28,27 +27,33 @@ def identity(model: SavedModel) -> str:
 
 def sections(model: SavedModel) -> dict[str, str]:
     """The card's text under the headings of TRIPOD+AI."""
-    tr, card = QCoreApplication.translate, model.manifest.card
-    size = tr("models", "{:,} patients, with {:,} cases.") if card.cases else tr("models", "{:,} patients.")
+    card = model.manifest.card
+    size = (
+        QCoreApplication.translate("models", "{:,} patients, with {:,} cases.")
+        if card.cases
+        else QCoreApplication.translate("models", "{:,} patients.")
+    )
     labels = ", ".join(each.label for each in Model(model).variables.values())
     parts = {
-        tr("models", "Purpose"): card.purpose,
-        tr("models", "Population"): card.population,
-        tr("models", "Limits"): "\n".join(f"• {limit}" for limit in card.limits),
-        tr("models", "Data"): f"{card.data} {size.format(card.patients, card.cases)}",
-        tr("models", "Outcome"): card.outcome,
-        tr("models", "Predictors"): f"{labels}.",
-        tr("models", "Method"): card.method,
-        tr("models", "Missing data"): card.missing_data,
-        tr("models", "Validation"): card.validation,
+        QCoreApplication.translate("models", "Purpose"): card.purpose,
+        QCoreApplication.translate("models", "Population"): card.population,
+        QCoreApplication.translate("models", "Limits"): "\n".join(f"• {limit}" for limit in card.limits),
+        QCoreApplication.translate("models", "Data"): f"{card.data} {size.format(card.patients, card.cases)}",
+        QCoreApplication.translate("models", "Outcome"): card.outcome,
+        QCoreApplication.translate("models", "Predictors"): f"{labels}.",
+        QCoreApplication.translate("models", "Method"): card.method,
+        QCoreApplication.translate("models", "Missing data"): card.missing_data,
+        QCoreApplication.translate("models", "Validation"): card.validation,
     }
     return {heading: text for heading, text in parts.items() if text}
 
 
 def tables(model: SavedModel) -> list[CardTable]:
-    tr, card = QCoreApplication.translate, model.manifest.card
+    card = model.manifest.card
     counts = tuple((f"{name[:1].upper()}{name[1:]}", count) for name, count in card.counts.items())
     used = CardTable(
-        tr("models", "What the recipe used"), (tr("models", "Part"), tr("models", "Count")), counts
+        QCoreApplication.translate("models", "What the recipe used"),
+        (QCoreApplication.translate("models", "Part"), QCoreApplication.translate("models", "Count")),
+        counts,
     )
     return [table for table in (measures_table(card.findings), *card.findings.tables, used) if table.rows]

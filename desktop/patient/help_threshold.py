@@ -6,13 +6,14 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from desktop.patient.help_plans import PlanList
-from desktop.ui.jobs import JobBar, JobProgress, Jobs
+from desktop.ui.jobs import JobBar, Jobs
 from desktop.ui.theme import Tone
 from desktop.ui.widgets import STRETCH, Button, Label, column, row
 from engine.assessment.patient import Future, Plan
 from engine.assessment.plans.actions import PlanScorer
 from engine.assessment.plans.counterfactuals import counterfactuals
 from engine.assessment.plans.descriptions import plans_of
+from engine.progress import Progress
 from engine.text.messages import in_100
 from engine.variables.wording import Wording
 
@@ -68,9 +69,9 @@ class ThresholdSearch(QWidget):
         patient, future, say = self._subject
         count = (self.under if under else self.over).value()
 
-        def work(progress: JobProgress) -> tuple[Plan, ...]:
+        def work(progress: Progress) -> tuple[Plan, ...]:
             return plans_of(
-                patient, future, counterfactuals(patient, count / 100, under=under, keep_going=progress)
+                patient, future, counterfactuals(patient, count / 100, under=under, progress=progress)
             )
 
         def done(plans: tuple[Plan, ...]) -> None:

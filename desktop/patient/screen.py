@@ -13,10 +13,11 @@ from desktop.patient.form import PatientForm
 from desktop.records.session import Session
 from desktop.shell.workspace import Opening, Workspace
 from desktop.ui.failures import report
-from desktop.ui.jobs import JobProgress, Jobs
+from desktop.ui.jobs import Jobs
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import Button, Card, ElidedLabel, EmptyState, column, panel, row
 from engine.errors import GlycastError
+from engine.progress import Progress
 from engine.variables.cohort import Cohort, Column
 from engine.variables.derived import with_derived
 from engine.variables.entries import cohort_of
@@ -123,7 +124,7 @@ class PatientScreen(QWidget):
         self.refresh()
         workspace = self._workspace
 
-        def load(_progress: JobProgress) -> frozenset[str]:
+        def load(_progress: Progress) -> frozenset[str]:
             from engine.assessment.inputs import unused_inputs
             from engine.assessment.rules.guideline_files import guideline_named
 

@@ -21,21 +21,31 @@ class FieldGroup:
 
 def groups() -> list[FieldGroup]:
     """In the order of a visit. A variable that no group names goes in the last, so each has one field."""
-    translate = QCoreApplication.translate
     first = ("name", "patient_id", "birth_date", "age", "sex")
     usual_tests = ("fasting_glucose", "hba1c")
     wanted = (
-        FieldGroup(translate("form", "Patient"), first, True),
-        FieldGroup(translate("form", "Measurements"), in_group("body"), True),
-        FieldGroup(translate("form", "Blood sugar"), (*usual_tests, *in_group("glucose"), "test_date"), True),
-        FieldGroup(translate("form", "Safety questions"), in_group("safety"), True),
-        FieldGroup(translate("form", "Medical history"), (*in_group("history"), "ethnicity")),
-        FieldGroup(translate("form", "Lifestyle"), in_group("lifestyle", "wellbeing")),
-        FieldGroup(translate("form", "Cholesterol"), in_group("lipids")),
-        FieldGroup(translate("form", "Liver and kidney"), in_group("liver", "kidney", "urine")),
-        FieldGroup(translate("form", "Blood count"), in_group("blood_count", "differential")),
+        FieldGroup(QCoreApplication.translate("form", "Patient"), first, True),
+        FieldGroup(QCoreApplication.translate("form", "Measurements"), in_group("body"), True),
         FieldGroup(
-            translate("form", "Dates and contact"), ("visit_date", *in_group("test_dates"), *CATALOGUE)
+            QCoreApplication.translate("form", "Blood sugar"),
+            (*usual_tests, *in_group("glucose"), "test_date"),
+            True,
+        ),
+        FieldGroup(QCoreApplication.translate("form", "Safety questions"), in_group("safety"), True),
+        FieldGroup(
+            QCoreApplication.translate("form", "Medical history"), (*in_group("history"), "ethnicity")
+        ),
+        FieldGroup(QCoreApplication.translate("form", "Lifestyle"), in_group("lifestyle", "wellbeing")),
+        FieldGroup(QCoreApplication.translate("form", "Cholesterol"), in_group("lipids")),
+        FieldGroup(
+            QCoreApplication.translate("form", "Liver and kidney"), in_group("liver", "kidney", "urine")
+        ),
+        FieldGroup(
+            QCoreApplication.translate("form", "Blood count"), in_group("blood_count", "differential")
+        ),
+        FieldGroup(
+            QCoreApplication.translate("form", "Dates and contact"),
+            ("visit_date", *in_group("test_dates"), *CATALOGUE),
         ),
     )
     home = {name: group for group in reversed(wanted) for name in group.names}

@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QWidget
 from desktop.records.waiting import wait_for
 from desktop.shell.workspace import Workspace
 from desktop.ui.failures import report
-from desktop.ui.jobs import JobProgress, Jobs
+from desktop.ui.jobs import Jobs
 from engine.errors import GlycastError
+from engine.progress import Progress
 
 if TYPE_CHECKING:
     from engine.records.records import Records
@@ -41,7 +42,7 @@ class AutomaticBackups(QObject):
         if records is None or self.jobs.busy:
             return
 
-        def if_due(progress: JobProgress) -> object:
+        def if_due(progress: Progress) -> object:
             return records.backups.make(clinic, progress) if records.backups.is_due() else None
 
         self.jobs.start(if_due, self._made, on_failure=self._failed)
@@ -64,7 +65,7 @@ class AutomaticBackups(QObject):
         self.jobs.cancel()
         clinic = self._workspace.clinic
 
-        def if_changed(progress: JobProgress) -> None:
+        def if_changed(progress: Progress) -> None:
             if records.backups.is_due(timedelta(0)):
                 records.backups.make(clinic, progress)
 

@@ -7,18 +7,18 @@ from msgspec.structs import replace
 from desktop.records.access.forms import FormDialog
 from desktop.records.access.signing_in import Restore, use_folder
 from desktop.records.automatic_backups import AutomaticBackups
-from desktop.records.listing import TextTable
 from desktop.records.page import RecordsPage
 from desktop.records.waiting import wait_for
 from desktop.records.words import backup_kinds, moment
 from desktop.shell.workspace import Workspace
 from desktop.ui.choices import SettingRows
 from desktop.ui.failures import reported
-from desktop.ui.jobs import JobProgress
 from desktop.ui.messages import confirm, file_to_save, folder_to_use, tell
+from desktop.ui.tables import TextTable
 from desktop.ui.theme import SPACE, Tone
 from desktop.ui.widgets import STRETCH, Banner, Button, ElidedLabel, column, row
 from engine.clinic import save_clinic
+from engine.progress import Progress
 from engine.records.vault.location import BACKUP_SUFFIX, inside
 from engine.records.vault.restoring import move
 
@@ -101,7 +101,7 @@ class BackupsPage(RecordsPage):
         if not confirm(self, self.tr("Move the records?"), text.format(path), self.tr("Move")):
             return
 
-        def work(progress: JobProgress) -> None:
+        def work(progress: Progress) -> None:
             move(store, path, lambda: save_clinic(replace(clinic, records_folder=str(path))), progress)
 
         self._automatic_backups.jobs.cancel()

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from desktop.records.waiting import wait_for
 from desktop.shell.workspace import Workspace
-from desktop.ui.jobs import JobProgress
 from desktop.ui.messages import file_to_save
+from engine.progress import Progress
 from engine.records.exports import patient_table
 from engine.records.vault.audit_references import patient_reference
 from engine.sheets.write.export import export
@@ -29,7 +29,7 @@ def export_table(
     if path is None:
         return
 
-    def write(_progress: JobProgress) -> None:
+    def write(_progress: Progress) -> None:
         # The log comes first, so that nothing leaves the records unlogged.
         workspace.audit("exported", subject)
         export(table(), path, [source])

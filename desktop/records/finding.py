@@ -6,9 +6,9 @@ from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from desktop.records.listing import TextTable
 from desktop.shell.workspace import Workspace
 from desktop.ui.failures import reported
+from desktop.ui.tables import TextTable
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Button, Label, column, row
 

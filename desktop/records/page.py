@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
 
-from desktop.records.listing import TextTable
 from desktop.shell.workspace import Workspace
 from desktop.ui.failures import reported
+from desktop.ui.tables import TextTable
 from desktop.ui.widgets import EmptyState, column, panel
 
 if TYPE_CHECKING:

@@ -7,7 +7,6 @@ from desktop.records.automatic_backups import AutomaticBackups
 from desktop.records.backups import BackupsPage
 from desktop.records.exporting import export_patient, export_table
 from desktop.records.finding import PatientSearch
-from desktop.records.listing import TextTable
 from desktop.records.open_patient import id_in
 from desktop.records.page import RecordsPage
 from desktop.records.waiting import wait_for
@@ -16,6 +15,7 @@ from desktop.shell.workspace import Workspace
 from desktop.ui.choices import DropDown
 from desktop.ui.jobs import Jobs
 from desktop.ui.messages import confirm
+from desktop.ui.tables import TextTable
 from desktop.ui.theme import Tone
 from desktop.ui.widgets import STRETCH, Button, Label, column, row
 from engine.records.exports import audit_table

@@ -4,9 +4,9 @@ from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QDialog, QWidget
 
 from desktop.records.exporting import export_table
-from desktop.records.listing import TextTable
 from desktop.records.waiting import wait_for
 from desktop.shell.workspace import Workspace
+from desktop.ui.tables import TextTable
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Banner, Button, Label, column, row
 from engine.records.exports import conflict_table

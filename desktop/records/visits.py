@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 from desktop.charts.history import HistoryChart
 from desktop.charts.view import ChartView
 from desktop.records.exporting import export_patient
-from desktop.records.listing import TextTable
 from desktop.records.waiting import wait_for
 from desktop.records.words import follow_up_effects, follow_up_labels, moment
 from desktop.shell.workspace import Workspace
 from desktop.ui.failures import reported
 from desktop.ui.messages import confirm
+from desktop.ui.tables import TextTable
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Button, Label, clear, column, row, scrolling
 from engine.assessment.answers import within_words

@@ -11,6 +11,7 @@ from desktop.ui.failures import report
 from desktop.ui.jobs import Cancelled, JobProgress, Jobs, ShareBar
 from desktop.ui.theme import SPACE, Type
 from desktop.ui.widgets import STRETCH, Button, Label, column, row
+from engine.progress import Progress
 
 Outcome = TypeVar("Outcome")
 
@@ -18,7 +19,7 @@ Outcome = TypeVar("Outcome")
 class Waiting(QDialog):
     """Cancel only asks the work to stop. The dialog stays until it is known whether anything was stored."""
 
-    def __init__(self, parent: QWidget, text: str, work: Callable[[JobProgress], object]) -> None:
+    def __init__(self, parent: QWidget, text: str, work: Callable[[Progress], object]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Glycast")
         self.error: BaseException | None = None
@@ -36,7 +37,7 @@ class Waiting(QDialog):
         self._progress.cancelled.set()
         self._cancel.setEnabled(False)
 
-    def _run(self, _progress: JobProgress) -> None:
+    def _run(self, _progress: Progress) -> None:
         try:
             self._work(self._progress)
         except Cancelled:
@@ -51,7 +52,7 @@ class Waiting(QDialog):
 def wait_for(
     parent: QWidget,
     text: str,
-    work: Callable[[JobProgress], Outcome],
+    work: Callable[[Progress], Outcome],
     then: Callable[[Outcome], object] = lambda _outcome: None,
     failure: str = "",
 ) -> bool:

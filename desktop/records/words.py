@@ -20,10 +20,11 @@ def follow_up_labels() -> dict[FollowUp, str]:
 
 def follow_up_effects() -> dict[FollowUp, str]:
     """What to say before closing a follow-up in a way that settles a result."""
-    tr = QCoreApplication.translate
     return {
-        FollowUp.CONFIRMED: tr("records", "They will count as having diabetes, and get no risk figure."),
-        FollowUp.NOT_CONFIRMED: tr(
+        FollowUp.CONFIRMED: QCoreApplication.translate(
+            "records", "They will count as having diabetes, and get no risk figure."
+        ),
+        FollowUp.NOT_CONFIRMED: QCoreApplication.translate(
             "records", "Their saved results in the diabetes range will no longer stand."
         ),
     }

@@ -3,9 +3,9 @@
 from PySide6.QtCore import QCoreApplication
 
 from desktop.shell.workspace import Workspace
-from desktop.ui.jobs import JobProgress
 from desktop.ui.theme import RESOURCES
 from engine.clinic import Clinic
+from engine.progress import Progress
 from engine.variables.cohort import Cohort
 
 DEMO_SHEET = RESOURCES / "made-up-patients.csv"
@@ -16,7 +16,7 @@ def demo_clinic() -> Clinic:
 
 
 def load_demo(workspace: Workspace) -> None:
-    def read(_progress: JobProgress) -> Cohort:
+    def read(_progress: Progress) -> Cohort:
         from engine.sheets.importing import import_file
 
         return import_file(DEMO_SHEET).cohort

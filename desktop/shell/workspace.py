@@ -10,8 +10,9 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from desktop.ui.failures import report
-from desktop.ui.jobs import JobProgress, Jobs
+from desktop.ui.jobs import Jobs
 from engine.clinic import Clinic, save_clinic
+from engine.progress import Progress
 from engine.variables.cohort import Cohort, Column
 from engine.variables.entries import cohort_of, visit_of, with_visit
 from engine.variables.visit import Visit
@@ -164,7 +165,7 @@ class Workspace(QObject):
         records, load_models = self.records, self._models
         self._assessed_with = self._state_of_records()
 
-        def work(_progress: JobProgress) -> "Assessment":
+        def work(_progress: Progress) -> "Assessment":
             from engine.assessment.assessment import assess
 
             # A stored patient's earlier visits may hold a result that rules out any risk.

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from desktop.ui import failures
 from desktop.ui.theme import SPACE, Tone
 from desktop.ui.widgets import Button, Label, row
+from engine.progress import Progress
 from engine.text.languages import say
 from engine.text.messages import Message
 
@@ -39,7 +40,7 @@ class JobProgress:
 
 
 class _Job(threading.Thread):
-    def __init__(self, work: Callable[[JobProgress], object], text: str) -> None:
+    def __init__(self, work: Callable[[Progress], object], text: str) -> None:
         super().__init__(name="job")
         self._work = work
         self.progress = JobProgress(text)
@@ -76,7 +77,7 @@ class Jobs(QObject):
 
     def start(
         self,
-        work: Callable[[JobProgress], Outcome],
+        work: Callable[[Progress], Outcome],
         on_done: Callable[[Outcome], object],
         text: str = "",
         on_failure: Callable[[BaseException], object] = failures.report,

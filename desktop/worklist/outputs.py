@@ -6,12 +6,12 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QDialog, QWidget
 
 from desktop.ui import failures, messages
-from desktop.ui.jobs import JobProgress
 from desktop.worklist import words
 from desktop.worklist.cells import PatientTexts, WorklistColumn, parts_of, titles
 from desktop.worklist.source import Source
 from engine.arrays import Integers
 from engine.models.card import CardTable
+from engine.progress import Progress
 from engine.sheets.write.export import export
 from engine.sheets.write.legend import population
 from engine.sheets.write.results import AddedColumn, results_table
@@ -43,7 +43,7 @@ class Outputs(QObject):
         triage += [("Demo", "These patients are made up.")] if workspace.demo else []
         inputs = [None if workspace.cohort is None else workspace.cohort.path]
 
-        def write(progress: JobProgress) -> Path:
+        def write(progress: Progress) -> Path:
             table = results_table(worklist.assessment, rows, added=added, triage=triage, progress=progress)
             export(table, path, inputs)
             return path

@@ -7,9 +7,10 @@ from PySide6.QtCore import QObject, Signal
 
 from desktop.shell.workspace import Workspace
 from desktop.ui import failures
-from desktop.ui.jobs import JobProgress, Jobs
+from desktop.ui.jobs import Jobs
 from desktop.worklist import words
 from engine.assessment.assessment import assess
+from engine.progress import Progress
 from engine.records.patients.follow_up import FollowUp
 from engine.variables.cohort import Rows
 from engine.variables.entries import visit_of
@@ -150,7 +151,7 @@ class Source(QObject):
             self.worklist = None
         self._made_from = made_from
 
-        def load(progress: JobProgress) -> Worklist:
+        def load(progress: Progress) -> Worklist:
             stored = records.worklist()
             progress()
             assessment = assess(stored.cohort, clinic, models, today, history=stored.history)

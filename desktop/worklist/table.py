@@ -1,11 +1,9 @@
 """The table of patients. It holds only an order of rows, so its cost is that of the rows on screen."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from PySide6.QtCore import (
-    QAbstractTableModel,
     QCoreApplication,
     QItemSelectionModel,
     QRectF,
@@ -15,19 +13,15 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from desktop.ui.tables import Index, PlainTable
+from desktop.ui.tables import Cell, Index, PlainTable
 from desktop.ui.theme import SPACE, Tone, Type, colours, font
-from desktop.ui.widgets import plain_tip
 from desktop.worklist.cells import PatientTexts, WorklistColumn, titles
 from desktop.worklist.words import group_labels
 from engine.arrays import Integers
 from engine.worklist.ranking import Order, Worklist
 
-Role = Qt.ItemDataRole
-
 _BLOCK = 64
 _BLOCKS_KEPT = 32
-_ROW_HEIGHT = 4 * SPACE
 _WIDEST = 28 * SPACE
 _ORDERS = {WorklistColumn.GROUP: Order.ATTENTION} | {
     WorklistColumn[each.name]: each for each in Order if each.name in WorklistColumn.__members__
@@ -35,19 +29,12 @@ _ORDERS = {WorklistColumn.GROUP: Order.ATTENTION} | {
 _HIGHEST_FIRST = (WorklistColumn.RISK, WorklistColumn.UNDIAGNOSED)
 
 
-class PatientRows(QAbstractTableModel):
-    def __init__(self, parent: "PatientTable") -> None:
-        super().__init__(parent)
-        self._table = parent
-        self.worklist: Worklist | None = None
-        self.rows: Integers = np.zeros(0, dtype=int)
-        self.parts: Sequence[WorklistColumn] = ()
-        self._blocks: dict[int, PatientTexts] = {}
+class PatientRows:
+    """The words of the rows, worked out a block at a time."""
 
-    def load(self, worklist: Worklist | None, rows: Integers, parts: Sequence[WorklistColumn]) -> None:
-        self.beginResetModel()
-        self.worklist, self.rows, self.parts, self._blocks = worklist, rows, parts, {}
-        self.endResetModel()
+    def __init__(self, worklist: Worklist | None, rows: Integers, parts: Sequence[WorklistColumn]) -> None:
+        self.worklist, self.rows, self.parts = worklist, rows, parts
+        self._blocks: dict[int, PatientTexts] = {}
 
     def line(self, place: int) -> tuple[PatientTexts, int]:
         """The block of lines that holds a place in the table, and its place in that block."""
@@ -65,26 +52,9 @@ class PatientRows(QAbstractTableModel):
         lines, within = self.line(place)
         return lines.text(within, part)
 
-    def rowCount(self, parent: Index | None = None) -> int:
-        return len(self.rows)
-
-    def columnCount(self, parent: Index | None = None) -> int:
-        return len(self.parts)
-
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role in (Role.DisplayRole, Role.AccessibleTextRole):
-            return self.text(index.row(), self.parts[index.column()])
-        if role == Role.ToolTipRole:
-            lines, within = self.line(index.row())
-            return plain_tip(lines.in_full(within, self.parts[index.column()]))
-        return None
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if self.worklist and orientation == Qt.Orientation.Horizontal and role == Role.DisplayRole:
-            # Qt's own arrow sits at the far edge, where it seems to belong to the next column.
-            part, arrow = self.parts[section], " ↓" if self._table.descending else " ↑"
-            return titles(self.worklist.assessment.horizon)[part] + arrow * (part is self._table.sorted_by)
-        return None
+    def cell(self, place: int, column: int) -> Cell:
+        (lines, within), part = self.line(place), self.parts[column]
+        return Cell(lines.text(within, part), tip=lines.in_full(within, part))
 
 
 class _CellPainter(QStyledItemDelegate):
@@ -131,15 +101,13 @@ class PatientTable(PlainTable):
 
     def __init__(self) -> None:
         super().__init__(QCoreApplication.translate("worklist", "Patients"))
-        self.patients = PatientRows(self)
+        self.patients = PatientRows(None, np.zeros(0, dtype=int), ())
         self.sorted_by, self.descending = WorklistColumn.GROUP, False
-        self.setModel(self.patients)
         self.setItemDelegate(_CellPainter(self))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
         header = self.horizontalHeader()
         # Sharing the table's selection, the header would ask every row whether its column is selected.
-        header.setSelectionModel(QItemSelectionModel(self.patients, header))
+        header.setSelectionModel(QItemSelectionModel(self.cells, header))
         header.sectionPressed.disconnect()
         header.sectionEntered.disconnect()
         header.sectionClicked.connect(lambda section: self.sort_by(self.patients.parts[section]))
@@ -159,7 +127,7 @@ class PatientTable(PlainTable):
         only_this_row = (
             QItemSelectionModel.SelectionFlag.ClearAndSelect | QItemSelectionModel.SelectionFlag.Rows
         )
-        self.selectionModel().setCurrentIndex(self.patients.index(place, 0), only_this_row)
+        self.selectionModel().setCurrentIndex(self.cells.index(place, 0), only_this_row)
 
     def selected_rows(self) -> Integers:
         """From the selection's ranges, since a list of 100,000 indexes takes seconds to build."""
@@ -170,7 +138,14 @@ class PatientTable(PlainTable):
 
     def show_rows(self, worklist: Worklist | None, rows: Integers, parts: Sequence[WorklistColumn]) -> None:
         before, had = self.patients.worklist, self.patients.parts
-        self.patients.load(worklist, rows, parts)
+        self.patients = PatientRows(worklist, rows, parts)
+        # Qt's own arrow sits at the far edge, where it seems to belong to the next column.
+        named, arrow = (
+            titles(worklist.assessment.horizon) if worklist else {},
+            " ↓" if self.descending else " ↑",
+        )
+        headings = [named.get(part, "") + arrow * (part is self.sorted_by) for part in parts]
+        self.cells.load(headings, len(rows), self.patients.cell)
         if worklist and worklist is not before:
             # The last column takes whatever is left. The others keep any width that the user has added.
             for position, width in enumerate(self._widths()[:-1]):
@@ -204,19 +179,16 @@ class PatientTable(PlainTable):
     def _widths(self) -> list[int]:
         worklist = self.patients.worklist
         assert worklist is not None
-        lines, named = PatientTexts(worklist, _specimens(worklist)), titles(worklist.assessment.horizon)
-        body, strong = QFontMetrics(font()), QFontMetrics(font(Type.STRONG))
-
-        def width(part: WorklistColumn) -> int:
-            if part is WorklistColumn.GROUP:
-                return max(map(strong.horizontalAdvance, group_labels().values())) + 4 * SPACE
-            texts = (
-                () if part is WorklistColumn.WHY else (lines.text(place, part) for place in range(len(lines)))
-            )
-            widest = max(map(body.horizontalAdvance, (f"{named[part]} ↓", *texts)))
-            return min(widest + 2 * SPACE, _WIDEST)
-
-        return [width(part) for part in self.patients.parts]
+        lines, parts = PatientTexts(worklist, _specimens(worklist)), self.patients.parts
+        texts = [
+            ["" if part is WorklistColumn.WHY else lines.text(place, part) for part in parts]
+            for place in range(len(lines))
+        ]
+        pill = (
+            max(map(QFontMetrics(font(Type.STRONG)).horizontalAdvance, group_labels().values())) + 4 * SPACE
+        )
+        widths = zip(parts, self.widths_for(texts, 3 * SPACE), strict=True)
+        return [pill if part is WorklistColumn.GROUP else min(width, _WIDEST) for part, width in widths]
 
 
 def _specimens(worklist: Worklist) -> Integers:

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QCheckBox
 from desktop.records.access.forms import FormDialog, NewLogin, PasswordForm, Work, password_field
 from desktop.records.access.setting_up import RecoveryCode
 from desktop.records.automatic_backups import AutomaticBackups
-from desktop.records.listing import TextTable
 from desktop.records.page import RecordsPage
 from desktop.records.waiting import wait_for
 from desktop.shell.workspace import Workspace
 from desktop.ui.messages import confirm
+from desktop.ui.tables import TextTable
 from desktop.ui.theme import Tone
 from desktop.ui.widgets import STRETCH, Button, Label, column, row
 from engine.records.vault.accounts import Account

@@ -9,14 +9,15 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from desktop.ui.choices import SettingRows
 from desktop.ui.failures import report
-from desktop.ui.jobs import JobProgress, Jobs, ShareBar
+from desktop.ui.jobs import Jobs, ShareBar
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Banner, Button, Label, column, row
 from engine.errors import GlycastError
+from engine.progress import Progress
 from engine.records.vault.accounts import LONGEST_NAME, SHORTEST_PASSWORD, checked
 from engine.records.vault.keys import Login
 
-Work = Callable[[JobProgress], Any]
+Work = Callable[[Progress], Any]
 
 
 def password_field() -> QLineEdit:

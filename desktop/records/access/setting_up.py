@@ -10,10 +10,10 @@ from desktop.records.access.forms import FormDialog, NewLogin, PasswordForm, Wor
 from desktop.records.access.signing_in import Restore, use_folder
 from desktop.shell.workspace import Workspace
 from desktop.ui.failures import reported
-from desktop.ui.jobs import JobProgress
 from desktop.ui.messages import folder_to_use
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Button, Card, ElidedLabel, Label, column, row
+from engine.progress import Progress
 from engine.records.vault.location import holds_records, inside, records_path
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class FirstAdministrator(PasswordForm):
     def work(self) -> Work:
         path, login = self._path, self.administrator.login()
 
-        def create(_progress: JobProgress) -> "Records":
+        def create(_progress: Progress) -> "Records":
             from engine.records.records import Records
 
             records, self.code = Records.create(path, login)

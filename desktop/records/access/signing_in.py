@@ -12,11 +12,11 @@ from desktop.records.words import backup_kinds, moment
 from desktop.shell.workspace import Workspace
 from desktop.ui.choices import DropDown
 from desktop.ui.failures import reported
-from desktop.ui.jobs import JobProgress
 from desktop.ui.messages import file_to_open, folder_to_use
 from desktop.ui.theme import SPACE, Tone
 from desktop.ui.widgets import STRETCH, Button, Card, Icon, column, row, scrolling
 from engine.errors import GlycastError
+from engine.progress import Progress
 from engine.records.vault.accounts import Account, accounts_at, accounts_of
 from engine.records.vault.archive import Archive
 from engine.records.vault.backups import backups_in
@@ -93,7 +93,7 @@ class SignIn(Credentials):
             self.offer_accounts(accounts_at(self._path))
         path, (login, administrator) = self._path, self.logins()
 
-        def open_records(progress: JobProgress) -> "Records":
+        def open_records(progress: Progress) -> "Records":
             from engine.records.records import Records
 
             if administrator:

@@ -1,7 +1,6 @@
 """Different ways across a threshold, found by dice-ml among the same actions and limits as suggestions."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,6 +9,7 @@ import numpy as np
 from engine.arrays import Flags, Floats
 from engine.assessment.plans.actions import ACTIONS, PlanScorer
 from engine.assessment.plans.suggestions import MOST_PLANS, effort_of, overlaps
+from engine.progress import Progress, unwatched
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +32,7 @@ class _Search:
     threshold: float
     under: bool
     deadline: float
-    keep_going: Callable[[], object]
+    progress: Progress
 
     @property
     def tick(self) -> Floats:
@@ -46,7 +46,7 @@ class _Search:
         )
 
     def crosses(self, ticks: Floats) -> Flags:
-        self.keep_going()
+        self.progress()
         figures = self.patient.take(np.zeros(len(ticks), dtype=np.intp)).figures(ticks * self.tick)
         # A figure counts as under 15 in 100 only when it also reads as under 15.
         across = figures < self.threshold - _HALF_IN_100 if self.under else figures >= self.threshold
@@ -65,15 +65,15 @@ def counterfactuals(
     *,
     under: bool,
     seconds: float = SECONDS,
-    keep_going: Callable[[], object] = lambda: None,
+    progress: Progress = unwatched,
 ) -> Floats:
     """Up to three plans, a row of amounts each, that bring one patient under a risk or tip them over it.
 
-    There are none if the patient is already there, or if none is found in time. `keep_going` may raise.
+    There are none if the patient is already there, or if none is found in time.
     """
     import dice_ml  # noqa: F401  Loading it takes seconds, which must not count against the search.
 
-    search = _Search(patient, threshold, under, time.monotonic() + seconds, keep_going)
+    search = _Search(patient, threshold, under, time.monotonic() + seconds, progress)
     nothing = np.zeros((1, len(ACTIONS)))
     if not search.most_ticks.any() or search.crosses(nothing)[0]:
         return nothing[:0]

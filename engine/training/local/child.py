@@ -22,7 +22,7 @@ def train_in_child(
     study: LocalSample,
     current: Model,
     method: TrainingMethod | None,
-    progress: Callable[[float | None, str], None],
+    progress: Callable[[float | None, str], object],
 ) -> Trained:
     """`progress` is called many times a second. If it raises, to cancel, the child is killed."""
     # A fork would copy the window's threads and Qt's state. Windows and frozen builds can only spawn.
@@ -54,7 +54,7 @@ def _send(pipe: Connection, message: object) -> None:
         pipe.send(message)
 
 
-def _listen(pipe: Connection, progress: Callable[[float | None, str], None]) -> Trained:
+def _listen(pipe: Connection, progress: Callable[[float | None, str], object]) -> Trained:
     while True:
         progress(None, "")
         try:

@@ -38,3 +38,8 @@ def test_every_icon_that_a_screen_names_can_be_drawn(qapp):
     names = set(re.findall(r'(?:\bicon=|\b[iI]con\(|EmptyState\(\s*)"([a-z-]+)"', source))
     assert "print" in names
     assert [name for name in names if not QSvgRenderer(str(RESOURCES / f"icons/{name}.svg")).isValid()] == []
+
+
+def test_no_alias_hides_a_label_from_lupdate():
+    sources = (path.read_text(encoding="utf-8") for path in (ROOT / "desktop").rglob("*.py"))
+    assert not any(re.search(r"\.(tr|translate)\b(?!\()", source) for source in sources)

@@ -43,5 +43,7 @@ def show(workspace, screen, settle, tmp_path):
 @pytest.fixture
 def cells(screen):
     """Reads a column of the table from the top."""
-    model = screen.patients.table.patients
-    return lambda part: [model.index(row, model.parts.index(part)).data() for row in range(model.rowCount())]
+    table, model = screen.patients.table, screen.patients.table.cells
+    return lambda part: [
+        model.index(row, table.patients.parts.index(part)).data() for row in range(model.rowCount())
+    ]

@@ -88,7 +88,7 @@ def test_a_header_sorts_and_enter_opens_the_patient_on_that_line(qtbot, workspac
 def test_markup_in_a_name_stays_text_in_its_tooltip(show):
     patients = show("edge_cases.csv")
     patients.filters.search.setText("bold")
-    assert "&lt;b&gt;Bold" in patients.table.patients.index(0, 1).data(Qt.ItemDataRole.ToolTipRole)
+    assert "&lt;b&gt;Bold" in patients.table.cells.index(0, 1).data(Qt.ItemDataRole.ToolTipRole)
 
 
 def test_room_to_test_one_person_picks_the_likeliest_of_the_untested(show, cells):

@@ -1,0 +1,41 @@
+"""How wide a table's columns are, on screen and on paper."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+_LONGEST_MEASURED = 5
+_SHORT_TITLE, _LONGEST_WORD = "A short title", "An unbroken word or id"
+
+
+def column_widths(
+    titles: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    measure: Callable[[str], float],
+    room: float | None = None,
+    empty: float = 0,
+) -> list[float]:
+    """What each column needs for one line, or its share of `room`. `empty` is a blank column's width.
+
+    Short columns get all that they need, and the long ones wrap within an equal share of the rest.
+    With no room at all, each gets the least that keeps its words whole.
+    """
+    needs, least = [], []
+    for position, title in enumerate(titles):
+        longest = sorted({row[position] for row in rows}, key=len)[-_LONGEST_MEASURED:]
+        widest = max(map(measure, longest), default=0) or empty
+        word = max((measure(word) for text in (title, *longest) for word in text.split()), default=0)
+        needs.append(
+            max(widest, min(measure(title), measure(_SHORT_TITLE)), *map(measure, title.split())) + 1
+        )
+        least.append(min(word, measure(_LONGEST_WORD)) + 1)
+    titled = np.maximum(needs, [max(map(measure, title.split("\n"))) + 1 for title in titles])
+    if room is None:
+        return [float(each) for each in titled]
+    caps = np.linspace(room, 0, 200)[:, None]
+    # From the most generous to the tightest: titles on one line, titles wrapped, then cells wrapped too.
+    options = np.vstack(
+        [np.maximum(np.minimum(titled, caps), needs), np.maximum(np.minimum(needs, caps), least)]
+    )
+    chosen = next((option for option in options if option.sum() <= room), options[-1])
+    return [float(each) for each in chosen * (room / chosen.sum() if room else 1)]
