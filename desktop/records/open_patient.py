@@ -11,6 +11,7 @@ from desktop.ui.messages import choose, confirm
 from desktop.ui.theme import Tone
 from desktop.ui.widgets import Banner, Button
 from engine.records.vault.audit_references import patient_reference
+from engine.text.languages import say
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 from engine.variables.entries import cohort_of, visit_of
@@ -92,7 +93,9 @@ class OpenPatient(QObject):
         except AnotherPatient as other:
             text = self.tr("It is stored for {}. If this is the same person, their details are updated.")
             title = self.tr("Is the id {} right?").format(id_in(visit))
-            if not confirm(parent, title, text.format(other.stored), self.tr("Same person"), danger=True):
+            if not confirm(
+                parent, title, text.format(say(other.stored.words)), self.tr("Same person"), danger=True
+            ):
                 return None
             saved = records.save(visit, assessor, corrects=corrects, same_person=True)
         self._logged_id = saved.patient_id

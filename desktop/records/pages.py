@@ -1,5 +1,6 @@
 """The records' pages in Settings, with the three small ones: imports, patient data and the audit log."""
 
+from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from desktop.records.access.accounts import AccountsPage
@@ -27,11 +28,14 @@ _MOST_EVENTS = 1000
 
 def settings_pages(workspace: Workspace, automatic_backups: AutomaticBackups) -> list[tuple[str, QWidget]]:
     return [
-        (workspace.tr("Accounts"), AccountsPage(workspace, automatic_backups)),
-        (workspace.tr("Backups"), BackupsPage(workspace, automatic_backups)),
-        (workspace.tr("Imports"), ImportsPage(workspace)),
-        (workspace.tr("Patient data"), PatientDataPage(workspace, automatic_backups)),
-        (workspace.tr("Audit log"), AuditPage(workspace)),
+        (QCoreApplication.translate("records", "Accounts"), AccountsPage(workspace, automatic_backups)),
+        (QCoreApplication.translate("records", "Backups"), BackupsPage(workspace, automatic_backups)),
+        (QCoreApplication.translate("records", "Imports"), ImportsPage(workspace)),
+        (
+            QCoreApplication.translate("records", "Patient data"),
+            PatientDataPage(workspace, automatic_backups),
+        ),
+        (QCoreApplication.translate("records", "Audit log"), AuditPage(workspace)),
     ]
 
 

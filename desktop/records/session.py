@@ -29,7 +29,7 @@ class Session(QObject):
     def __init__(self, workspace: Workspace, window: QWidget) -> None:
         super().__init__(window)
         self._workspace, self._window = workspace, window
-        self.draft = OpenPatient(workspace, self)
+        self.open_patient = OpenPatient(workspace, self)
         self.automatic_backups = AutomaticBackups(workspace, window)
         self.idle = IdleWatch(self, lambda: 60 * workspace.clinic.lock_after_minutes)
         self.idle.went_idle.connect(self._lock_when_free)
@@ -52,7 +52,7 @@ class Session(QObject):
         return [self._find, self._enter, self._lock, self._password, self._sign_out]
 
     def banner(self) -> QWidget:
-        return self.draft.banner
+        return self.open_patient.banner
 
     def settings_pages(self) -> list[tuple[str, QWidget]]:
         from desktop.records.pages import settings_pages
@@ -60,10 +60,12 @@ class Session(QObject):
         return settings_pages(self._workspace, self.automatic_backups)
 
     def recall(self, visit: Visit) -> "tuple[Cohort, History | None]":
-        return self.draft.recall(visit)
+        return self.open_patient.recall(visit)
 
     def save(self, visit: Visit) -> bool:
-        saved = self.draft.save(visit, self._window) if self.sign_in() and self._has_population() else None
+        saved = (
+            self.open_patient.save(visit, self._window) if self.sign_in() and self._has_population() else None
+        )
         if saved is not None:
             self.saved_visit = saved
             self._workspace.records_changed.emit()

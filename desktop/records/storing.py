@@ -12,6 +12,7 @@ from desktop.ui.widgets import STRETCH, Banner, Button, Label, column, row
 from engine.records.exports import conflict_table
 from engine.records.patients.imports import ImportReview
 from engine.records.vault.audit_references import count_of
+from engine.text.languages import say
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 
@@ -92,8 +93,8 @@ class StoreDialog(QDialog):
                 (
                     str(c.row + 1 if numbers is None else numbers[c.row]),
                     c.patient_id,
-                    str(c.in_sheet),
-                    str(c.known),
+                    say(c.in_sheet.words),
+                    say(c.known.words),
                 )
                 for c in self._conflicts
             ]

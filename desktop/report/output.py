@@ -57,10 +57,7 @@ def to_pdf(feed: Feed, sheet: PaperSheet, path: Path, title: str) -> Steps:
 
 
 def to_printer(feed: Feed, printer: "QPrinter") -> Steps:
-    refused = GlycastError(
-        f"The printer “{printer.printerName()}” did not take the pages. "
-        "Check that it is on and connected, or save a PDF."
-    )
+    refused = GlycastError("window.printer_refused", printer=printer.printerName())
     printer.setFullPage(True)
     painter = QPainter()
     if not painter.begin(printer):

@@ -36,12 +36,12 @@ CHECKS: dict[str, Check] = {
 
 def run(names: Sequence[str]) -> None:
     if unknown := [name for name in names if name not in CHECKS]:
-        raise GlycastError(f"There is no check called {unknown[0]}. The checks are: {', '.join(CHECKS)}.")
+        raise GlycastError("self_test.unknown_check", name=unknown[0], checks=", ".join(CHECKS))
     print(f"Glycast {VERSION}, on made-up patients", flush=True)
     with _scratch_home() as folder:
         failed = [name for name in CHECKS if (name in names or not names) and not _passes(name, folder)]
     if failed:
-        raise GlycastError(f"These checks failed: {', '.join(failed)}. Install Glycast again, or report it.")
+        raise GlycastError("self_test.failed", checks=", ".join(failed))
     print("No check failed.")
 
 

@@ -162,9 +162,7 @@ class ReportsPage(SettingsPage):
         )
         image = reader.read()
         if image.isNull():
-            raise GlycastError(
-                self.tr("{} cannot be read as a picture. Choose a PNG or JPEG.").format(path.name)
-            )
+            raise GlycastError("window.not_a_picture", file=path.name)
         buffer = QBuffer()
         buffer.open(QIODevice.OpenModeFlag.WriteOnly)
         QPixmap.fromImage(image).save(buffer, "PNG")

@@ -1,4 +1,4 @@
-"""Python's garbage is collected only between the window's events.
+"""Python's cycle collector runs only between the window's events.
 
 Left to itself, the collector runs at any allocation, on any thread. It may then free a Qt object on a job's
 thread, which can crash, or inside a Qt call that holds the lock which freeing needs, which hangs for good.

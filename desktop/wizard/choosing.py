@@ -85,7 +85,7 @@ class SourceStep(WizardPage):
 
         if records := self.work.workspace.records:
             self.jobs.start(
-                lambda _progress: StoredSource(records.followed()), take, self.tr("Reading the records")
+                lambda _progress: StoredSource(records.outcomes()), take, self.tr("Reading the records")
             )
 
     def _take(self, source: Source, said: str) -> None:

@@ -22,10 +22,7 @@ def try_out(saved: SavedModel) -> None:
     except Exception:  # A file from elsewhere can fail in any way, and each means the same to the user.
         is_sound = False
     if not is_sound:
-        raise GlycastError(
-            f"“{manifest.name}” does not give usable answers in this version of Glycast. "
-            "Update Glycast, or train the model again."
-        )
+        raise GlycastError("model_file.unusable", name=manifest.name)
 
 
 def _answers(model: Model) -> bool:

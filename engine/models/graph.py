@@ -27,7 +27,7 @@ class Graph:
         try:
             self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no narrower base
-            raise GlycastError("The model's graph cannot be run. Export the model again.") from error
+            raise GlycastError("model_file.graph_unrunnable") from error
         self.outputs = tuple(output.name for output in self._session.get_outputs())
 
     def run(self, output: str, matrix: Floats) -> Floats:

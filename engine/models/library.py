@@ -29,9 +29,7 @@ def active_models(clinic: Clinic) -> ActiveModels:
         return ActiveModels(clinic.population, {question: local(each) for question, each in chosen.items()})
     except GlycastError as error:
         # Answering from the bundled model instead would change every figure with nobody knowing.
-        raise GlycastError(
-            f"A local model that is in use cannot be read. {error} Or choose another on the Models screen."
-        ) from error
+        raise GlycastError("library.active_unreadable", cause=error.words) from error
 
 
 def choices() -> dict[Question, ModelChoice]:
@@ -41,9 +39,7 @@ def choices() -> dict[Question, ModelChoice]:
             msgspec.json.decode(path.read_bytes(), type=dict[Question, ModelChoice]) if path.exists() else {}
         )
     except (OSError, msgspec.DecodeError) as error:
-        raise GlycastError(
-            f"{path} cannot be read ({error}). Delete it, then choose again on the Models screen."
-        ) from error
+        raise GlycastError("library.choices_unreadable", path=str(path), cause=str(error)) from error
     return {question: kept.get(question, ModelChoice()) for question in Question}
 
 
@@ -81,12 +77,9 @@ def activate(question: Question, version: str) -> None:
     if version != DEFAULT:
         manifest = local(version).manifest
         if manifest.question is not question:
-            raise GlycastError(f"“{manifest.name}” answers another question.")
+            raise GlycastError("library.other_question", name=manifest.name)
         if manifest.prediabetes_only:
-            raise GlycastError(
-                f"“{manifest.name}” learned only from people with prediabetes, so it cannot answer for "
-                "everyone. Train a model by another method to use it here."
-            )
+            raise GlycastError("library.prediabetes_only", name=manifest.name)
     chosen = choices()
     if chosen[question].active != version:
         _record(chosen | {question: ModelChoice(version, chosen[question].active)})
@@ -95,12 +88,12 @@ def activate(question: Question, version: str) -> None:
 def delete(version: str) -> None:
     chosen = choices()
     if any(choice.active == version for choice in chosen.values()):
-        raise GlycastError("This model is in use. Choose another for its question first.")
+        raise GlycastError("library.in_use")
     _record({q: ModelChoice(each.active) if each.previous == version else each for q, each in chosen.items()})
     try:
         _file_of(version).unlink(missing_ok=True)
     except OSError as error:
-        raise GlycastError(f"The model could not be deleted ({error.strerror}).") from error
+        raise GlycastError("library.not_deleted", cause=str(error.strerror)) from error
 
 
 def _record(chosen: dict[Question, ModelChoice]) -> None:

@@ -15,6 +15,7 @@ import msgspec
 from engine.errors import GlycastError
 from engine.files import replacing
 from engine.models.manifest import FORMAT, Manifest
+from engine.text.messages import Value, message
 
 SUFFIX = ".glycast"
 MANIFEST = "manifest.json"
@@ -78,32 +79,31 @@ class SavedModel:
 
 def read_model(source: Path | bytes) -> SavedModel:
     """Read and check a model's folder, its file, or that file's bytes. Nothing is unpacked to disk."""
-    called = source.name if isinstance(source, Path) else "This"
+    called = source.name if isinstance(source, Path) else message("model_file.unnamed")
     try:
-        contents = _read_contents(source)
+        contents = _read_contents(source, called)
         described = contents.pop(MANIFEST)
         if msgspec.json.decode(described, type=_ManifestHeader).format > FORMAT:
-            raise GlycastError(f"{called} was saved by a newer Glycast. Update Glycast to use it.")
+            raise GlycastError("model_file.too_new", file=called)
         manifest = msgspec.json.decode(described, type=Manifest)
         checksum = contents.pop(f"{MANIFEST}.sha256").decode()
         if checksum != hashlib.sha256(described).hexdigest() or _checksums(contents) != manifest.checksums:
-            raise ValueError("its checksums do not match")
+            raise GlycastError("model_file.damaged", file=called, cause=message("model_file.checksums"))
     except OSError as error:
-        raise GlycastError(f"{called} cannot be opened ({error.strerror}). Check its name.") from error
+        raise GlycastError("model_file.unopenable", file=called, cause=str(error.strerror)) from error
     except (KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, msgspec.DecodeError) as error:
-        raise GlycastError(
-            f"{called} is damaged, or is not a Glycast model ({error}). Export it again where it was made."
-        ) from error
+        raise GlycastError("model_file.damaged", file=called, cause=str(error)) from error
     return SavedModel(manifest, contents)
 
 
-def _read_contents(source: Path | bytes) -> dict[str, bytes]:
+def _read_contents(source: Path | bytes, called: Value) -> dict[str, bytes]:
     names = (MANIFEST, f"{MANIFEST}.sha256", SCORE_GRAPH, REFITS_GRAPH, ARRAYS)
     if isinstance(source, Path) and source.is_dir():
         return {name: (source / name).read_bytes() for name in names if (source / name).exists()}
     with zipfile.ZipFile(source if isinstance(source, Path) else BytesIO(source)) as archive:
         if sum(member.file_size for member in archive.infolist()) > LARGEST_BYTES:
-            raise ValueError(f"it unpacks to more than {LARGEST_BYTES // 10**6} MB")
+            cause = message("model_file.too_large", megabytes=LARGEST_BYTES // 10**6)
+            raise GlycastError("model_file.damaged", file=called, cause=cause)
         return {name: archive.read(name) for name in names if name in archive.namelist()}
 
 

@@ -9,6 +9,8 @@ from engine.records.patients.visits import PatientRecord, SavedAssessment
 from engine.records.vault.audit import Event
 from engine.records.vault.store import local_time
 from engine.sheets.write.table import ColumnHeading, ExportTable
+from engine.text.languages import say
+from engine.text.messages import Message, message
 from engine.variables.cohort import Cohort
 from engine.variables.entries import visit_of
 
@@ -20,7 +22,7 @@ def patient_table(record: PatientRecord) -> ExportTable:
     visits = [_result(each) | _entries(record.versions, row) for row, each in enumerate(record.assessments)]
     follow_ups = [
         {
-            "record": "follow-up",
+            "record": say(message("records_export.follow_up")),
             "saved_at": f"{local_time(closing.at):{_TIME}}",
             "saved_by": closing.who,
             "patient_id": record.patient_id,
@@ -28,24 +30,26 @@ def patient_table(record: PatientRecord) -> ExportTable:
         }
         for closing in record.closings
     ]
-    return _table("Patient record", [*visits, *follow_ups])
+    return _table(message("records_export.patient"), [*visits, *follow_ups])
 
 
 def audit_table(events: Sequence[Event]) -> ExportTable:
     rows = [(f"{event.at:{_TIME}}", event.who, event.action, event.subject) for event in events]
     headings = ("when", "who", "action", "subject")
-    return _table("Audit log", [dict(zip(headings, row, strict=True)) for row in rows], headings)
+    return _table(
+        message("records_export.audit"), [dict(zip(headings, row, strict=True)) for row in rows], headings
+    )
 
 
 def conflict_table(sheet: Cohort, conflicts: Sequence[Conflict]) -> ExportTable:
     """It can be imported again once the ids are put right."""
-    rows = [{"id_belongs_to": str(each.known)} | _entries(sheet, each.row) for each in conflicts]
-    return _table("Rows not stored", rows)
+    rows = [{"id_belongs_to": say(each.known.words)} | _entries(sheet, each.row) for each in conflicts]
+    return _table(message("records_export.conflicts"), rows)
 
 
 def _result(saved: SavedAssessment) -> dict[str, str]:
     found = {
-        "record": "visit, since corrected" if saved.replaced else "visit",
+        "record": say(message("records_export.corrected" if saved.replaced else "records_export.visit")),
         "saved_at": f"{saved.at:{_TIME}}",
         "saved_by": saved.who,
         "visit_date": str(saved.day),
@@ -53,7 +57,9 @@ def _result(saved: SavedAssessment) -> dict[str, str]:
     }
     if saved.risk is None:
         return found
-    figures = " to ".join(f"{risk:.5f}" for risk in saved.range or (saved.risk,))
+    figures = f"{saved.risk:.5f}"
+    if saved.range:
+        figures = say(message("records_export.range", low=saved.range[0], high=saved.range[1]))
     return found | {f"risk_{saved.basis.horizon}y": figures, "model": saved.model}
 
 
@@ -64,9 +70,9 @@ def _entries(cohort: Cohort, row: int) -> dict[str, str]:
     }
 
 
-def _table(title: str, rows: Sequence[Mapping[str, str]], first: Sequence[str] = ()) -> ExportTable:
+def _table(title: Message, rows: Sequence[Mapping[str, str]], first: Sequence[str] = ()) -> ExportTable:
     names = dict.fromkeys([*first, *(name for row in rows for name in row)])
     columns = [np.array([row.get(name, "") for row in rows], dtype=object) for name in names]
     widths = (min(max(map(len, column), default=0) + 2, 60) for column in columns)
     headings = [ColumnHeading(name, width=width) for name, width in zip(names, widths, strict=True)]
-    return ExportTable(title, headings, len(rows), [columns])
+    return ExportTable(say(title), headings, len(rows), [columns])

@@ -157,7 +157,7 @@ class Records:
     def patient(self, patient_id: str) -> PatientRecord:
         if record := self.find(patient_id):
             return record
-        raise GlycastError("That patient is no longer stored.")
+        raise GlycastError("records.patient_gone")
 
     def latest_visit(self, patient_id: str) -> Visit:
         record = self.patient(patient_id)
@@ -185,7 +185,7 @@ class Records:
             shown = visit_of(index.read_standings(sql, patient_id).cohort, 0)
         changed = {name for name in {*shown, *edited} if shown.get(name) != edited.get(name)}
         if "patient_id" in changed:
-            raise GlycastError("A stored patient's id cannot be changed. Save the visit under the other id.")
+            raise GlycastError("records.id_changed")
         own = record.visit(record.latest)
         visit = {name: entry for name, entry in own.items() if name not in changed}
         visit |= {name: edited[name] for name in changed if name in edited}
@@ -213,7 +213,7 @@ class Records:
             timeline = Timeline.read(sql, terms, set(patient_ids))
             resolved: dict[str, list[DatedResult]] = {patient_id: [] for patient_id in timeline.patient_ids}
             if len(resolved) < len(set(patient_ids)):
-                raise GlycastError("A follow-up can be closed only for a patient who is stored.")
+                raise GlycastError("records.follow_up_unstored")
             for row, result in in_diabetes_range(timeline) if outcome.resolves else ():
                 resolved[timeline.patient_ids[row]].append(result)
             for patient_id, results in resolved.items():
@@ -242,7 +242,7 @@ class Records:
         """Every visit as it was entered, by patient and date."""
         return self._everything().entries
 
-    def followed(self) -> StoredOutcomes:
+    def outcomes(self) -> StoredOutcomes:
         return StoredOutcomes.of(self._everything())
 
     def _everything(self) -> Timeline:

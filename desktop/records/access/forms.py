@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QCoreApplication, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
@@ -93,20 +93,21 @@ class NewLogin:
     """The rows in which someone chooses a password, and unless it is given, a name."""
 
     def __init__(self, form: PasswordForm, name: str = "") -> None:
-        self._form = form
         self.name = QLineEdit(name, form, maxLength=LONGEST_NAME, readOnly=bool(name))
         self.password, self.again = password_field(), password_field()
-        self.password.setPlaceholderText(form.tr("At least {} characters").format(SHORTEST_PASSWORD))
+        self.password.setPlaceholderText(
+            QCoreApplication.translate("NewLogin", "At least {} characters").format(SHORTEST_PASSWORD)
+        )
         self.name.setVisible(not name)
         if not name:
-            form.rows.add(form.tr("Name"), self.name)
-        form.rows.add(form.tr("New password"), self.password)
-        form.rows.add(form.tr("Password again"), self.again)
+            form.rows.add(QCoreApplication.translate("NewLogin", "Name"), self.name)
+        form.rows.add(QCoreApplication.translate("NewLogin", "New password"), self.password)
+        form.rows.add(QCoreApplication.translate("NewLogin", "Password again"), self.again)
 
     def login(self) -> Login:
         login = checked(Login(self.name.text(), self.password.text()))
         if self.again.text() != login.password:
-            raise GlycastError(self._form.tr("The two passwords differ. Type them again."))
+            raise GlycastError("window.passwords_differ")
         return login
 
 

@@ -128,7 +128,7 @@ class SignIn(Credentials):
         if chosen := folder_to_use(self, self.tr("Choose the folder that holds the records")):
             with reported(self, self.tr("The folder was not changed")):
                 if not holds_records(inside(chosen)):
-                    raise GlycastError(self.tr("{} holds no Glycast records.").format(chosen))
+                    raise GlycastError("window.no_records", path=str(chosen))
                 use_folder(self._workspace, inside(chosen))
                 self._read_accounts()
 
@@ -210,7 +210,7 @@ class Restore(Credentials):
 
         archive, records = self._archive, self._workspace.records
         if archive is None:
-            raise GlycastError(self.tr("Choose the backup first."))
+            raise GlycastError("window.no_backup_chosen")
         login, administrator = self.logins()
         if records:
             return lambda progress: restore_over(records.store, archive, login, progress)

@@ -19,7 +19,7 @@ def erase(store: Store, patient_id: str, progress: Progress) -> None:
     def delete(sql: Sql) -> None:
         record = PatientRecord.read(sql, patient_id)
         if record is None:
-            raise GlycastError("That patient is no longer stored.")
+            raise GlycastError("records.patient_gone")
         for table in ("visits", "follow_ups", "patients"):
             sql.execute(f"DELETE FROM {table} WHERE patient_id = ?", (patient_id,))
         _scrub(sql, patient_id, {comparable(name) for name in record.versions.text("name")} - {""})

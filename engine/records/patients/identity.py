@@ -11,6 +11,7 @@ from engine.errors import GlycastError
 from engine.records.patients.timeline import AMONG, listed
 from engine.records.vault.database import Sql
 from engine.records.vault.keys import CODE_ALPHABET
+from engine.text.messages import Message, message, passage, verbatim
 from engine.variables.cohort import Cohort
 from engine.variables.days import day_of
 
@@ -42,13 +43,15 @@ class Identity:
     def completed_by(self, other: "Identity") -> "Identity":
         return Identity(self.name or other.name, self.birth_date or other.birth_date)
 
-    def __str__(self) -> str:
-        return ", ".join(filter(None, (self.name, f"born {self.birth_date}" if self.birth_date else "")))
+    @property
+    def words(self) -> Message:
+        born = [message("records.born", date=str(self.birth_date))] if self.birth_date else []
+        return passage([verbatim(self.name), *born] if self.name else born, ", ")
 
 
 class AnotherPatient(GlycastError):
     def __init__(self, patient_id: str, stored: Identity) -> None:
-        super().__init__(f"The id {patient_id} belongs to {stored}. Check the id, name and date of birth.")
+        super().__init__("records.another_patient", id=patient_id, owner=stored.words)
         self.stored = stored
 
 

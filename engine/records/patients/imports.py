@@ -108,7 +108,7 @@ class Imports:
         with self._store.changing() as sql:
             found = sql.execute("SELECT source FROM imports WHERE number = ?", (number,)).fetchone()
             if not found:
-                raise GlycastError("That import has been undone already.")
+                raise GlycastError("records.import_undone")
             sql.execute("DELETE FROM repeats WHERE import = ?", (number,))
             sql.execute(
                 "UPDATE visits SET import = (SELECT min(import) FROM repeats WHERE visit = visits.number) "
@@ -159,10 +159,7 @@ class _SheetVisits:
 
     def __init__(self, sql: Sql, cohort: Cohort) -> None:
         if "visit_date" in cohort.unsettled:
-            raise GlycastError(
-                "The sheet's dates can be read with the day or the month first, so its visits cannot be "
-                "put in order. Import it again, and say which comes first."
-            )
+            raise GlycastError("records.dates_unsettled")
         self.terms = Terms(sql)
         self._lacks_id = unidentified(cohort).tolist()
         self._cohort = cohort = self._with_ids(cohort)

@@ -187,7 +187,7 @@ def save_visit(
     entries = cohort_of([visit], [*terms.own_variables.values(), *assessor.models.extra_variables])
     patient_id = str(entries.text("patient_id")[0])
     if not patient_id:
-        raise GlycastError(f"{visit['patient_id'].text} cannot be an id. Type another, or leave it blank.")
+        raise GlycastError("records.not_an_id", id=visit["patient_id"].text)
     stored = stored_identities(sql, {patient_id}).get(patient_id)
     if stored and not same_person and stored.contradicts(identities_of(entries)[0]):
         raise AnotherPatient(patient_id, stored)
@@ -198,7 +198,7 @@ def save_visit(
             (patient_id, origin.corrects),
         )
         if not replaced.rowcount:
-            raise GlycastError("The visit to be corrected is no longer stored. Save this as a new visit.")
+            raise GlycastError("records.corrected_visit_gone")
     (number,) = add_visits(sql, terms, entries, assessor, origin)
     return Saved(int(number), visit)
 
@@ -211,7 +211,7 @@ def saved_report(sql: Sql, number: int) -> PatientAssessment:
         (number,),
     ).fetchone()
     if row is None:
-        raise GlycastError("That visit is no longer stored.")
+        raise GlycastError("records.visit_gone")
     report, basis, *stored = row
     if report is not None:
         return msgspec.json.decode(report, type=PatientAssessment)

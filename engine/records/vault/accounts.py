@@ -37,13 +37,11 @@ def checked(login: Login) -> Login:
     """A new name and password, or the reason that they will not do."""
     name = " ".join(login.name.split())
     if not 0 < len(name) <= LONGEST_NAME:
-        raise GlycastError(f"Type a name of up to {LONGEST_NAME} characters.")
+        raise GlycastError("account.name_length", most=LONGEST_NAME)
     if len(login.password) < SHORTEST_PASSWORD:
-        raise GlycastError(
-            f"A password needs at least {SHORTEST_PASSWORD} characters. A few unrelated words work well."
-        )
+        raise GlycastError("account.password_short", least=SHORTEST_PASSWORD)
     if login.password.casefold() == name.casefold() or len(set(login.password)) < 4:
-        raise GlycastError("That password is too easy to guess. A few unrelated words work well.")
+        raise GlycastError("account.password_easy")
     return Login(name, login.password)
 
 
@@ -65,7 +63,7 @@ class Accounts:
         login = checked(login)
         with self._store.whole:
             if self._store.ring.find(login.name):
-                raise GlycastError(f"There is already an account named {login.name}. Choose another name.")
+                raise GlycastError("account.name_taken", name=login.name)
             self._enrol(login, _role(administrator), f"account {login.name}: added as {_role(administrator)}")
 
     def change_password(self, old: str, new: str) -> None:
@@ -111,13 +109,13 @@ class Accounts:
     def _slot(self, name: str) -> Slot:
         if slot := self._store.ring.find(name):
             return slot
-        raise GlycastError(f"There is no account named {name}.")
+        raise GlycastError("account.unknown", name=name)
 
     def _other_than_own(self, name: str) -> Slot:
         # This also keeps the last administrator.
         slot = self._slot(name)
         if slot.name in (self._store.user, RECOVERY):
-            raise GlycastError("Another administrator must do that to your own account.")
+            raise GlycastError("account.own")
         return slot
 
     def _enrol(self, login: Login, role: Role, subject: str) -> None:

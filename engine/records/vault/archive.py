@@ -69,7 +69,7 @@ class Archive:
         try:
             file = self.path.open("rb")
         except OSError as error:
-            raise GlycastError(f"{self.path} cannot be opened ({error.strerror}).") from error
+            raise GlycastError("backup.unopenable", path=str(self.path), cause=str(error.strerror)) from error
         try:
             with file, zipfile.ZipFile(file) as archive:
                 yield archive
@@ -81,6 +81,4 @@ class Archive:
             return member.read(_LARGEST_SMALL_MEMBER)
 
     def _damaged(self) -> GlycastError:
-        return GlycastError(
-            f"{self.path.name} is damaged, or is not a Glycast backup. Nothing was changed. Try another one."
-        )
+        return GlycastError("backup.damaged", file=self.path.name)

@@ -130,7 +130,7 @@ class Backups:
 
     def _check_outside(self, path: Path) -> None:
         if path.resolve().is_relative_to(self._store.folder.path.resolve()):
-            raise GlycastError("Choose a place outside the records' own folder, best on another drive.")
+            raise GlycastError("backup.inside_records")
 
     def _write(self, path: Path, clinic: Clinic, progress: Progress) -> None:
         store = self._store
@@ -141,7 +141,7 @@ class Backups:
 
     def _copy(self, path: Path, folder: Path) -> None:
         if not folder.is_dir():
-            raise GlycastError(f"The backup was not copied to {folder}, which cannot be found. Connect it.")
+            raise GlycastError("backup.second_folder_missing", path=str(folder))
         with replacing(folder / path.name) as partial:
             shutil.copyfile(path, partial)
         own = [backup for backup in backups_in(folder) if backup.store == self._store.ring.store]

@@ -28,11 +28,11 @@ _SETTINGS = """
 """
 # SQLite's own words, since the driver gives no error codes.
 _CAUSES = {
-    "disk is full": "The disk that holds {} is full. Free some space",
-    "readonly": "The folder {} is read-only. Ask for permission to write there",
-    "unable to open": "The folder {} is missing or read-only. Connect it, or ask for access",
-    "disk I/O": "The disk that holds {} is full, failing or disconnected. Check it",
-    "is locked": "Another program is using the files in {}. Close it",
+    "disk is full": "records_folder.disk_full",
+    "readonly": "records_folder.database_read_only",
+    "unable to open": "records_folder.unreachable",
+    "disk I/O": "records_folder.disk_failing",
+    "is locked": "records_folder.locked",
 }
 _SIGNS_OF_DAMAGE = ("not a database", "malformed", "SQL logic error")
 
@@ -152,7 +152,7 @@ class Database:
     ) -> Iterator[Any]:
         with self._pool:
             if self._closed:
-                raise GlycastError("The records are closed. Sign in again.")
+                raise GlycastError("records.closed")
             self._in_use += 1
             connection = self._idle.pop() if reuse and self._idle else None
         interruptions: list[BaseException] = []
@@ -189,7 +189,7 @@ class Database:
 
     def _connect(self) -> Any:
         if not self.path.is_file():
-            raise Damaged(f"The database {self.path} is missing.")
+            raise Damaged("damaged.database_missing", path=str(self.path))
         connection = sqlcipher3.connect(
             self.path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
         )
@@ -204,14 +204,14 @@ class Database:
         return connection
 
     def _damaged(self) -> Damaged:
-        return Damaged("The database is damaged.")
+        return Damaged("damaged.database")
 
     def _explained(self, error: Exception, folder: Path) -> Exception:
         if any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
             return self._damaged()
         for sign, cause in _CAUSES.items():
             if sign in str(error):
-                return GlycastError(f"{cause.format(folder)}, and try again. Nothing was changed.")
+                return GlycastError(cause, path=str(folder))
         return error
 
 

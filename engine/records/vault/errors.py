@@ -10,12 +10,7 @@ class WrongPassword(GlycastError):
 class Damaged(GlycastError):
     """A file of the records is missing or unreadable, so the remedy is a backup."""
 
-    def __init__(self, what: str) -> None:
-        super().__init__(f"{what} Nothing was changed. Restore the records from a backup.")
-
 
 class TooNew(GlycastError):
     def __init__(self) -> None:
-        super().__init__(
-            "These records are from a newer Glycast, and were left untouched. Update Glycast to use them."
-        )
+        super().__init__("records.too_new")

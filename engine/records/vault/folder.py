@@ -20,11 +20,9 @@ _LOGS = (f"{DATABASE}-wal", f"{DATABASE}-shm")
 def read_keys(path: Path) -> KeyFile:
     with disk_errors(path):
         if not path.is_dir():
-            raise Damaged(
-                f"The folder {path} cannot be found. If it is on another drive, connect that first."
-            )
+            raise Damaged("damaged.folder_missing", path=str(path))
         if not (path / KEY_FILE).exists():
-            raise Damaged(f"The key file {path / KEY_FILE} is missing.")
+            raise Damaged("damaged.key_file_missing", path=str(path / KEY_FILE))
         return KeyFile.read((path / KEY_FILE).read_bytes())
 
 
@@ -34,8 +32,7 @@ def disk_errors(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise GlycastError(
-            f"The folder {folder} cannot be used ({error.strerror or error}). "
-            "Check that it is connected, has room and may be written to."
+            "records_folder.unusable", path=str(folder), cause=error.strerror or str(error)
         ) from error
 
 
@@ -48,7 +45,7 @@ class Folder:
             path.mkdir(parents=True, exist_ok=True)
             # SQLite would quietly open a read-only file, and take no lock on it.
             if not all(os.access(each, os.W_OK) for each in (path, *path.glob(f"{DATABASE}*"))):
-                raise GlycastError(f"The folder {path} is read-only. Ask for permission to write there.")
+                raise GlycastError("records_folder.read_only", path=str(path))
         self._lock = self._locked()
 
     def _locked(self) -> sqlcipher3.Connection:
@@ -57,12 +54,8 @@ class Folder:
             lock = sqlcipher3.connect(self.path / _LOCK, timeout=0, check_same_thread=False)
             lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE;")
         except sqlcipher3.DatabaseError as error:
-            raise GlycastError(
-                "These records are open in another Glycast window, or on another computer. "
-                "Use that one, or sign out there first."
-                if "locked" in str(error)
-                else f"The folder {self.path} cannot be written to. Check its permissions and its free space."
-            ) from None
+            cause = "records_folder.open_elsewhere" if "locked" in str(error) else "records_folder.unwritable"
+            raise GlycastError(cause, path=str(self.path)) from None
         return lock
 
     def release(self) -> None:

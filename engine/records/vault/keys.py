@@ -105,11 +105,8 @@ class Slot(msgspec.Struct, frozen=True):
             )
             keys = SealedBox(PrivateKey(private)).decrypt(self.sealed_secret)
         except CryptoError:
-            raise WrongPassword(
-                "That is not the recovery code. Check it against the newest printed page."
-                if self.name == RECOVERY
-                else "That password is wrong. Check Caps Lock, or ask an administrator to set a new one."
-            ) from None
+            cause = "account.wrong_code" if self.name == RECOVERY else "account.wrong_password"
+            raise WrongPassword(cause) from None
         return Secret(keys[:_KEY_BYTES], keys[_KEY_BYTES:])
 
 
@@ -166,7 +163,7 @@ class KeyFile(msgspec.Struct, frozen=True):
                 return file
         except (msgspec.DecodeError, UnicodeDecodeError):
             pass
-        raise Damaged("The key file is damaged.")
+        raise Damaged("damaged.key_file")
 
     @property
     def ring(self) -> Keyring:
@@ -175,10 +172,10 @@ class KeyFile(msgspec.Struct, frozen=True):
     def unlock(self, login: Login) -> tuple[Slot, Secret]:
         slot = self.ring.find(login.name)
         if slot is None:
-            raise WrongPassword(f"There is no account named {login.name}. Ask an administrator for one.")
+            raise WrongPassword("account.unknown_at_sign_in", name=login.name)
         secret = slot.unlock(login.password)
         if not hmac.compare_digest(secret.signature(bytes(self.keys)).encode(), self.signature.encode()):
-            raise Damaged("The key file was altered outside Glycast.")
+            raise Damaged("damaged.key_file_altered")
         return slot, secret
 
 

@@ -92,7 +92,7 @@ def move(store: Store, path: Path, remember: Callable[[], object], progress: Pro
     """`remember` saves the new place. Until it has, the old folder is whole; from then on the new one is."""
     store.require_administrator()
     if path.resolve().is_relative_to(store.folder.path.resolve()):
-        raise GlycastError("The records are in that folder already. Choose another.")
+        raise GlycastError("records_folder.same")
     with store.whole, store.database.paused():
         old, new, ring = store.folder, empty_folder(path), store.ring.succeeded(store.secret)
         try:

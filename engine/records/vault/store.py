@@ -49,7 +49,7 @@ class Store:
         with ExitStack() as on_failure:
             on_failure.callback(store.close)
             if read_keys(path) != keys:
-                raise GlycastError("The accounts were changed a moment ago. Sign in again.")
+                raise GlycastError("account.just_changed")
             store.folder.settle(store.ring)
             store.database.check(progress)
             store.database.upgrade()
@@ -73,7 +73,7 @@ class Store:
 
     def require_administrator(self) -> None:
         if not self.may_administer:
-            raise GlycastError("Only an administrator can do that. Ask one to sign in.")
+            raise GlycastError("account.administrators_only")
 
     def note(self, sql: Sql, action: str, subject: str) -> None:
         """Add to the audit log, in the transaction of the thing itself."""
@@ -132,7 +132,7 @@ def empty_folder(path: Path) -> Folder:
     folder = Folder(path)
     if holds_records(path):
         folder.release()
-        raise GlycastError(f"{path} already holds patient records. Choose another folder.")
+        raise GlycastError("records_folder.occupied", path=str(path))
     return folder
 
 

@@ -205,7 +205,7 @@ def test_a_returning_patient_is_found_seen_again_and_charted(signed_in, user, wi
     user.at(FindDialog, find).does(window.session.find_patient)
     assert workspace.visit["family_history"].text == "yes"
     assert "weight" not in workspace.visit
-    assert "Fasting glucose 6.2 mmol/L (2026-06-01)" in window.session.draft.banner.label.text()
+    assert "Fasting glucose 6.2 mmol/L (2026-06-01)" in window.session.open_patient.banner.label.text()
     assert workspace.patient.next_test_due == date(2027, 6, 1)
 
     user.types(weight="87")
@@ -272,7 +272,7 @@ def test_a_sheet_that_is_not_stored_still_meets_its_patients_history(signed_in, 
 def test_someone_elses_id_lends_no_history_and_is_questioned(signed_in, user, window, workspace, dialogs):
     user.types(name="Made-up Other", patient_id="1", age="30", sex="m", bmi="22")
     assert "fasting_glucose" not in workspace.patient.values
-    assert NAME in window.session.draft.banner.label.text()
+    assert NAME in window.session.open_patient.banner.label.text()
     assert user.history() is None or not user.history().isVisible()
     assert not window.filing.save()
     assert (len(signed_in.visits()), NAME in dialogs.shown[-1]) == (1, True)
@@ -319,7 +319,7 @@ def test_signing_out_asks_about_edits_then_leaves_no_patient_and_a_backup(
     dialogs.answers.append("Save")
     window.session.sign_out()
     assert (workspace.records, workspace.visit, len(signed_in.backups.all())) == (None, {}, 2)
-    assert not window.session.draft.banner.isVisible()
+    assert not window.session.open_patient.banner.isVisible()
 
 
 def test_an_import_raises_conflicts_and_can_be_undone(signed_in, user, window, dialogs, tmp_path):

@@ -327,13 +327,13 @@ def test_stored_visits_give_the_wizard_a_baseline_and_an_outcome(records, assess
     )
     records.imports.store(rows, assessor)
     records.follow_up(["set aside"], FollowUp.NOT_CONFIRMED)
-    followed = records.followed()
-    np.testing.assert_array_equal(followed.target, [1, 0, np.nan, np.nan, 0, 1])
-    np.testing.assert_allclose(followed.years, [3, 2, np.nan, np.nan, 1, 4], atol=0.01)
-    np.testing.assert_allclose(followed.healthy_at, [2, 0, 0, 0, 0, 0], atol=0.01)
-    assert followed.at_baseline.tolist() == [False, False, False, True, False, False]
-    assert followed.cohort.values("fasting_glucose")[0] == 5.8
-    assert not {"name", "patient_id"} & set(followed.cohort.columns)
+    outcomes = records.outcomes()
+    np.testing.assert_array_equal(outcomes.target, [1, 0, np.nan, np.nan, 0, 1])
+    np.testing.assert_allclose(outcomes.years, [3, 2, np.nan, np.nan, 1, 4], atol=0.01)
+    np.testing.assert_allclose(outcomes.healthy_at, [2, 0, 0, 0, 0, 0], atol=0.01)
+    assert outcomes.at_baseline.tolist() == [False, False, False, True, False, False]
+    assert outcomes.cohort.values("fasting_glucose")[0] == 5.8
+    assert not {"name", "patient_id"} & set(outcomes.cohort.columns)
 
 
 @pytest.mark.parametrize("limit", ["<3.0", "＜3.0", "less than 3", "3.0未満"])
