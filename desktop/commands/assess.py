@@ -8,10 +8,10 @@ from desktop.commands.inputs import CommandInput
 from desktop.commands.messages import tell
 from engine.assessment.assessment import assess
 from engine.assessment.codes import Status
-from engine.records.vault.audit_references import count_of
 from engine.sheets.write.export import check_destination, export
 from engine.sheets.write.legend import population
 from engine.sheets.write.results import results_table
+from engine.text.messages import message
 
 
 def run(job: CommandInput, output: Path) -> None:
@@ -23,5 +23,5 @@ def run(job: CommandInput, output: Path) -> None:
 
     counts = np.bincount(assessment.statuses, minlength=len(Status))
     statuses = ", ".join(f"{count:,} {status}" for status, count in zip(Status, counts, strict=True) if count)
-    tell(f"Population: {population(assessment)}")
-    tell(f"Wrote {count_of(len(cohort), 'row')} to {output}: {statuses}.")
+    tell(message("command.population", population=population(assessment)))
+    tell(message("command.wrote_rows", count=len(cohort), path=str(output), statuses=statuses))

@@ -53,10 +53,7 @@ class CommandInput:
         """The file's patients, once it is sure that the models can answer for them all."""
         future = self.models[Question.FUTURE]
         if future.manifest.prediabetes_only:
-            raise GlycastError(
-                f"“{future.manifest.name}” learned only from people with prediabetes, so it cannot "
-                "answer for everyone. Leave out that --model."
-            )
+            raise GlycastError("command.prediabetes_only", name=future.manifest.name)
         # This refuses a missing population now, and not after a long file has been read.
         _ = future.calibration
         return self.imported(inputs={name for each in Question for name in self.models[each].inputs}).cohort
@@ -67,14 +64,13 @@ class CommandInput:
 
 def _read(files: Sequence[Path]) -> list[SavedModel]:
     models = [read_model(file) for file in files]
-    named: dict[Question, Path] = {}
+    named: dict[Question, str] = {}
     for file, model in zip(files, models, strict=True):
         try_out(model)
         question = model.manifest.question
         if question in named:
             raise GlycastError(
-                f"{named[question].name} and {file.name} both answer the question '{question}'. "
-                "Give one --model for each question."
+                "command.same_question", first=named[question], second=file.name, question=question
             )
-        named[question] = file
+        named[question] = file.name
     return models

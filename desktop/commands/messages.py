@@ -2,6 +2,9 @@
 
 import sys
 
+from engine.text.languages import say
+from engine.text.messages import Message
 
-def tell(message: str) -> None:
-    print(message, file=sys.stderr)
+
+def tell(words: Message | str) -> None:
+    print(say(words), file=sys.stderr)

@@ -11,8 +11,8 @@ from desktop.commands.messages import tell
 from desktop.report.batch import Batch, Patients
 from desktop.report.options import ReportOptions
 from engine.errors import GlycastError
-from engine.records.vault.audit_references import count_of
 from engine.sheets.read.files import SUFFIXES
+from engine.text.messages import message
 
 _TELL_EVERY = 500
 
@@ -20,7 +20,7 @@ _TELL_EVERY = 500
 def run(job: CommandInput, output: Path, *, clinician_page: bool) -> None:
     suffix = "" if output.is_dir() else output.suffix.lower()
     if suffix in SUFFIXES or (suffix != ".pdf" and output.is_file()):
-        raise GlycastError(f"Reports cannot be written to {output}. Give a name ending in .pdf, or a folder.")
+        raise GlycastError("destination.not_for_reports", path=str(output))
     assessment = job.assessed()
     start_qt()
     patients = Patients(assessment, range(len(assessment)))
@@ -28,10 +28,10 @@ def run(job: CommandInput, output: Path, *, clinician_page: bool) -> None:
     with closing(batch.to_one_file(output) if suffix == ".pdf" else batch.to_folder(output)) as steps:
         for share in filter(None, steps):
             if share < 1 and not (done := round(share * len(patients))) % _TELL_EVERY:
-                tell(f"{done:,} of {len(patients):,}")
+                tell(message("command.reports_done", done=done, total=len(patients)))
     if batch.lacks_font:
-        tell("Some letters of a name print as boxes. Install a font for them, such as Noto Sans.")
-    tell(f"Wrote {count_of(len(patients), 'report')} to {output}.")
+        tell(message("command.lacks_font"))
+    tell(message("command.wrote_reports", count=len(patients), path=str(output)))
 
 
 def start_qt() -> None:

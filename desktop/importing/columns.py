@@ -13,6 +13,7 @@ from engine.sheets.importing import Imported
 from engine.sheets.recognise.answers import legends_for
 from engine.sheets.recognise.date_order import ORDERS
 from engine.sheets.recognise.measurements import units_for
+from engine.text.languages import say
 from engine.variables.catalogue import CATALOGUE, in_group
 
 MEANING, UNIT = 1, 2
@@ -101,22 +102,20 @@ class ColumnsTable(CellTable):
         doubt = next((doubt for doubt in imported.doubts if header in doubt.headers), None)
         name = meaning.name if meaning else ""
         if doubt:
-            read_as = Cell(_label(name), Tone.CAUTION, doubt.question, opens=True)
-            unit = Cell(self.tr("To be asked"), Tone.CAUTION, doubt.question, bool(self._ways(header)))
+            read_as = Cell(_label(name), Tone.CAUTION, say(doubt.question), opens=True)
+            unit = Cell(self.tr("To be asked"), Tone.CAUTION, say(doubt.question), bool(self._ways(header)))
         elif (reading and reading.columns) or name == "birth_year":
             own = reading.columns[0].variable.label if reading and reading.columns else ""
             read_as = Cell(_label(name) or own, opens=True)
-            shown = reading.unit if reading else ""
+            shown = say.inline(reading.unit) if reading else ""
             if meaning and meaning.codes:
                 shown = ", ".join(" = ".join(pair) for pair in meaning.codes)
             if reading and reading.inferred:
                 shown = self.tr("{}, from the values").format(shown)
             unit = Cell(shown, opens=bool(shown) and len(self._ways(header)) > 1)
         else:
-            read_as, unit = (
-                Cell(self.tr("Left out"), Tone.MUTED, reading.note if reading else "", True),
-                Cell(""),
-            )
+            note = say(reading.note) if reading and reading.note else ""
+            read_as, unit = Cell(self.tr("Left out"), Tone.MUTED, note, True), Cell("")
         cells = imported.table.columns[header]
         first = dict.fromkeys(filter(None, (cells[row] for row in range(min(len(cells), 50)))))
         return [Cell(header), read_as, unit, Cell("  ·  ".join(list(first)[:5]), Tone.MUTED)]
@@ -128,7 +127,7 @@ class ColumnsTable(CellTable):
         if meaning is None or variable is None:
             return {}
         if variable.kind == "date":
-            return {label: f"{meaning.name} ({pattern})" for label, pattern in ORDERS.values()}
+            return {say(label): f"{meaning.name} ({pattern})" for label, pattern in ORDERS.values()}
         if variable.answers:
             legends = legends_for(variable, self._imported.table.columns[header])
             return {legend: f"{variable.name} ({legend})" for legend in legends}

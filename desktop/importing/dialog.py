@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -40,7 +41,7 @@ from engine.sheets.mapping import ColumnMapping, remember, remembered, save_mapp
 from engine.sheets.read.files import SUFFIXES
 from engine.sheets.read.table import SheetTable, read_table
 from engine.sheets.write.export import refuse_to_overwrite
-from engine.text.messages import verbatim
+from engine.text.languages import say
 
 SHEET_KINDS = f"Spreadsheets ({' '.join('*' + suffix for suffix in SUFFIXES)});;All files (*)"
 
@@ -134,15 +135,7 @@ class ImportDialog(QDialog):
 
     def _read(self, sheet: str = "") -> None:
         self._sheet, self.review = sheet, None
-        source, reading = self._source, self.tr("Reading row {:,}")
-
-        def read(progress: Progress) -> SheetTable:
-            return read_table(
-                source,
-                ColumnMapping(sheet=sheet),
-                lambda rows: progress(None, verbatim(reading.format(rows))),
-            )
-
+        read = partial(read_table, self._source, ColumnMapping(sheet=sheet))
         self._pages.setCurrentWidget(self.waiting)
         self.jobs.start(read, self._arrived, on_failure=self._failed)
 
@@ -202,7 +195,7 @@ class ImportDialog(QDialog):
         self.columns.show_import(imported)
         fill_preview(self.preview, review)
         fill_problems(self.problems, review)
-        notes = [note for note in imported.notes if note != DIABETES_UNSAID]
+        notes = [say(note) for note in imported.notes if note != DIABETES_UNSAID]
         self.notes.setText("\n\n".join(notes))
         unanswered = len(imported.open_doubts)
         shown = self.tr("first {} of {:,}").format(MOST_PROBLEMS, review.problem_count)
@@ -275,7 +268,7 @@ class ImportDialog(QDialog):
             self.diabetes.say(question, icon="help")
         else:
             warns = self.review is not None and self.review.imported.cohort.may_hold_diabetes
-            self.diabetes.say(DIABETES_UNSAID if warns else "", Tone.CAUTION)
+            self.diabetes.say(say(DIABETES_UNSAID) if warns else "", Tone.CAUTION)
         self.import_button.setText(self.tr("Yes, import") if asks else self.tr("Import"))
         self.anyway_button.setVisible(asks)
         for button in (self.import_button, self.anyway_button, self.save_button):
@@ -285,7 +278,7 @@ class ImportDialog(QDialog):
 
     def _save_mapping(self) -> None:
         path = file_to_save(
-            self, self.tr("Save the mapping, for --mapping"), "mapping.toml", "Mapping (*.toml)"
+            self, self.tr("Save the mapping, for --mapping"), "mapping.toml", self.tr("Mapping (*.toml)")
         )
         if path:
             with failures.reported(self, self.tr("The mapping was not saved")):

@@ -7,6 +7,7 @@ from desktop.ui.choices import DropDown
 from desktop.ui.theme import SPACE, Tone
 from desktop.ui.widgets import Icon, Label, Rule, clear, column, row
 from engine.sheets.recognise.doubts import Doubt
+from engine.text.languages import say
 
 
 class Questions(QWidget):
@@ -46,15 +47,15 @@ class Questions(QWidget):
 
     def _add(self, place: int) -> DropDown[int]:
         doubt, answer = self._answers[place]
-        box = DropDown(dict(enumerate(choice.label for choice in doubt.choices)), answer)
+        box = DropDown(dict(enumerate(say(choice.label) for choice in doubt.choices)), answer)
         box.setPlaceholderText(self.tr("Optional") if doubt.harmless else self.tr("Choose…"))
         box.set_value(answer)
-        box.setAccessibleName(doubt.question)
+        box.setAccessibleName(say(doubt.question))
         box.setFixedWidth(38 * SPACE)
         box.activated.connect(lambda chosen: self._answer(doubt, chosen))
         waiting = Tone.MUTED if doubt.harmless else Tone.CAUTION
         mark = Icon("help", waiting) if answer is None else Icon("done", Tone.GOOD)
-        line = row(mark, Label(doubt.question, wrap=True), box, gap=SPACE * 3 // 2)
+        line = row(mark, Label(say(doubt.question), wrap=True), box, gap=SPACE * 3 // 2)
         line.setStretch(1, 1)
         if place:
             self._list.addWidget(Rule())

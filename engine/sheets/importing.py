@@ -19,6 +19,7 @@ from engine.sheets.recognise.duplicate_columns import joined
 from engine.sheets.recognise.lab_export import whose_results
 from engine.sheets.recognise.matching import recognised
 from engine.sheets.recognise.measurements import Habits
+from engine.text.messages import Message, message, passage
 from engine.variables.catalogue import CATALOGUE, Variable, in_group
 from engine.variables.cells import Cells, read_column
 from engine.variables.cohort import Cohort, Column, Fault
@@ -41,7 +42,7 @@ _DECIDING = frozenset(
 _WHO_HAS_DIABETES = frozenset(("known_diabetes", "glucose_lowering_medication"))
 _BIRTH_YEAR = Variable(name="birth_year", label="Year of birth", group="person")
 
-DIABETES_UNSAID = "No column says who already has diabetes. The results do not apply to anyone who has."
+DIABETES_UNSAID = message("sheet_note.diabetes_unsaid")
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Imported:
     readings: Mapping[str, Reading]
     """What was made of each recognised column."""
     doubts: tuple[Doubt, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     decimal_mark: str
 
     @property
@@ -96,12 +97,7 @@ def settled(imported: Imported) -> Imported:
     if imported.open_doubts:
         raise GlycastError(how_to_settle(imported.table.name, imported.doubts))
     if not imported.assessable:
-        raise GlycastError(
-            f"No column of {imported.table.name} holds anything that Glycast can assess. The first row "
-            "should name the columns, such as age, sex and bmi. "
-            "Add or rename the headers, or explain them with --mapping. "
-            'If they are there, open the file in a spreadsheet program and save it as xlsx or "CSV UTF-8".'
-        )
+        raise GlycastError("sheet_error.nothing_to_assess", name=imported.table.name)
     return imported
 
 
@@ -231,23 +227,24 @@ def _notes(
     reserved: Collection[str],
     absent: Sequence[str],
     own: Sequence[Variable],
-) -> Iterator[str]:
+) -> Iterator[Message]:
     table, readings = imported.table, imported.readings.values()
     if table.other_sheets and not mapping.sheet:
-        yield f'Only the sheet "{table.sheet}" was read, not {quoted(table.other_sheets)}.'
+        yield message("sheet_note.other_sheets", sheet=table.sheet, others=quoted(table.other_sheets))
     yield from table.notes
     if absent:
-        yield f"The mapping names columns that the file does not have: {quoted(absent)}."
+        yield message("sheet_note.absent", headers=quoted(absent))
     if lacking := [variable.label for variable in own if variable.name not in imported.cohort.columns]:
-        yield f"The clinic's own model uses {quoted(lacking)}, which the file lacks. That counts as unknown."
-    if inferred := [f'"{each.header}" as {each.unit}' for each in readings if each.inferred]:
-        yield f"Inferred from the values: {', '.join(inferred)}."
+        yield message("sheet_note.lacking", headers=quoted(lacking))
+    if inferred := [each for each in readings if each.inferred]:
+        units = (message("sheet_note.inferred_unit", header=each.header, unit=each.unit) for each in inferred)
+        yield message("sheet_note.inferred", units=passage(units, ", "))
     yield from (reading.note for reading in readings if reading.note)
     for header in table.headed("birth_year")[:1]:
-        yield f'Ages from "{header}" may be out by a year.'
+        yield message("sheet_note.birth_year", header=header)
     for doubt in imported.doubts:
         if doubt.harmless:
-            yield f"Left out, since no risk or status depends on the answer: {doubt.question}"
+            yield message("sheet_note.harmless", question=doubt.question)
     explained = {
         *reserved,
         *table.headed(IGNORE, "birth_year"),
@@ -255,6 +252,6 @@ def _notes(
     }
     explained |= {header for doubt in imported.doubts for header in doubt.headers}
     if unknown := [header for header in imported.extras if header not in explained]:
-        yield f"Not recognised, and left out: {quoted(unknown)}."
+        yield message("sheet_note.unrecognised", headers=quoted(unknown))
     if imported.cohort.may_hold_diabetes:
         yield DIABETES_UNSAID

@@ -10,7 +10,7 @@ import msgspec
 
 from engine.errors import GlycastError
 from engine.files import home, replacing
-from engine.sheets.headers import IGNORE, meaning_of
+from engine.sheets.headers import meaning_of
 
 
 def _loosely(header: str) -> str:
@@ -50,18 +50,12 @@ def load_mapping(path: Path) -> ColumnMapping:
     try:
         mapping = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=ColumnMapping)
     except OSError as error:
-        raise GlycastError(f"The mapping {path} could not be opened ({error.strerror}).") from error
+        raise GlycastError("mapping.unopened", path=str(path), cause=str(error.strerror)) from error
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise GlycastError(
-            f"The mapping {path} cannot be read ({error}). It should be UTF-8 text with a line [columns], "
-            f"and under it lines such as {line_for('Weight', 'weight (kg)')}"
-        ) from error
+        raise GlycastError("mapping.unreadable", path=str(path), cause=str(error)) from error
     for header, new in mapping.columns.items():
         if meaning_of(new) is None:
-            raise GlycastError(
-                f'The mapping {path} reads "{header}" as "{new}", which Glycast does not know. '
-                f'Use a variable\'s name with its unit, such as "weight (kg)", or "{IGNORE}".'
-            )
+            raise GlycastError("mapping.unknown", path=str(path), header=header, new=new)
     return mapping
 
 

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import TextIO
 
 from engine.errors import GlycastError
+from engine.text.messages import Message, message
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".csv", ".tsv", ".tab", ".txt")
-PASTED = "the pasted rows"
 
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000
@@ -26,13 +26,7 @@ MAX_BYTES = 1_200_000_000
 """For a text file, and for a workbook once unpacked."""
 
 _SEPARATORS = "\t,;|"
-EAST_ASIAN = {
-    "gb18030": "Simplified Chinese",
-    "cp950": "Traditional Chinese",
-    "cp932": "Japanese",
-    "euc_kr": "Korean",
-    "cp949": "Korean",
-}
+EAST_ASIAN = ("gb18030", "cp950", "cp932", "euc_kr", "cp949")
 """Encodings in which a few names, with no header in the same script, read as well in one as in another."""
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", *EAST_ASIAN]
 """With ASCII among them, charset_normalizer would stop at an East Asian match, and never try Windows-1252."""
@@ -50,20 +44,18 @@ class Grid:
     hidden: bool = False
 
 
-def name_of(source: Path | str) -> str:
-    return source.name if isinstance(source, Path) else PASTED
+def name_of(source: Path | str) -> str | Message:
+    return source.name if isinstance(source, Path) else message("sheet.pasted")
 
 
-def check_size(name: str, rows: int, columns: int) -> None:
-    for size, limit, things in (
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
+def check_size(name: str | Message, rows: int, columns: int) -> None:
+    for size, limit, key in (
+        (rows, MAX_ROWS, "sheet_error.too_many_rows"),
+        (columns, MAX_COLUMNS, "sheet_error.too_many_columns"),
+        (rows * columns, MAX_CELLS, "sheet_error.too_many_cells"),
     ):
         if size > limit:
-            raise GlycastError(
-                f"{name} has more than {limit:,} {things}, which is the limit. Import it in parts."
-            )
+            raise GlycastError(key, name=name, limit=limit)
 
 
 @contextmanager
@@ -75,31 +67,23 @@ def grids_of(source: Path | str) -> Iterator[Iterator[Grid]]:
             yield _text_grids(partial(io.StringIO, source, newline=""))
             return
         if source.is_dir():
-            raise GlycastError(f"{name} is a folder. Choose a spreadsheet in it.")
+            raise GlycastError("sheet_error.folder", name=name)
         with source.open("rb") as file:
             start = file.read(4)
         _check_bytes(name, source.stat().st_size)
         # Systems often export text under the name ".xls", so the contents decide.
         yield _workbook_grids(source, start) if start in (_ZIP, _COMPOUND_FILE) else _file_grids(source)
     except FileNotFoundError as error:
-        raise GlycastError(f"{source} does not exist. Check its name and folder.") from error
+        raise GlycastError("sheet_error.missing", path=str(source)) from error
     except OSError as error:
-        raise GlycastError(
-            f"{name} could not be opened ({error.strerror or error}). "
-            "Close it if it is open in another program, and check that you may read it."
-        ) from error
+        raise GlycastError("sheet_error.unopened", name=name, cause=str(error.strerror or error)) from error
     except csv.Error as error:
-        raise GlycastError(
-            f"{name} has a quotation mark that is never closed, or is not a table ({error}). "
-            "Mend it, or save it again from a spreadsheet program."
-        ) from error
+        raise GlycastError("sheet_error.unclosed_quote", name=name, cause=str(error)) from error
 
 
-def _check_bytes(name: str, size: int) -> None:
+def _check_bytes(name: str | Message, size: int) -> None:
     if size > MAX_BYTES:
-        raise GlycastError(
-            f"{name} holds more than {MAX_BYTES / 1e9:g} GB, which is the limit. Import it in parts."
-        )
+        raise GlycastError("sheet_error.too_large", name=name, limit=MAX_BYTES / 1e9)
 
 
 def _file_grids(path: Path) -> Iterator[Grid]:
@@ -110,10 +94,7 @@ def _file_grids(path: Path) -> Iterator[Grid]:
     # A table is mostly digits and separators, which the default threshold takes for a wrong decoding.
     matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
     if not matches:
-        raise GlycastError(
-            f"{path.name} is not a workbook, nor text in an encoding that Glycast reads. "
-            'Save it from a spreadsheet program as xlsx or as "CSV UTF-8".'
-        )
+        raise GlycastError("sheet_error.encoding", name=path.name)
     # Bytes are seldom valid UTF-8 by chance, while nearly any can be read as CP949's rare syllables.
     ranked = sorted(
         matches, key=lambda match: (match.encoding != "utf_8", match.could_be_from_charset == ["cp949"])
@@ -144,10 +125,8 @@ def _check_archive(path: Path) -> None:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
             columns = reduce(lambda sum_, letter: sum_ * 26 + letter - 64, corner[1], 0) if corner else 0
             if corner and columns * int(corner[2]) > MAX_CELLS:
-                raise GlycastError(
-                    f"A sheet of {path.name} reaches cell {corner[1].decode()}{corner[2].decode()}, past the "
-                    f"limit of {MAX_CELLS:,} cells. Copy the patients to a new workbook, or save them as CSV."
-                )
+                cell = (corner[1] + corner[2]).decode()
+                raise GlycastError("sheet_error.too_far", name=path.name, cell=cell, limit=MAX_CELLS)
 
 
 def _workbook_grids(path: Path, start: bytes) -> Iterator[Grid]:
@@ -177,8 +156,5 @@ def _workbook_grids(path: Path, start: bytes) -> Iterator[Grid]:
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         # Excel wraps an encrypted xlsx in the container of an xls.
         if isinstance(error, PasswordError) or (start == _COMPOUND_FILE and path.suffix.lower() == ".xlsx"):
-            raise GlycastError(f"{path.name} is protected by a password. Save a copy without one.") from error
-        raise GlycastError(
-            f"{path.name} is damaged, protected by a password, or not a spreadsheet. "
-            "Export it again, or open it in a spreadsheet program and save a copy."
-        ) from error
+            raise GlycastError("sheet_error.password", name=path.name) from error
+        raise GlycastError("sheet_error.damaged", name=path.name) from error

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Flags, Integers
 from engine.sheets.headers import meaning_of
+from engine.text.messages import Message, message
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cells import Cells
 from engine.variables.words import answer_in, folded
@@ -20,9 +21,11 @@ _TOTAL = re.compile(
 _MOST_TEXTS_SEARCHED = 2_000
 
 
-def listed_rows(numbers: Integers, most: int = 10) -> str:
-    more = f" and {len(numbers) - most:,} more" if len(numbers) > most else ""
-    return f"{'row' if len(numbers) == 1 else 'rows'} {', '.join(map(str, numbers[:most]))}{more}"
+def passed_over(numbers: Integers, most: int = 10) -> Message:
+    rows = ", ".join(map(str, numbers[:most]))
+    if len(numbers) > most:
+        return message("sheet_note.passed_over_many", rows=rows, more=len(numbers) - most)
+    return message("sheet_note.passed_over", rows=rows, count=len(numbers))
 
 
 def repeated_headers(columns: Sequence[Cells], lines: Sequence[Sequence[str]]) -> Flags:

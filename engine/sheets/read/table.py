@@ -1,9 +1,8 @@
 """A file as a table of text: the right sheet, its headers, and the rows that are patients."""
 
-import csv
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time
 from itertools import count, islice, zip_longest
@@ -14,15 +13,15 @@ import numpy as np
 
 from engine.arrays import Flags, Integers
 from engine.errors import GlycastError
+from engine.progress import Progress, unwatched
 from engine.sheets.headers import Meaning, meaning_of
 from engine.sheets.mapping import ColumnMapping
 from engine.sheets.read.files import EAST_ASIAN, Grid, check_size, grids_of, name_of
 from engine.sheets.read.layout import ROWS_SEARCHED, HeaderLayout, find_layout
-from engine.sheets.read.stray_rows import listed_rows, repeated_headers, rows_that_are_no_patients
+from engine.sheets.read.stray_rows import passed_over, repeated_headers, rows_that_are_no_patients
+from engine.text.languages import say
+from engine.text.messages import Message, message
 from engine.variables.cells import Cells, Strings, strings
-
-RowsRead = Callable[[int], object]
-"""Told how many rows have been read. It may raise, to cancel."""
 
 _ROWS_AT_ONCE = 500
 _TEXTS_REMEMBERED = 50_000
@@ -42,7 +41,7 @@ class SheetTable:
     """The other sheets that also look like lists of patients."""
     separator: str = ""
     has_header: bool = True
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
     meanings: Mapping[str, Meaning] = field(default_factory=dict)
     """What the columns mean, once they have been recognised. An unknown column is absent."""
 
@@ -66,13 +65,11 @@ class SheetTable:
         meanings = {header: each for header, each in {**self.meanings, **changes}.items() if each}
         return replace(self, meanings=meanings)
 
-    def noting(self, note: str) -> Self:
+    def noting(self, note: Message) -> Self:
         return replace(self, notes=(*self.notes, note))
 
 
-def read_table(
-    source: Path | str, mapping: ColumnMapping, progress: RowsRead = lambda rows: None
-) -> SheetTable:
+def read_table(source: Path | str, mapping: ColumnMapping, progress: Progress = unwatched) -> SheetTable:
     """Read a file, or pasted text, in the sheet, encoding or separator under which most headers are known."""
     name = name_of(source)
     with grids_of(source) as grids:
@@ -85,20 +82,13 @@ def read_table(
         if mapping.sheet and any(grid.sheet for grid, _ in found):
             found = [(grid, layout) for grid, layout in found if grid.sheet == mapping.sheet]
             if not found:
-                raise GlycastError(
-                    f'{name} has no rows in a sheet named "{mapping.sheet}". Correct the mapping.'
-                )
+                raise GlycastError("sheet_error.no_such_sheet", name=name, sheet=mapping.sheet)
         if not found:
-            raise GlycastError(
-                f"There is nothing in {name}. Choose a file with a header and a row for each patient."
-            )
+            raise GlycastError("sheet_error.empty", name=name)
         grid, layout = max(found, key=lambda pair: _merit(*pair))
         table = _collect(name, grid, layout, progress)
     if grid.encoding in EAST_ASIAN and all(map(str.isascii, filter(meaning_of, layout.headers))):
-        table = table.noting(
-            f"The file does not say its encoding, and its text was taken for {EAST_ASIAN[grid.encoding]}. "
-            'Check the names: if they are garbled, save it as "CSV UTF-8".'
-        )
+        table = table.noting(message("sheet_note.encoding", script=Message(f"encoding.{grid.encoding}")))
     return replace(
         table,
         path=source if isinstance(source, Path) else None,
@@ -106,7 +96,7 @@ def read_table(
     )
 
 
-def _layout(name: str, grid: Grid, mapping: ColumnMapping) -> HeaderLayout | None:
+def _layout(name: str | Message, grid: Grid, mapping: ColumnMapping) -> HeaderLayout | None:
     rows = list(islice(grid.rows(), ROWS_SEARCHED))
     check_size(name, 0, max(map(len, rows), default=0))
     return find_layout([[" ".join(text_of(cell).split()) for cell in row] for row in rows], mapping)
@@ -174,7 +164,7 @@ def _unguarded(text: str) -> str:
     return text if guard is None else guard[1] or guard[2]
 
 
-def _collect(name: str, grid: Grid, layout: HeaderLayout, progress: RowsRead) -> SheetTable:
+def _collect(name: str | Message, grid: Grid, layout: HeaderLayout, progress: Progress) -> SheetTable:
     from_workbook = not grid.separator
     collectors = [_Collector(0, from_workbook) for _ in layout.headers]
     lengths: list[int] = []
@@ -185,7 +175,7 @@ def _collect(name: str, grid: Grid, layout: HeaderLayout, progress: RowsRead) ->
         for place, collector in enumerate(collectors):
             collector.add(columns[place] if place < len(columns) else [""] * len(rows))
         lengths += map(len, rows)
-        progress(len(lengths))
+        progress(None, message("sheet.reading_row", row=len(lengths)))
     cells = [collector.cells() for collector in collectors]
     headers = _distinct_headers([*layout.headers, *[""] * (len(cells) - len(layout.headers))])
     kept = {
@@ -196,7 +186,7 @@ def _collect(name: str, grid: Grid, layout: HeaderLayout, progress: RowsRead) ->
     numbers = np.arange(len(lengths)) + layout.first_row + 1
     shifted = _shifted(np.array(lengths, dtype=np.int32), cells[len(layout.headers) :], len(layout.headers))
     table = SheetTable(
-        name,
+        say(name),
         kept,
         numbers,
         shifted,
@@ -205,14 +195,12 @@ def _collect(name: str, grid: Grid, layout: HeaderLayout, progress: RowsRead) ->
         has_header=bool(layout.lines),
     )
     if not from_workbook:
-        _refuse_swallowed_rows(table)
+        _refuse_swallowed_rows(name, table)
     empty, other = rows_that_are_no_patients(kept, repeated_headers(cells, layout.lines))
     if (empty | other).all():
-        raise GlycastError(f"{name} has a header but no patients under it. Export it again with its rows.")
+        raise GlycastError("sheet_error.no_patients", name=name)
     if other.any():
-        table = table.noting(
-            f"Passed over as totals, notes or repeated headers: {listed_rows(numbers[other])}."
-        )
+        table = table.noting(passed_over(numbers[other]))
     return table.take(~(empty | other)) if (empty | other).any() else table
 
 
@@ -246,11 +234,13 @@ def _shifted(lengths: Integers, beyond: Sequence[Cells], width: int) -> Flags:
     return overflowing | (lengths > usual)
 
 
-def _refuse_swallowed_rows(table: SheetTable) -> None:
+def _refuse_swallowed_rows(name: str | Message, table: SheetTable) -> None:
     """An unclosed quotation mark makes one cell of all the rows after it."""
     for header, cells in table.columns.items():
         long = np.flatnonzero(np.strings.str_len(cells.distinct) > len(table.columns))
         for position in long[np.strings.find(cells.distinct[long], "\n") >= 0]:
             later_lines = cells.distinct[position].splitlines()[1:]
             if any(line.count(table.separator) >= max(len(table.columns) - 1, 2) for line in later_lines):
-                raise csv.Error(f'row {table.rows[np.argmax(cells.codes == position)]}, column "{header}"')
+                row = int(table.rows[np.argmax(cells.codes == position)])
+                cell = message("sheet.cell", row=row, header=header)
+                raise GlycastError("sheet_error.unclosed_quote", name=name, cause=cell)

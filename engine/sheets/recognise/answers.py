@@ -9,6 +9,7 @@ from engine.sheets.headers import Meaning
 from engine.sheets.recognise.conditions import condition_in, mentions_diabetes
 from engine.sheets.recognise.doubts import Doubt, Reading
 from engine.sheets.recognise.unit_evidence import BULK, ENOUGH
+from engine.text.messages import Listing, message, verbatim
 from engine.variables.catalogue import Variable
 from engine.variables.cells import Cells, read_answers
 from engine.variables.cohort import Fault
@@ -48,9 +49,8 @@ def read_answer_column(header: str, meaning: Meaning, variable: Variable, cells:
         and unread >= ENOUGH
         and unread > BULK * np.count_nonzero(~column.blank)
     ):
-        return Reading(
-            header, note=f'"{header}" is left out: its answers are not {", ".join(variable.answers)}.'
-        )
+        note = message("column_left_out.answers", header=header, answers=", ".join(variable.answers))
+        return Reading(header, note=note)
     if unread:
         texts = np.where(column.faults == Fault.NONE, "", cells.texts())
         column = replace(column, cells=texts)
@@ -89,12 +89,10 @@ def _doubt_about_codes(
     codes = sorted(counts, key=int)
     if sum(int(code) > 9 for code in codes) > 3 and variable.group not in ("person", "safety"):
         return None  # Amounts, such as minutes of exercise, which are no answer at all.
-    held = f"{', '.join(codes[:-1])} and {codes[-1]}" if len(codes) > 1 else codes[0]
-    said = ", which is not what its header says" if legend else ""
-    choices = [(each, f"{variable.name} ({each})") for each in legends_for(variable, cells)]
-    return Doubt.about(
-        header, variable.name, f'"{header}" is coded {held}{said}. What do the codes mean?', choices
-    )
+    held = Listing(tuple(map(verbatim, codes)))
+    question = message("doubt.other_codes" if legend else "doubt.codes", header=header, codes=held)
+    choices = {f"{variable.name} ({each})": verbatim(each) for each in legends_for(variable, cells)}
+    return Doubt.about(header, variable.name, question, choices)
 
 
 def legends_for(variable: Variable, cells: Cells) -> list[str]:
@@ -122,5 +120,8 @@ def _doubt_about_m(header: str, meaning: Meaning, variable: Variable, cells: Cel
         return None
     if {key(text) for text in cells.distinct.tolist() if answer_in(text, variable)} != {"m"}:
         return None
-    choices = [("Masculino", "sex (M = male)"), ("Mujer", "sex (M = female)")]
-    return Doubt.about(header, "sex", f'"{header}" holds only M. What does it stand for?', choices)
+    choices = {
+        "sex (M = male)": message("resolution.masculino"),
+        "sex (M = female)": message("resolution.mujer"),
+    }
+    return Doubt.about(header, "sex", message("doubt.only_m", header=header), choices)

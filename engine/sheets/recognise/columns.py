@@ -12,6 +12,7 @@ from engine.sheets.recognise.conditions import read_diagnoses, read_medicines
 from engine.sheets.recognise.doubts import Doubt, Reading
 from engine.sheets.recognise.matching import DIABETES_OR_OUTCOME
 from engine.sheets.recognise.measurements import Habits, read_measurement
+from engine.text.messages import Message, message
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cells import Cells, Dates, read_answers, read_texts
 from engine.variables.cohort import Cohort
@@ -51,11 +52,7 @@ def _read(
         case "blood_pressure":
             return _read_pressures(header, meaning, cells, habits, so_far)
         case name if name == DIABETES_OR_OUTCOME:
-            question = (
-                f'Does "{header}" say who already had diabetes at this visit, or who developed it later?'
-            )
-            choices = [("Already had it", "known_diabetes")]
-            return Reading(header, doubts=(Doubt.about(header, "known_diabetes", question, choices),))
+            return _which_of(header, message("doubt.diabetes", header=header), ["known_diabetes"])
     if variable is None or variable.kind == "date":
         return None
     if variable.kind == "text":
@@ -70,15 +67,14 @@ def _ask_timing(header: str, meaning: Meaning, reading: Reading) -> Reading:
     if not reading.doubts and all(column.blank.all() for column in reading.columns):
         return Reading(header, note=reading.note)
     unit = f" ({meaning.unit})" if meaning.unit and not reading.doubts else ""
-    choices = [
-        ("Fasting", f"fasting_glucose{unit}"),
-        ("Not fasting, or not known", f"random_glucose{unit}"),
-        ("2 hours into a glucose tolerance test", f"ogtt_glucose{unit}"),
-    ]
-    question = f'"{header}" does not say when the blood was taken. Was it a fasting glucose?'
-    return Reading(
-        header, unit=reading.unit, doubts=(Doubt.about(header, "fasting_glucose", question, choices),)
-    )
+    timings = ["fasting_glucose", "random_glucose", "ogtt_glucose"]
+    asking = _which_of(header, message("doubt.timing", header=header), timings, unit)
+    return replace(asking, unit=reading.unit)
+
+
+def _which_of(header: str, question: Message, variables: list[str], unit: str = "") -> Reading:
+    choices = {name + unit: Message(f"resolution.{name}") for name in variables}
+    return Reading(header, doubts=(Doubt.about(header, variables[0], question, choices),))
 
 
 def _read_pressures(header: str, meaning: Meaning, cells: Cells, habits: Habits, so_far: Cohort) -> Reading:
@@ -92,9 +88,7 @@ def _read_pressures(header: str, meaning: Meaning, cells: Cells, habits: Habits,
     if not systolic.columns or systolic.columns[0].blank.all():
         return systolic
     if not paired.any():
-        question = f'"{header}" holds one number, not two as in 138/86. Which pressure is it?'
-        choices = [("Systolic", "systolic_bp"), ("Diastolic", "diastolic_bp")]
-        return Reading(header, doubts=(Doubt.about(header, "systolic_bp", question, choices),))
+        return _which_of(header, message("doubt.pressure", header=header), ["systolic_bp", "diastolic_bp"])
     pairs = Cells(np.where(paired, cells.distinct, ""), cells.codes)
     diastolic = read("diastolic_bp", pairs)
     return replace(systolic, columns=systolic.columns + diastolic.columns)

@@ -11,11 +11,15 @@ from engine.sheets.headers import CONFIRMED
 from engine.sheets.read.table import SheetTable
 from engine.sheets.recognise.doubts import Doubt, Reading, Resolution, quoted
 from engine.sheets.recognise.unit_evidence import ENOUGH
+from engine.text.messages import message
 from engine.variables.cells import Dates
 from engine.variables.cohort import Column
 from engine.variables.dates import read_date
 
-ORDERS = {True: ("Day first", "DD/MM/YYYY"), False: ("Month first", "MM/DD/YYYY")}
+ORDERS = {
+    True: (message("resolution.day_first"), "DD/MM/YYYY"),
+    False: (message("resolution.month_first"), "MM/DD/YYYY"),
+}
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
 _SLIPS = 0.1
 """The share of telling dates that may point the other way before a column's order is in doubt."""
@@ -67,7 +71,7 @@ class Calendar:
             return Reading(header)
         if order is None or not dates.ambiguous.any():
             return Reading(header, (column,))
-        return Reading(header, (column,), ORDERS[order][0].lower(), inferred=self._stated[header] is None)
+        return Reading(header, (column,), ORDERS[order][0], inferred=self._stated[header] is None)
 
     def supposing(self, day_first: bool) -> Mapping[str, Column]:
         """The columns in doubt, read in one order."""
@@ -85,9 +89,7 @@ class Calendar:
             Resolution(label, {header: self._header_for(header, order) for header in names})
             for order, (label, _) in ORDERS.items()
         )
-        question = (
-            f"Does the day or the month come first in dates such as {example} ({quoted(self.in_doubt)})?"
-        )
+        question = message("doubt.date_order", example=example, headers=quoted(self.in_doubt))
         return Doubt(question, choices, self.in_doubt, tuple(names.values()))
 
 

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 
 from engine.sheets.headers import IGNORE
 from engine.sheets.mapping import line_for
+from engine.text.messages import Message, message, passage, verbatim
 from engine.variables.cohort import Column
 
 
 @dataclass(frozen=True)
 class Resolution:
-    label: str
+    label: Message
     renames: Mapping[str, str]
     """The headers that would say so."""
 
 
 @dataclass(frozen=True)
 class Doubt:
-    question: str
+    question: Message
     choices: tuple[Resolution, ...]
     headers: tuple[str, ...]
     variables: tuple[str, ...]
@@ -26,9 +27,10 @@ class Doubt:
     """No answer could change a risk or a status, so the import may go on without the columns."""
 
     @classmethod
-    def about(cls, header: str, variable: str, question: str, choices: Iterable[tuple[str, str]]) -> "Doubt":
-        """A doubt about one column, from each choice's label and new header. It can always be left out."""
-        offered = (Resolution(label, {header: new}) for label, new in (*choices, ("Leave it out", IGNORE)))
+    def about(cls, header: str, variable: str, question: Message, choices: Mapping[str, Message]) -> "Doubt":
+        """A doubt about one column, from each choice's new header and label. It can always be left out."""
+        labels = {**choices, IGNORE: message("resolution.ignore")}
+        offered = (Resolution(label, {header: new}) for new, label in labels.items())
         return cls(question, tuple(offered), (header,), (variable,))
 
 
@@ -38,30 +40,24 @@ class Reading:
 
     header: str
     columns: tuple[Column, ...] = ()
-    unit: str = ""
+    unit: str | Message = ""
+    """A symbol, or the order of a date's parts."""
     inferred: bool = False
     """The unit comes from the values, not from the header."""
-    note: str = ""
+    note: Message | None = None
     doubts: tuple[Doubt, ...] = ()
 
 
-def quoted(headers: Iterable[str]) -> str:
-    return ", ".join(f'"{header}"' for header in headers)
+def quoted(headers: Iterable[str]) -> Message:
+    return passage((message("sheet.quoted", text=header) for header in headers), ", ")
 
 
-def how_to_settle(name: str, doubts: Sequence[Doubt]) -> str:
+def how_to_settle(name: str, doubts: Sequence[Doubt]) -> Message:
     """The command line's message: each question, with the lines that answer it."""
-    count = "one question" if len(doubts) == 1 else f"{len(doubts)} questions"
-    lines = [f"{name} leaves {count} open, and Glycast does not guess."]
+    lines = [message("settle.open", name=name, count=len(doubts))]
     for number, doubt in enumerate(doubts, 1):
-        lines += ["", f"{number}. {doubt.question}"]
+        lines.append(message("settle.question", number=number, question=doubt.question))
         for choice in doubt.choices:
-            lines.append(f"   {choice.label}:")
-            lines += [f"      {line_for(header, new)}" for header, new in choice.renames.items()]
-    lines += [
-        "",
-        "To settle a question, find the right answer, and rename each header to the text after its = sign.",
-        "Or copy those lines into a text file, under a first line [columns], and pass it with --mapping.",
-        "The window's import dialog asks the same questions, and can save that file.",
-    ]
-    return "\n".join(lines)
+            lines.append(message("settle.resolution", label=choice.label))
+            lines += [verbatim(f"      {line_for(header, new)}") for header, new in choice.renames.items()]
+    return passage([*lines, message("settle.how")], "\n")

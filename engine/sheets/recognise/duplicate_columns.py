@@ -8,7 +8,9 @@ import numpy as np
 from engine.arrays import Flags
 from engine.sheets.headers import IGNORE
 from engine.sheets.recognise.doubts import Doubt, Resolution, quoted
+from engine.text.messages import message
 from engine.variables.cohort import Column, Fault
+from engine.variables.wording import label_of
 
 _TOLERANCE = 0.02
 _DISAGREEING = 0.05
@@ -75,10 +77,8 @@ def _any_yes(columns: Sequence[Column]) -> Column:
 def _which(columns: Sequence[Column]) -> Doubt:
     headers, variable = tuple(column.header for column in columns), columns[0].variable
     choices = tuple(
-        Resolution(f'Use "{kept}"', {header: IGNORE for header in headers if header != kept})
+        Resolution(message("resolution.use", header=kept), {each: IGNORE for each in headers if each != kept})
         for kept in headers
     )
-    question = (
-        f"{quoted(headers)} each hold {variable.label}, and they differ. Which is right for this visit?"
-    )
+    question = message("doubt.duplicates", headers=quoted(headers), variable=label_of(variable))
     return Doubt(question, choices, headers, (variable.name,))

@@ -10,7 +10,8 @@ import numpy as np
 from engine.arrays import Integers
 from engine.sheets.headers import IGNORE, LOINC, Meaning, meaning_of
 from engine.sheets.read.table import SheetTable
-from engine.sheets.recognise.doubts import Doubt, Resolution
+from engine.sheets.recognise.doubts import Doubt, Resolution, quoted
+from engine.text.messages import message
 from engine.variables.catalogue import Variable, in_group
 from engine.variables.cells import Cells, read_column, strings
 from engine.variables.dates import without_time
@@ -81,7 +82,7 @@ def by_visit(table: SheetTable, recognise: Callable[[str], Meaning | None]) -> S
             meanings |= {title: meaning} if meaning else {}
     shifted = np.bincount(visits, table.shifted) > 0
     wide = replace(table, columns=columns, meanings=meanings, rows=table.rows[first_rows], shifted=shifted)
-    return wide.noting(f"The {len(table):,} rows, one for each test, are read as {len(wide):,} visits.")
+    return wide.noting(message("sheet_note.by_visit", rows=len(table), visits=len(wide)))
 
 
 def _filled_down(table: SheetTable, patient: list[str], dated: list[str]) -> SheetTable:
@@ -93,9 +94,7 @@ def _filled_down(table: SheetTable, patient: list[str], dated: list[str]) -> She
     for header in {*dated, *table.headed(*in_group("person"), "first_name", "last_name")}:
         sources = np.where(named | columns[header].filled, np.arange(len(table)), 0)
         columns[header] = columns[header].take(np.maximum.accumulate(sources))
-    return replace(table, columns=columns).noting(
-        "A result with no patient is given to the patient above it."
-    )
+    return replace(table, columns=columns).noting(message("sheet_note.filled_down"))
 
 
 def whose_results(table: SheetTable) -> list[Doubt]:
@@ -103,11 +102,10 @@ def whose_results(table: SheetTable) -> list[Doubt]:
     if not is_lab_export(table, meaning_of):
         return []
     unknown = (header for header in table.columns if header not in table.meanings)
-    choices = [Resolution(f'"{header}"', {header: "patient_id"}) for header in unknown]
+    choices = [Resolution(quoted([header]), {header: "patient_id"}) for header in unknown]
     values = table.headed("test_value")
-    choices.append(Resolution("None: leave the results out", dict.fromkeys(values, IGNORE)))
-    question = "The sheet has a row for each test. Which column says whose result it is?"
-    return [Doubt(question, tuple(choices), tuple(values), ("patient_id",))]
+    choices.append(Resolution(message("resolution.no_results"), dict.fromkeys(values, IGNORE)))
+    return [Doubt(message("doubt.whose"), tuple(choices), tuple(values), ("patient_id",))]
 
 
 def _describes_patient(table: SheetTable, header: str) -> bool:

@@ -9,6 +9,7 @@ from engine.sheets.mapping import ColumnMapping
 from engine.sheets.read.table import SheetTable, without_count
 from engine.sheets.recognise.lab_export import by_visit, is_lab_export
 from engine.sheets.recognise.paired_columns import with_paired_columns
+from engine.text.messages import message
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cells import Cells, Numbers
 from engine.variables.words import folded, key
@@ -99,10 +100,7 @@ def _with_bare_diabetes(table: SheetTable, reserved: Collection[str]) -> SheetTa
             table.columns[each] for each, words in others.items() if re.search(vocabulary().follow_up, words)
         )
         if any(map(_measured_in_everyone, lengths)):
-            table = table.meaning({header: None}).noting(
-                f'"{header}" is taken for an outcome of follow-up. '
-                "If it says who already has diabetes, rename it known_diabetes."
-            )
+            table = table.meaning({header: None}).noting(message("sheet_note.outcome", header=header))
         elif not any(re.search(vocabulary().follow_up_hint, each) for each in others.values()):
             table = table.meaning({header: replace(table.meanings[header], name="known_diabetes")})
     return table

@@ -11,10 +11,12 @@ from engine.sheets.headers import AGE_BANDS, CONFIRMED, Meaning
 from engine.sheets.read.table import SheetTable
 from engine.sheets.recognise.doubts import Doubt, Reading
 from engine.sheets.recognise.unit_evidence import BULK, ENOUGH, UnitEvidence
+from engine.text.messages import Message, message, passage, verbatim
 from engine.variables.catalogue import Unit, Variable, in_group
 from engine.variables.cells import Cells, Numbers
 from engine.variables.cohort import Cohort, Column, Fault
 from engine.variables.units import unit_named
+from engine.variables.wording import label_of
 from engine.variables.words import key
 
 ZEROS_MEAN_BLANK = 3
@@ -75,18 +77,22 @@ def read_measurement(
     numbers, note = _as_meant(header, meaning, numbers, habits, stated)
     evidence = UnitEvidence(numbers, units, so_far)
     if reason := _why_not_this_variable(meaning, numbers, evidence, stated, so_far):
-        return Reading(header, note=f'"{header}" is left out: {reason}.')
+        note = message(
+            f"column_left_out.{reason}", header=header, variable=label_of(variable), unit=meaning.unit
+        )
+        return Reading(header, note=note)
     if meaning.unit and stated is None:
-        question = f'"{header}" names a unit that is not used for {variable.label}. Which unit is it in?'
+        question = message("doubt.unknown_unit", header=header, variable=label_of(variable))
         return _asking(header, meaning, variable, question, units)
     if stated and not meaning.confirmed and (rivals := evidence.contradicting(stated)):
-        question = (
-            f'"{header}" says {stated.symbol}, but its values look like {rivals[0].symbol}. Which is it?'
-        )
+        question = message("doubt.other_unit", header=header, stated=stated.symbol, rival=rivals[0].symbol)
         return _asking(header, meaning, variable, question, [*rivals, stated])
     unit, *others = [stated] if stated else evidence.allowed(key(header) == key(variable.name))
     if others:
-        question = f'Is "{header}" in {" or ".join(each.symbol for each in (unit, *others))}?'
+        either = verbatim(unit.symbol)
+        for other in others:
+            either = message("sheet.either", first=either, second=other.symbol)
+        question = message("doubt.unit", header=header, units=either)
         return _asking(header, meaning, variable, question, [unit, *others])
     column = _unconverted(numbers.in_unit(unit))
     inferred = stated is None and len(units) > 1 and evidence.possible(unit) > 0
@@ -98,7 +104,7 @@ def read_measurement(
 
 def _as_meant(
     header: str, meaning: Meaning, numbers: Numbers, habits: Habits, stated: Unit | None
-) -> tuple[Numbers, str]:
+) -> tuple[Numbers, Message | None]:
     """The numbers with the sheet's shorthand undone, and a note that says so."""
     variable, typed, units, notes = numbers.variable, numbers.numbers, numbers.units, []
     if meaning.name == "bun":
@@ -106,14 +112,14 @@ def _as_meant(
         units = np.where(units == urea, np.int8(nitrogen), units)
     if habits.zero_is_blank and _never_zero(variable) and (typed == 0).any():
         typed = np.where(typed == 0, np.nan, typed)
-        notes.append(f'In "{header}", a zero is read as not measured.')
+        notes.append(message("sheet_note.zero", header=header))
     if (nines := _nines(numbers)).any():
         typed = np.where(nines, np.nan, typed)
-        notes.append(f'In "{header}", {numbers.cells.distinct[nines][0]} is read as not measured.')
+        notes.append(message("sheet_note.nines", header=header, code=numbers.cells.distinct[nines][0]))
     if (fractions := _fractions(numbers, stated)).any():
         typed = np.where(fractions, np.round(typed * 100, 10), typed)
-        notes.append(f'In "{header}", a fraction such as 0.05 is read as 5%.')
-    return replace(numbers, numbers=typed, units=units), " ".join(notes)
+        notes.append(message("sheet_note.fractions", header=header))
+    return replace(numbers, numbers=typed, units=units), passage(notes) if notes else None
 
 
 def _unconverted(column: Column) -> Column:
@@ -145,13 +151,14 @@ def _stated_unit(meaning: Meaning, variable: Variable) -> Unit | None:
 
 
 def _asking(
-    header: str, meaning: Meaning, variable: Variable, question: str, units: Sequence[Unit]
+    header: str, meaning: Meaning, variable: Variable, question: Message, units: Sequence[Unit]
 ) -> Reading:
     stated = _stated_unit(meaning, variable)
-    choices = []
+    choices = {}
     for unit in units:
         says = ", ".join(filter(None, (unit.symbol, CONFIRMED if unit == stated or not unit.symbol else "")))
-        choices.append((unit.symbol or "The usual unit", f"{meaning.name} ({says})"))
+        label = verbatim(unit.symbol) if unit.symbol else message("resolution.usual_unit")
+        choices[f"{meaning.name} ({says})"] = label
     return Reading(header, doubts=(Doubt.about(header, variable.name, question, choices),))
 
 
@@ -179,34 +186,35 @@ def _fractions(numbers: Numbers, stated: Unit | None) -> Flags:
 def _why_not_this_variable(
     meaning: Meaning, numbers: Numbers, evidence: UnitEvidence, stated: Unit | None, so_far: Cohort
 ) -> str:
+    """A key under `column_left_out`, or nothing."""
     variable = numbers.variable
     if meaning.confirmed:
         return ""
     if meaning.unit and stated is None:
         unit_is_a_slip = variable.group in ("glucose", "body", "lipids")
-        return "" if unit_is_a_slip else f"{variable.label} is not read in {meaning.unit}"
+        return "" if unit_is_a_slip else "unit"
     known = ~np.isnan(numbers.numbers)
     wordy = numbers.cells.counts[numbers.faults != Fault.NONE].sum()
     if not known.any():
-        return "it holds words, not numbers" if wordy >= ENOUGH and variable.group != "glucose" else ""
+        return "words" if wordy >= ENOUGH and variable.group != "glucose" else ""
     grades = set(numbers.cells.sample())
     coded = len(grades) > 1 and grades <= set("0123") and len(numbers.cells) >= 2 * ENOUGH
     if coded and not stated and variable.usual and variable.group != "differential":
-        return "it holds codes, not measurements"
+        return "codes"
     if stated or not evidence.count or evidence.usual(variable.unit()) >= BULK:
         return ""
     if variable.group == "differential":
         # A few low values prove nothing beside other percentages.
         by_chance = evidence.count < ENOUGH and not so_far.columns.keys().isdisjoint(in_group("differential"))
-        return "" if by_chance else "it looks like a count of cells, not a percentage"
+        return "" if by_chance else "cell_count"
     if evidence.impossible and variable.is_lab and variable.group != "glucose":
-        return f"its values are not possible for {variable.label} in any unit"
-    return "it looks like a width in fL, not a percentage" if variable.name == "rdw" else ""
+        return "impossible"
+    return "width" if variable.name == "rdw" else ""
 
 
 def _read_age(header: str, meaning: Meaning, numbers: Numbers, so_far: Cohort) -> Reading:
     if meaning.unit:
-        return Reading(header, note=f'"{header}" is left out: age is read in years.')
+        return Reading(header, note=message("column_left_out.age_unit", header=header))
     banded = np.isin(numbers.numbers, np.arange(1, len(_BAND_AGES) + 1))
     if meaning.age_bands:
         ages = np.where(
@@ -222,11 +230,11 @@ def _read_age(header: str, meaning: Meaning, numbers: Numbers, so_far: Cohort) -
         and (banded | np.isnan(numbers.numbers)).all()
         and _adults(so_far)
     ):
-        question = f'"{header}" runs only from 1 to 13, in what look like adults. Is it years, or age bands?'
-        choices = [
-            ("Years", f"age ({CONFIRMED})"),
-            ("Bands: 1 is 18 to 24, 13 is 80 and over", f"age ({AGE_BANDS})"),
-        ]
+        question = message("doubt.age_bands", header=header)
+        choices = {
+            f"age ({CONFIRMED})": message("resolution.years"),
+            f"age ({AGE_BANDS})": message("resolution.age_bands"),
+        }
         return Reading(header, doubts=(Doubt.about(header, "age", question, choices),))
     return Reading(header, (numbers.in_unit(numbers.variable.unit()),))
 

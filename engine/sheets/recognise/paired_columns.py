@@ -7,6 +7,7 @@ from functools import partial
 
 from engine.sheets.headers import IGNORE, Meaning, meaning_of, tokens_of
 from engine.sheets.read.table import SheetTable, without_count
+from engine.text.messages import message
 from engine.variables.catalogue import Variable
 from engine.variables.cells import Cells
 from engine.variables.units import symbol_of
@@ -26,7 +27,8 @@ def _merging(table: SheetTable, kept: str, gone: str, join: Callable[[str, str],
     """Two columns made into one, under the first's header."""
     columns = {header: cells for header, cells in table.columns.items() if header != gone}
     columns[kept] = table.columns[kept].joined(table.columns[gone], join)
-    return replace(table, columns=columns).meaning({gone: None}).noting(f'"{gone}" is read with "{kept}".')
+    note = message("sheet_note.merged", gone=gone, kept=kept)
+    return replace(table, columns=columns).meaning({gone: None}).noting(note)
 
 
 def _splitting(table: SheetTable, header: str, parts: Mapping[str, tuple[Meaning, Cells]]) -> SheetTable:
@@ -123,7 +125,7 @@ def _fasting_flag(table: SheetTable) -> SheetTable:
                 )
             }
             table = _splitting(table, header, parts).meaning({flag: Meaning(IGNORE)})
-            table = table.noting(f'"{header}" is read as fasting or random, according to "{flag}".')
+            table = table.noting(message("sheet_note.fasting_flag", header=header, flag=flag))
     return table
 
 

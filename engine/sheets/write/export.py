@@ -30,14 +30,12 @@ def check_destination(path: Path, rows: int = 0) -> None:
     """Refuse a file that could not be written, before any work goes into it."""
     suffix = path.suffix.lower()
     if path.is_dir():
-        raise GlycastError(f"{path} is a folder. Name a file, such as {path / 'results.xlsx'}.")
+        raise GlycastError("destination.folder", path=str(path), example=str(path / "results.xlsx"))
     if suffix not in (".csv", ".xlsx"):
-        raise GlycastError(f"{path.name} is not a kind of file that Glycast writes. End it in .csv or .xlsx.")
+        raise GlycastError("destination.unknown_kind", name=path.name)
     if suffix == ".xlsx" and rows > MOST_WORKBOOK_ROWS:
-        raise GlycastError(
-            f"A workbook holds {MOST_WORKBOOK_ROWS:,} rows, and there are {rows:,}. "
-            f"Write {path.with_suffix('.csv').name} instead."
-        )
+        instead = path.with_suffix(".csv").name
+        raise GlycastError("destination.too_many_rows", limit=MOST_WORKBOOK_ROWS, rows=rows, name=instead)
 
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[Path | None]) -> None:
@@ -45,6 +43,4 @@ def refuse_to_overwrite(output: Path, inputs: Iterable[Path | None]) -> None:
         # The file system decides, since links and letter case give one file many names.
         with suppress(OSError):
             if output.resolve().samefile(source):
-                raise GlycastError(
-                    f"Writing {output} would overwrite {source.name}, which is an input. Choose another name."
-                )
+                raise GlycastError("destination.is_input", path=str(output), name=source.name)

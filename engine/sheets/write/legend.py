@@ -1,109 +1,88 @@
 """The columns of a results file, and what a workbook's legend says of them."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from engine.assessment.answers import model_used, within_words
 from engine.assessment.assessment import Assessment, band_limits
 from engine.assessment.codes import Band, Status
 from engine.models.links import YEARS, Question
 from engine.sheets.write.table import ColumnHeading
+from engine.text.languages import say
+from engine.text.messages import Message, Value, message
 from engine.variables.catalogue import Variable
-from engine.variables.wording import Wording
+from engine.variables.wording import Wording, label_of
 
 _RED, _AMBER, _GREEN, _GREY = "#F8D7D1", "#FCEBC8", "#D8F0E7", "#E6E9EE"
 _WORDS = 60
 _NAME = 24
 
+_STATUS_TINTS: dict[str, str] = {
+    Status.URGENT: _RED,
+    Status.DIABETES_RANGE: _RED,
+    Status.NEEDS_REVIEW: _AMBER,
+    Status.NOT_ELIGIBLE: _GREY,
+}
+
 RESULTS = (
-    ColumnHeading("patient_id", meaning="The id as it was typed.", width=16),
-    ColumnHeading(
-        "status",
-        meaning=(
-            "urgent: a clinician should see this today.\n"
-            "not_eligible: under 18, pregnant, or already diagnosed.\n"
-            "diabetes_range: a result is in the diabetes range. Confirm it with a second test.\n"
-            "needs_review: an entry is missing, impossible or unreadable. The notes name it.\n"
-            "assessed: the risks apply. No other status has any."
-        ),
-        width=16,
-        tints={
-            Status.URGENT: _RED,
-            Status.DIABETES_RANGE: _RED,
-            Status.NEEDS_REVIEW: _AMBER,
-            Status.NOT_ELIGIBLE: _GREY,
-        },
-    ),
-    ColumnHeading(
-        "next_step", meaning="What the guideline asks for. A low risk never cancels a test.", width=_WORDS
-    ),
-    ColumnHeading("next_test_due", "date", "When the next blood test is due, counted from the last one."),
-    ColumnHeading(
-        "notes", meaning="What decided the status, and what to know about the figures.", width=_WORDS
-    ),
-    *(
-        ColumnHeading(
-            f"risk_{year}y",
-            "probability",
-            f"The chance of developing diabetes by the end of year {year}, from 0 to 1: 0.18 is 18 in 100.",
-        )
-        for year in YEARS
-    ),
-    ColumnHeading(
-        "risk_band",
-        meaning="low, raised or high. Prediabetes and past gestational diabetes are never low.",
-        tints={Band.LOW: _GREEN, Band.RAISED: _AMBER, Band.HIGH: _RED},
-    ),
-    ColumnHeading(
-        "undiagnosed_risk",
-        "probability",
-        "The chance of having diabetes now. Blank for people with a recent fasting glucose, OGTT or HbA1c.",
-    ),
-    ColumnHeading(
-        "questionnaire_risk",
-        "probability",
-        "How common diagnosed diabetes is among people who answer alike. It needs general health.",
-    ),
-    ColumnHeading(
-        "glucose_estimate",
-        "number",
-        "What a fasting glucose might show, in mmol/L, from other blood results. It is not a test result.",
-    ),
-    ColumnHeading("glucose_low", "number", "The lower end of the estimate's 90% interval."),
-    ColumnHeading("glucose_high", "number", "The upper end of the estimate's 90% interval."),
-    ColumnHeading("drivers", meaning="The main reasons for the risk.", width=_WORDS),
-    ColumnHeading("suggestion", meaning="The first change that would lower the risk.", width=_WORDS // 2),
-    ColumnHeading("suggested_risk_5y", "probability", "The five-year risk with that change."),
+    ColumnHeading("patient_id", width=16),
+    ColumnHeading("status", width=16, tints=_STATUS_TINTS),
+    ColumnHeading("next_step", width=_WORDS),
+    ColumnHeading("next_test_due", "date"),
+    ColumnHeading("notes", width=_WORDS),
+    *(ColumnHeading(f"risk_{year}y", "probability") for year in YEARS),
+    ColumnHeading("risk_band", tints={Band.LOW: _GREEN, Band.RAISED: _AMBER, Band.HIGH: _RED}),
+    ColumnHeading("undiagnosed_risk", "probability"),
+    ColumnHeading("questionnaire_risk", "probability"),
+    ColumnHeading("glucose_estimate", "number"),
+    ColumnHeading("glucose_low", "number"),
+    ColumnHeading("glucose_high", "number"),
+    ColumnHeading("drivers", width=_WORDS),
+    ColumnHeading("suggestion", width=_WORDS // 2),
+    ColumnHeading("suggested_risk_5y", "probability"),
 )
 
 
+def with_meaning(heading: ColumnHeading) -> ColumnHeading:
+    risks = {f"risk_{year}y": message("legend.risk", year=year) for year in YEARS}
+    return replace(heading, meaning=say(risks.get(heading.title, Message(f"legend.{heading.title}"))))
+
+
 def input_heading(variable: Variable) -> ColumnHeading:
+    key = "legend.typed" if variable.kind == "text" else "legend.understood"
+    heading = ColumnHeading(variable.header, meaning=say(message(key, variable=label_of(variable))))
     if variable.kind == "text":
-        return ColumnHeading(variable.header, meaning=f"{variable.label}, as it was typed.", width=_NAME)
-    meaning = f"{variable.label}, as it was understood. Blank if unknown or unusable."
+        return replace(heading, width=_NAME)
     if variable.answers:
-        return ColumnHeading(variable.header, meaning=meaning)
-    return ColumnHeading(variable.header, "date" if variable.kind == "date" else "number", meaning)
+        return heading
+    return replace(heading, kind="date" if variable.kind == "date" else "number")
 
 
 def population(assessment: Assessment) -> str:
     return Wording()(model_used(assessment.models[Question.FUTURE]).population)
 
 
-def about(assessment: Assessment) -> list[tuple[str, str]]:
+def about(assessment: Assessment, first: Sequence[tuple[Message, Value]] = ()) -> list[tuple[str, str]]:
     clinic = assessment.clinic
     models = {each: assessment.models[each] for each in Question if (assessment.figures(each) > 0).any()}
     raised, high = (100 * band_limits(clinic, assessment.horizon)).round(2)
-    within = Wording()(within_words(assessment.horizon))
-    triage = [
-        ("Clinic", clinic.name),
-        ("Source", assessment.cohort.source),
-        ("Assessed on", assessment.today.isoformat()),
-        ("Population", population(assessment)),
-        ("Guideline", clinic.guideline.upper()),
-        ("Bands", f"raised from {raised:g} in 100, high from {high:g}, {within}"),
+    bands = message("about_text.bands", raised=raised, high=high, within=within_words(assessment.horizon))
+    about: list[tuple[Message, Value]] = [
+        *first,
+        (message("about_label.clinic"), clinic.name),
+        (message("about_label.source"), assessment.cohort.source),
+        (message("about_label.day"), assessment.today.isoformat()),
+        (message("about_label.population"), population(assessment)),
+        (message("about_label.guideline"), clinic.guideline.upper()),
+        (message("about_label.bands"), bands),
         *(
-            (f"Model for {question}", f"{model.manifest.name}, version {model.saved.version}")
+            (
+                message("about_label.model", question=question),
+                message("about_text.model", name=model.manifest.name, version=model.saved.version),
+            )
             for question, model in models.items()
         ),
-        ("Blank cells", "An answer that does not apply, or an unknown input. Never zero, and never no."),
-        ("Use", "Glycast supports a clinician's decision. It makes no diagnosis."),
+        (message("about_label.blanks"), message("about_text.blanks")),
+        (message("about_label.use"), message("about_text.use")),
     ]
-    return [(label, text) for label, text in triage if text]
+    return [(say(label), say(text)) for label, text in about if text]

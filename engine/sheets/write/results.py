@@ -10,8 +10,11 @@ from engine.assessment.assessment import Assessment
 from engine.assessment.codes import Band, Status
 from engine.models.links import YEARS
 from engine.progress import Progress, unwatched
-from engine.sheets.write.legend import RESULTS, about, input_heading
+from engine.sheets.write import legend
+from engine.sheets.write.legend import RESULTS, input_heading, with_meaning
 from engine.sheets.write.table import ColumnHeading, ExportTable, Values
+from engine.text.languages import say
+from engine.text.messages import Message, Value, message
 from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.cohort import Cohort
 
@@ -32,10 +35,10 @@ def results_table(
     rows: Integers | None = None,
     *,
     added: Sequence[AddedColumn] = (),
-    triage: Sequence[tuple[str, str]] = (),
+    about: Sequence[tuple[Message, Value]] = (),
     progress: Progress = unwatched,
 ) -> ExportTable:
-    """The given rows in their order, or else all. `triage` join the legend; `progress` may raise to stop."""
+    """The given rows in their order, or else all. `about` opens the legend; `progress` may raise to stop."""
     chosen = np.arange(len(assessment.cohort)) if rows is None else rows
     inputs = _inputs(assessment.cohort)
 
@@ -52,8 +55,9 @@ def results_table(
             ]
         progress(1)
 
-    headings = [*RESULTS, *(each.heading for each in added), *map(input_heading, inputs)]
-    return ExportTable("Results", headings, len(chosen), parts(), [*triage, *about(assessment)])
+    headings = [*map(with_meaning, RESULTS), *(each.heading for each in added), *map(input_heading, inputs)]
+    title = say(message("workbook.results"))
+    return ExportTable(title, headings, len(chosen), parts(), legend.about(assessment, about))
 
 
 def _results(part: Assessment) -> dict[str, Values]:

@@ -24,6 +24,8 @@ from engine.sheets.write.table import (
     spell_numbers,
     spell_texts,
 )
+from engine.text.languages import say
+from engine.text.messages import Message, message
 from engine.variables.days import SPREADSHEET_EPOCH
 
 _SHEET = "xl/worksheets/sheet1.xml"
@@ -91,13 +93,14 @@ def _add_legend(workbook: Any, table: ExportTable, header: Any) -> None:
     meanings = [(heading.title, heading.meaning) for heading in table.headings if heading.meaning]
     if not (meanings or table.about):
         return
-    legend = workbook.add_worksheet("Legend")
+    legend = workbook.add_worksheet(say(message("workbook.legend")))
     legend.hide_gridlines(2)
     legend.set_column(0, 0, 30, workbook.add_format({"bold": True, "valign": "top"}))
     legend.set_column(1, 1, 110, workbook.add_format({"text_wrap": True, "valign": "top"}))
     legend.fit_to_pages(1, 0)
     row = 0
-    for titles, lines in ((("About this file", ""), table.about), (("Column", "Meaning"), meanings)):
+    about, column, meaning = (say(Message(f"workbook.{key}")) for key in ("about", "column", "meaning"))
+    for titles, lines in (((about, ""), table.about), ((column, meaning), meanings)):
         if lines:
             legend.write_row(row, 0, titles, header)
             for offset, (label, text) in enumerate(lines, start=1):

@@ -21,6 +21,7 @@ from engine.sheets.mapping import ColumnMapping
 from engine.sheets.recognise.answers import read_answer_column
 from engine.sheets.recognise.doubts import quoted
 from engine.sheets.recognise.measurements import Habits, read_measurement
+from engine.text.languages import say
 from engine.training.local.times import Times, TimeUnit, holds_dates, read_days, read_times, unit_in
 from engine.variables.catalogue import CATALOGUE, SCREENING_TESTS
 from engine.variables.cells import Cells
@@ -163,7 +164,8 @@ def _header(wanted: str, headers: Collection[str]) -> str:
     if len(alike) == 1:
         return alike[0]
     nearest = alike or get_close_matches(wanted, headers, 3)
-    hint = f"Did you mean {quoted(nearest)}?" if nearest else f"Its columns are {quoted(list(headers)[:60])}."
+    listed = say(quoted(nearest or list(headers)[:60]))
+    hint = f"Did you mean {listed}?" if nearest else f"Its columns are {listed}."
     raise GlycastError(f'The sheet has no column "{wanted}". {hint}')
 
 
@@ -212,7 +214,7 @@ def _results(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping) 
     test = CATALOGUE["fasting_glucose" if choice.question is Question.GLUCOSE else meaning.name]
     reading = read_measurement(header, meaning, test, cells, habits, Cohort(len(table)))
     if not reading.columns:
-        cause = reading.doubts[0].question if reading.doubts else reading.note
+        cause = say(reading.doubts[0].question if reading.doubts else reading.note or "")
         raise GlycastError(f"{cause} Choose a column of results, and end its header with their unit.")
     (column,) = reading.columns
     _refuse_unreadable(header, column, cells, f"a possible {column.variable.label.lower()}")
@@ -303,7 +305,7 @@ def _refuse_unreadable(header: str, column: Column, cells: Cells, expected: str)
     faulty = np.flatnonzero(column.faults)
     counted = column.values == 1 if column.variable.answers else ~column.blank
     if len(faulty) > max(2, _MOST_UNREADABLE * np.count_nonzero(counted)):
-        examples = quoted(text[:30] for text in cells.take(faulty).distinct[:3].tolist())
+        examples = say(quoted(text[:30] for text in cells.take(faulty).distinct[:3].tolist()))
         raise GlycastError(
             f'In {len(faulty):,} rows "{header}" is not {expected}: it says {examples}. '
             "Correct those cells, or leave them blank where the outcome is not known."

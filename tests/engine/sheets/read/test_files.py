@@ -11,6 +11,7 @@ from engine.errors import GlycastError
 from engine.sheets.importing import import_file
 from engine.sheets.mapping import ColumnMapping, load_mapping, save_mapping
 from engine.sheets.read import files
+from engine.text.languages import say
 
 TODAY = date(2027, 1, 2)
 
@@ -82,7 +83,9 @@ def test_a_short_file_in_any_usual_encoding(tmp_path, said, encoding, header, na
 def test_a_name_whose_encoding_no_header_shows_is_right_or_else_pointed_out(tmp_path, said, encoding, name):
     (tmp_path / "list.csv").write_bytes(f"name,age,sex,bmi\r\n{name},54,F,31".encode(encoding))
     imported = import_file(tmp_path / "list.csv")
-    assert said(imported, "name") == [name] or any("Check the names" in note for note in imported.notes)
+    assert said(imported, "name") == [name] or any(
+        "Check the names" in note for note in map(say, imported.notes)
+    )
 
 
 def test_an_xlsx_in_the_container_of_encrypted_workbooks_is_said_to_have_a_password(tmp_path):
@@ -116,7 +119,7 @@ def test_the_sheet_of_patients_is_found_and_another_can_be_named(tmp_path, said)
     )
     imported = import_file(path)
     assert said(imported, "age") == [50]
-    assert 'Only the sheet "North" was read, not "South".' in imported.notes
+    assert 'Only the sheet "North" was read, not "South".' in map(say, imported.notes)
     save_mapping(ColumnMapping(sheet="South"), tmp_path / "map.toml")
     assert said(import_file(path, tmp_path / "map.toml"), "age") == [60]
 

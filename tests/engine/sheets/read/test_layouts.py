@@ -2,6 +2,7 @@
 
 import pytest
 
+from engine.text.languages import say
 from engine.variables.catalogue import Variable
 
 
@@ -22,7 +23,7 @@ def test_titles_totals_footnotes_and_page_headers_are_passed_over(read, said):
         """)
     assert said(imported, "name") == ["Max Mean", "Sum", "Ana Ruiz"]
     assert imported.cohort.source_rows.tolist() == [5, 8, 9]
-    assert "Passed over as totals, notes or repeated headers: rows 7, 10, 11, 12." in imported.notes
+    assert "Passed over as totals, notes or repeated headers: rows 7, 10, 11, 12." in map(say, imported.notes)
 
 
 def test_ids_stay_as_typed_and_the_first_id_column_is_taken(read, said):
@@ -227,4 +228,4 @@ def test_a_clinics_own_predictor_is_read_under_the_header_it_was_learned_from(re
     ]
     imported = read(f"age;{header}\n50;2,5", own=own)
     assert said(imported, "own_crp") == [2.5]
-    assert any('uses "Hip", which the file lacks' in note for note in imported.notes)
+    assert any('uses "Hip", which the file lacks' in note for note in map(say, imported.notes))

@@ -1,5 +1,7 @@
 import pytest
 
+from engine.text.languages import say
+
 
 def column(header, *cells):
     return "\n".join([f"age;{header}", *(f"50;{cell}" for cell in cells)])
@@ -40,7 +42,7 @@ def test_a_column_is_read_in_the_one_unit_that_its_values_allow(read, said, head
 
 
 def test_an_inferred_unit_is_reported(read):
-    assert 'Inferred from the values: "Chol" as mg/dL.' in read(column("Chol", 209)).notes
+    assert 'Inferred from the values: "Chol" as mg/dL.' in map(say, read(column("Chol", 209)).notes)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +148,7 @@ def test_french_lipids_in_grams_are_not_taken_for_millimoles(read):
 def test_a_column_that_holds_something_else_is_left_out_and_named(read, header, cells):
     imported = read(column(header, *cells))
     assert list(imported.cohort.columns) == ["age"]
-    assert any(f'"{header}" is left out' in note for note in imported.notes)
+    assert any(f'"{header}" is left out' in note for note in map(say, imported.notes))
 
 
 def test_a_converted_result_stays_on_its_side_of_a_threshold(read):
