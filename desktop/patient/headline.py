@@ -24,7 +24,7 @@ _STATUS_ICONS = {
 _PICTURE_SIDE = 16 * SPACE
 
 
-class NextStep(QFrame):
+class NextStepPanel(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.icon = Icon("next", size=3 * SPACE)
@@ -101,7 +101,7 @@ class Headline(Card):
     field_wanted = Signal(str)
 
     def __init__(self) -> None:
-        self.step, self.risk = NextStep(), Risk()
+        self.step, self.risk = NextStepPanel(), Risk()
         self.caveats = Label(kind=Type.STRONG, tone=Tone.CAUTION, wrap=True)
         self.prompts = Label(wrap=True)
         self.population = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)

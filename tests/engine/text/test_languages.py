@@ -11,7 +11,7 @@ from engine.text.messages import Message, message, passage, verbatim
 from tests.paths import ROOT
 
 FOLDER = ROOT / "resources" / "languages"
-SAYING = {"GlycastError", "Message", "message"}
+SAYING = {"Damaged", "GlycastError", "WrongPassword", "Message", "message"}
 
 
 def gaps(phrase):
