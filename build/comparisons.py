@@ -10,10 +10,11 @@ from scipy.stats import spearmanr
 from build import rivals
 from engine.arrays import Flags, Floats
 from engine.assessment.evidence.scores import score_values
-from engine.models.card import CardTable, Findings
+from engine.models.card import CardTable, Findings, term
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.models.saved import SavedModel
+from engine.text.messages import Message, message, verbatim
 from engine.training.default.model import fit_model
 from engine.training.default.recipe import validation_folds
 from engine.training.default.validation import HeldOut, measures_table, out_of_fold
@@ -35,8 +36,9 @@ def comparisons(saved: SavedModel, sample: Sample, run: Run) -> Findings:
     # These are the recipe's own steps, so they come from its cache.
     ours = out_of_fold(sample, folds, fit, run, "fold")
     development, test = sample.split(TEST_SPLIT_SEED)
-    untouched = run.step("Fitting without the test split", 1, lambda: fit(development)).predict(test)
-    tables = [measures_table("On the test split", "Model", test, {"Default model": untouched})]
+    untouched = run.step(Message("doing.fitting_without_test_split"), 1, partial(fit, development))
+    on_test = {"Default model": untouched.predict(test)}
+    tables = [measures_table(Message("card.on_the_test_split"), "model", test, on_test)]
 
     others: dict[str, rivals.Rival] = {}
     if sample.question is Question.FUTURE:
@@ -45,16 +47,19 @@ def comparisons(saved: SavedModel, sample: Sample, run: Run) -> Findings:
         others["Boosted Cox"] = rivals.boosted_cox
         tables.append(_beside_us_scores(Model(saved, "us"), run.others["nhanes_future"]))
     elif sample.question is Question.GLUCOSE:
-        tuned = run.step("Tuning LightGBM", 1, lambda: rivals.tune_lightgbm(development, _TUNING_TRIALS))
+        tuning = partial(rivals.tune_lightgbm, development, _TUNING_TRIALS)
+        tuned = run.step(message("doing.tuning", name="LightGBM"), 1, tuning)
         others["Tuned LightGBM"] = partial(rivals.median_lightgbm, tuned)
     elif sample.question is Question.UNDIAGNOSED:
         tables.append(_beside_ada_test(sample, ours))
     if others:
         theirs = {
-            name: run.step(name, 1, partial(_pooled, sample, folds, each)) for name, each in others.items()
+            name: run.step(verbatim(name), 1, partial(_pooled, sample, folds, each))
+            for name, each in others.items()
         }
         everyone = {"Default model": ours.whole} | theirs
-        tables.append(measures_table("Beside other methods, on the same folds", "Model", sample, everyone))
+        title = Message("card.beside_other_methods_on_the_same_folds")
+        tables.append(measures_table(title, "model", sample, everyone))
     return Findings(tables=tuple(tables))
 
 
@@ -82,10 +87,9 @@ def _beside_ada_test(sample: Sample, ours: HeldOut) -> CardTable:
         row("ADA risk test", points),
         *(row(label, each.figure) for label, each in ours.by_inputs.items()),
     )
-    note = (
-        "Each refers as many people as the ADA test does at 5 points, with an unanswered question scoring 0."
-    )
-    return CardTable("Beside the ADA risk test", ("Inputs", "AUC", "Referred", "Cases missed"), rows, note)
+    note = Message("card_note.ada_test")
+    title = Message("card.beside_the_ada_risk_test")
+    return CardTable(title, ("Inputs", term("auc"), "Referred", "Cases missed"), rows, note)
 
 
 def _blanks_as_no(cohort: Cohort) -> Cohort:
@@ -119,9 +123,6 @@ def _beside_us_scores(model: Model, survey: Sample) -> CardTable:
         row("Ages 45 to 64, everything recorded", ours, middle_aged),
         *(row(f"Ages 45 to 64, {name}", risk, middle_aged) for name, risk in theirs.items()),
     )
-    note = (
-        "NHANES since 2013, survey-weighted, without diabetes. Nobody was followed, so only predictions "
-        "are compared. ARIC's 9 years and Framingham's 8 are brought to 5 at a constant hazard."
-    )
+    note = Message("card_note.us_setting")
     columns = ("People and method", "Patients", "Mean 5-year risk", "Rank correlation with the model")
-    return CardTable("The US setting beside published scores", columns, rows, note)
+    return CardTable(Message("card.the_us_setting_beside_published_scores"), columns, rows, note)

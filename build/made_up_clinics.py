@@ -13,6 +13,7 @@ from engine.arrays import Floats
 from engine.models.active import bundled
 from engine.models.links import AmountLink, CurveLink, Question
 from engine.models.model import Model
+from engine.text.messages import verbatim
 from engine.training.local.outcome import Observed
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Column
@@ -62,7 +63,9 @@ class MadeUpClinic:
         cohort = (
             cohort.with_columns([read]) if isinstance(link, CurveLink) else cohort.without("fasting_glucose")
         )
-        return Observed(question=self.question, cohort=cohort, described="Made up.", **given), marker
+        return Observed(
+            question=self.question, cohort=cohort, described=verbatim("Made up."), **given
+        ), marker
 
     def write_sheet(self, path: Path, size: int, seed: int = 0) -> Path:
         """With the columns `patient_id`, `outcome`, `marker` and, for `future`, `years`."""

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from engine.files import replacing
 from engine.models.active import bundled
-from engine.models.card import CardTable, cell_text
+from engine.models.card import CardTable, cell_text, key_of
 from engine.models.links import Question
+from engine.text.languages import say
 
 PAGE = Path(__file__).parents[1] / "docs" / "model-figures.md"
 
@@ -20,7 +21,7 @@ risk, and log loss and ECE are taken at each one's last visit. For `undiagnosed`
 are judged on people who had both tests. The recipe's settings were chosen on four fifths of each cohort;
 the test split is the other fifth.
 """
-_ON_THE_CARD_ONLY = ("By sex, age and ethnicity", "Confusion matrix", "Flagging by sex, age and ethnicity")
+_ON_THE_CARD_ONLY = ("by_sex_age_and_ethnicity", "confusion_matrix", "flagging_by_sex_age_and_ethnicity")
 
 
 def page() -> str:
@@ -30,7 +31,7 @@ def page() -> str:
         cases = f", {card.cases:,} cases" if card.cases else ""
         lines += [f"## `{question}`", "", f"{card.patients:,} people{cases}. {card.validation}", ""]
         for table in card.findings.tables:
-            if table.title not in _ON_THE_CARD_ONLY:
+            if key_of(table.title) not in _ON_THE_CARD_ONLY:
                 lines += _markdown(table)
     return "\n".join(lines)
 
@@ -38,8 +39,8 @@ def page() -> str:
 def _markdown(table: CardTable) -> list[str]:
     rows = [table.columns, ["---"] * len(table.columns), *table.rows]
     written = ["| " + " | ".join(map(cell_text, row)) + " |" for row in rows]
-    note = table.note.removesuffix("Intervals are 95%.")
-    return [f"### {table.title}", "", *written, "", *([note, ""] if note else [])]
+    note = "" if key_of(table.note) == "intervals" else say(table.note)
+    return [f"### {say(table.title)}", "", *written, "", *([note, ""] if note else [])]
 
 
 if __name__ == "__main__":

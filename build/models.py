@@ -11,6 +11,8 @@ import msgspec
 from build.cohorts import load
 from build.comparisons import comparisons
 from engine.models.active import BUNDLED
+from engine.text.languages import say
+from engine.text.messages import Message
 from engine.training.recipes import RECIPES
 from engine.training.run import Run
 
@@ -44,11 +46,13 @@ def build(name: str, fresh: bool) -> None:
     bundled, started = MODELS[name], time.monotonic()
     if fresh:
         shutil.rmtree(CACHE / name, ignore_errors=True)
+
+    def progress(share: float | None = None, doing: Message | None = None, /) -> None:
+        print(f"{name} {time.monotonic() - started:5.0f} s {share:4.0%} {say(doing or '')}")
+
     run = Run(
         seed=SEED,
-        progress=lambda share, doing: print(
-            f"{name} {time.monotonic() - started:5.0f} s {share:4.0%} {doing}"
-        ),
+        progress=progress,
         cache=CACHE / name,
         others={other: load(other) for other in bundled.others},
     )

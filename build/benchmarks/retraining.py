@@ -48,12 +48,12 @@ def timings(rows: int) -> Iterator[Timing]:
 def _stopping(rows: int) -> float:
     clinic, asked = MadeUpClinic(), []
 
-    def stop_once_under_way(share: float | None, doing: str) -> None:
+    def stop_once_under_way(share: float | None = None, doing: object = None, /) -> None:
         if share:
             asked.append(time.perf_counter())
             raise _Stopped
 
-    study = local_sample_of(clinic.patients(rows)[0], clinic.model, Clinic(), date.today())
+    local = local_sample_of(clinic.patients(rows)[0], clinic.model, Clinic(), date.today())
     with suppress(_Stopped):
-        train_in_child(study, clinic.model, None, stop_once_under_way)
+        train_in_child(local, clinic.model, None, stop_once_under_way)
     return time.perf_counter() - asked[0]

@@ -16,7 +16,7 @@ from engine.variables.cohort import Cohort, Column
 def read_table(name: str) -> pd.DataFrame:
     path = Path(os.environ.get("GLYCAST_COHORTS", "")) / f"{name}.parquet"
     if not path.exists():
-        raise GlycastError(f"{path} was not found. Set GLYCAST_COHORTS to the folder of the public cohorts.")
+        raise GlycastError("training.no_cohort", path=str(path))
     return pd.read_parquet(path)
 
 

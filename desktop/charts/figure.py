@@ -12,6 +12,7 @@ from desktop.charts.plot import Plot, PlottedChart, Spot
 from desktop.ui.theme import Colours
 from engine.arrays import Floats
 from engine.models.card import Figure, Series
+from engine.text.languages import say
 
 _JOINED = ("line", "dashed", "steps")
 _SHORT_KEY, _LONGEST_KEY = 6, 24
@@ -32,7 +33,7 @@ class CardFigure(PlottedChart):
 
     @property
     def description(self) -> str:
-        return f"{self.figure.title}: {', '.join(series.label for series in self.figure.series)}"
+        return f"{say(self.figure.title)}: {', '.join(say(series.label) for series in self.figure.series)}"
 
     def height_for(self, width: float) -> float | None:
         figure = self.figure
@@ -78,7 +79,7 @@ class CardFigure(PlottedChart):
                     ink = colour if mark is dots else colours.text
                     over.append(Whiskers(self._turned(place, low), self._turned(place, high), ink))
             if series.label:
-                key.append((series.label, mark))
+                key.append((say(series.label), mark))
         across, up = self._axes()
         if figure.categories and across.low < 0 < across.high:
             over.insert(0, Guide(0, upright=True))
@@ -131,23 +132,25 @@ class CardFigure(PlottedChart):
     def _spot(self, series: Series, row: int, place: float) -> Spot:
         figure, x, y = self.figure, series.x[row], series.y[row]
         named = figure.categories and 0 <= round(x) < len(figure.categories)
-        where = figure.categories[round(x)] if named else f"{figure.x_label}: {x:,.6g}"
+        where = figure.categories[round(x)] if named else f"{say(figure.x_label)}: {x:,.6g}"
         interval = f" ({series.low[row]:.3g} – {series.high[row]:.3g})" if series.low and series.high else ""
-        text = f"{series.label}\n{where}\n{figure.y_label}: {y:,.4g}{interval}".strip()
+        text = f"{say(series.label)}\n{where}\n{say(figure.y_label)}: {y:,.4g}{interval}".strip()
         return Spot(y, -place, text) if figure.categories else Spot(place, y, text)
 
     def _axes(self) -> tuple[Axis, Axis]:
         figure = self.figure
         amounts = [value for series in figure.series for value in (*series.y, *series.low, *series.high)]
         has_bars = any(series.style == "bars" for series in figure.series)
-        amount = Axis.around(amounts, figure.y_label, room=0.04, from_zero=has_bars or 0 in amounts)
+        amount = Axis.around(amounts, say(figure.y_label), room=0.04, from_zero=has_bars or 0 in amounts)
         if figure.categories:
             names = [(-place, name) for place, name in enumerate(figure.categories)]
-            return amount, Axis(0.4 - len(names), 0.6, figure.x_label, names)
+            return amount, Axis(0.4 - len(names), 0.6, say(figure.x_label), names)
         places = np.concatenate([[], *map(self._places, figure.series)])
         if has_bars:
             places = np.concatenate([places - self._width() / 2, places + self._width() / 2])
-        across = Axis.around(places, figure.x_label, room=0.02, from_zero=0 in places and not figure.log_x)
+        across = Axis.around(
+            places, say(figure.x_label), room=0.02, from_zero=0 in places and not figure.log_x
+        )
         return (_logarithmic(across) if figure.log_x else across), amount
 
 

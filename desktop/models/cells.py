@@ -15,6 +15,7 @@ from desktop.ui.theme import SPACE, Type, colours
 from desktop.ui.widths import column_widths
 from engine.arrays import Floats
 from engine.models.card import CardTable, cell_text
+from engine.text.languages import say
 
 _GAP, _PADDING = 1.5 * SPACE, SPACE / 2
 _WIDE_TABLE = 7
@@ -24,14 +25,14 @@ _WIDE_TABLE = 7
 class TableCells(QWidget):
     def __init__(self, table: CardTable) -> None:
         super().__init__()
-        self._rows = [table.columns, *([cell_text(cell) for cell in row] for row in table.rows)]
+        self._rows = [[cell_text(cell) for cell in row] for row in (table.columns, *table.rows)]
         self._face = Face((Type.CAPTION if len(table.columns) >= _WIDE_TABLE else Type.BODY).value[0])
         advance = QFontMetricsF(self._face.font).horizontalAdvance
         self._natural = np.array([[advance(text) + 1 for text in row] for row in self._rows])
         self._widths = partial(column_widths, self._rows[0], self._rows[1:], advance)
         self._least = np.array(self._widths(0))
         self._arranged: tuple[int, Floats, Floats] | None = None
-        self.setAccessibleName(table.title)
+        self.setAccessibleName(say(table.title))
         self.setAccessibleDescription("\n".join("; ".join(row) for row in self._rows))
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)

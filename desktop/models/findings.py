@@ -10,20 +10,21 @@ from desktop.charts.view import ChartView
 from desktop.models.cells import TableCells
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Label, column
-from engine.models.card import CardTable, Figure
+from engine.models.card import CardTable, Figure, Words
+from engine.text.languages import say
 
 _CHART_HEIGHT = 32 * SPACE
 _WIDTH_FOR_TWO = 96 * SPACE
 
 
-def _notes(note: str) -> list[Label]:
-    return [Label(note, Type.CAPTION, Tone.MUTED, wrap=True)] if note else []
+def _notes(note: Words) -> list[Label]:
+    return [Label(say(note), Type.CAPTION, Tone.MUTED, wrap=True)] if note else []
 
 
 class TableView(QWidget):
     def __init__(self, table: CardTable) -> None:
         super().__init__()
-        title = Label(table.title, Type.STRONG, wrap=True)
+        title = Label(say(table.title), Type.STRONG, wrap=True)
         self.setLayout(column(title, TableCells(table), *_notes(table.note), gap=SPACE // 2))
 
 
@@ -32,9 +33,9 @@ class FigureView(QWidget):
         super().__init__()
         self.figure = figure
         chart = ChartView(CardFigure(figure))
-        chart.setAccessibleName(figure.title)
+        chart.setAccessibleName(say(figure.title))
         chart.setFixedHeight(max(_CHART_HEIGHT, chart.minimumSizeHint().height()))
-        title = Label(figure.title, Type.STRONG, wrap=True)
+        title = Label(say(figure.title), Type.STRONG, wrap=True)
         self.setLayout(column(title, chart, *_notes(figure.note), STRETCH, gap=SPACE // 2))
 
 

@@ -6,6 +6,7 @@ from engine.models.card import CardTable, measures_table
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.models.saved import SavedModel
+from engine.text.languages import say
 
 
 def question_names() -> dict[Question, str]:
@@ -37,7 +38,7 @@ def sections(model: SavedModel) -> dict[str, str]:
     parts = {
         QCoreApplication.translate("models", "Purpose"): card.purpose,
         QCoreApplication.translate("models", "Population"): card.population,
-        QCoreApplication.translate("models", "Limits"): "\n".join(f"• {limit}" for limit in card.limits),
+        QCoreApplication.translate("models", "Limits"): "\n".join(f"• {say(limit)}" for limit in card.limits),
         QCoreApplication.translate("models", "Data"): f"{card.data} {size.format(card.patients, card.cases)}",
         QCoreApplication.translate("models", "Outcome"): card.outcome,
         QCoreApplication.translate("models", "Predictors"): f"{labels}.",

@@ -12,7 +12,8 @@ from desktop.report.letterhead import Letterhead
 from desktop.report.pages import Page, PaperSheet, dealt
 from desktop.report.tables import table_rows
 from desktop.ui.theme import Tone
-from engine.models.card import CardTable, Figure, cell_text
+from engine.models.card import CardTable, Figure, Words, cell_text
+from engine.text.languages import say
 
 _TITLE, _HEADING, _CAPTION = Face(22, bold=True), Face(16, bold=True), Face(13, bold=True)
 _BODY, _SMALL = Face(13), Face(11)
@@ -74,8 +75,8 @@ class Document:
                     yield from _table(block, width)
                 case Figure():
                     drawn = chart(CardFigure(block), _FIGURE_HEIGHT)
-                    note = words(block.note, _SMALL, Tone.MUTED)
-                    yield stack(space(12), words(block.title, _CAPTION), drawn, note, gap=6)(width)
+                    note = words(say(block.note), _SMALL, Tone.MUTED)
+                    yield stack(space(12), words(say(block.title), _CAPTION), drawn, note, gap=6)(width)
 
 
 def _footer(title: str, number: int, count: int) -> Block:
@@ -85,16 +86,17 @@ def _footer(title: str, number: int, count: int) -> Block:
 
 
 def _table(table: CardTable, width: float) -> Iterator[Box]:
-    yield replace(stack(space(12), words(table.title, _CAPTION), gap=4)(width), keeps_with_next=True)
+    yield replace(stack(space(12), words(say(table.title), _CAPTION), gap=4)(width), keeps_with_next=True)
     rows = [[cell_text(cell) for cell in row] for row in table.rows]
+    columns = [say(each) for each in table.columns]
     numeric = [
         any(isinstance(cell, int | float) for cell in cells) and not any(map(_is_words, cells))
         for cells in zip(*table.rows, strict=True)
     ]
-    yield from table_rows(table.columns, rows, Face(12 if len(numeric) < _WIDE_TABLE else 11), width, numeric)
+    yield from table_rows(columns, rows, Face(12 if len(numeric) < _WIDE_TABLE else 11), width, numeric)
     if table.note:
-        yield stack(space(4), words(table.note, _SMALL, Tone.MUTED))(width)
+        yield stack(space(4), words(say(table.note), _SMALL, Tone.MUTED))(width)
 
 
 def _is_words(cell: object) -> bool:
-    return isinstance(cell, str) and bool(cell)
+    return isinstance(cell, Words) and bool(cell)

@@ -11,6 +11,9 @@ from engine.assessment.codes import Status
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.models.saved import read_model
+from engine.progress import unwatched
+from engine.text.languages import say
+from engine.text.messages import verbatim
 from engine.training.local.child import train_in_child
 from engine.training.local.outcome import Observed
 from engine.training.local.sample import LocalSample, local_sample_of
@@ -33,14 +36,14 @@ class _Cancel(Exception):
 
 
 def recalibrate(_folder: Path) -> str:
-    trained = _trained(_study(Question.FUTURE))
+    trained = _trained(_local_sample(Question.FUTURE))
     rung = trained.model.manifest.recipe
     expect(rung in (Rung.LEVEL, Rung.BASELINE, Rung.SLOPE), f"a doubled risk led to “{rung}”")
     return "a doubled risk was recalibrated, in a child process"
 
 
 def refit(_folder: Path) -> str:
-    trained = _trained(_study(Question.FUTURE, alt_effect=1.5))
+    trained = _trained(_local_sample(Question.FUTURE, alt_effect=1.5))
     expect(
         trained.model.manifest.recipe == "default", f"a new cause led to “{trained.model.manifest.recipe}”"
     )
@@ -50,13 +53,13 @@ def refit(_folder: Path) -> str:
 def cancel(_folder: Path) -> str:
     asked: list[float] = []
 
-    def once_under_way(share: float | None, _doing: str) -> None:
+    def once_under_way(share: float | None = None, _doing: object = None, /) -> None:
         if share is not None:
             asked.append(time.perf_counter())
             raise _Cancel
 
     try:
-        train_in_child(_study(Question.FUTURE), MODELS[Question.FUTURE], None, once_under_way)
+        train_in_child(_local_sample(Question.FUTURE), MODELS[Question.FUTURE], None, once_under_way)
     except _Cancel:
         seconds = time.perf_counter() - asked[0]
     else:
@@ -67,20 +70,20 @@ def cancel(_folder: Path) -> str:
 
 def follow_recipe(recipe: Recipe, _folder: Path) -> str:
     """In this process, where a missing library can be named."""
-    sample = _study(recipe.questions[0]).sample
+    sample = _local_sample(recipe.questions[0]).sample
     saved = recipe.train(sample, Run(effort=_SMALL_EFFORT))
     figures = Model(read_model(saved.to_bytes()), CLINIC.population).figure(sample.cohort)
     expect(np.corrcoef(figures, sample.target)[0, 1] > 0.1, "the model learned nothing")
-    return f"{recipe.title}: trained small, saved and run"
+    return f"{say(recipe.title)}: trained small, saved and run"
 
 
-def _trained(study: LocalSample) -> Trained:
-    trained = train_in_child(study, MODELS[Question.FUTURE], None, lambda _share, _doing: None)
-    expect(trained.verdict is Verdict.BETTER, trained.verdict.headline)
+def _trained(local: LocalSample) -> Trained:
+    trained = train_in_child(local, MODELS[Question.FUTURE], None, unwatched)
+    expect(trained.verdict is Verdict.BETTER, say(trained.verdict.headline))
     return trained
 
 
-def _study(question: Question, alt_effect: float = 0.0) -> LocalSample:
+def _local_sample(question: Question, alt_effect: float = 0.0) -> LocalSample:
     """The demo's patients, at twice the model's hazard. `alt_effect` makes a low ALT a strong cause."""
     random = np.random.default_rng(0)
     assessed = demo().cohort.take(demo().statuses == Status.ASSESSED.code)
@@ -99,5 +102,7 @@ def _study(question: Question, alt_effect: float = 0.0) -> LocalSample:
         low_alt = cohort.values("alt") < np.median(cohort.values("alt"))
         hazard_ratio = 2 * np.exp(alt_effect * np.where(low_alt, 1, -1))
         target = (random.random(_PATIENTS) > (1 - chance) ** hazard_ratio).astype(float)
-    observed = Observed(question=question, cohort=cohort, target=target, described="Made up.", years=years)
+    observed = Observed(
+        question=question, cohort=cohort, target=target, described=verbatim("Made up."), years=years
+    )
     return local_sample_of(observed, model, CLINIC, demo().today)

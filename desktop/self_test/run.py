@@ -13,6 +13,7 @@ from desktop.commands.messages import tell
 from desktop.self_test import daily_work, retraining, screens
 from engine import VERSION
 from engine.errors import GlycastError
+from engine.text.languages import say
 from engine.training.recipes import RECIPES
 
 Check = Callable[[Path], str]
@@ -47,8 +48,8 @@ def run(names: Sequence[str]) -> None:
 
 def _passes(name: str, folder: Path) -> bool:
     start = time.perf_counter()
-    if name in RECIPES and RECIPES[name].unavailable:
-        outcome, found = "absent", RECIPES[name].unavailable
+    if name in RECIPES and (lacking := RECIPES[name].unavailable):
+        outcome, found = "absent", say(lacking)
     else:
         try:
             outcome, found = "ok", CHECKS[name](folder)

@@ -3,20 +3,19 @@
 from PySide6.QtCore import QCoreApplication
 
 from desktop.models.findings import TableView
-from desktop.ui import failures
 from desktop.ui.jobs import JobBar, Jobs
 from desktop.ui.theme import Tone
 from desktop.ui.widgets import Banner
 from desktop.wizard.page import Retraining, WizardPage, paragraphs, words_and_chart
 from desktop.wizard.sources import Examined, examine
-from engine.errors import GlycastError
 from engine.models.card import measures_table
+from engine.text.languages import say
 
 
 class CheckStep(WizardPage):
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 3, QCoreApplication.translate("wizard", "Check the data"))
-        self.jobs, self.banner = Jobs(self), Banner()
+        self.jobs = Jobs(self)
         progress = JobBar(self.jobs)
         progress.cancel.hide()
         self.pin(progress)
@@ -45,32 +44,25 @@ class CheckStep(WizardPage):
     def _show(self, examined: Examined) -> None:
         self.work.examined, check = examined, examined.check
         first, *others = check.sentences
-        if examined.performance is None:
-            self.banner.say(examined.study.shortfall, Tone.ALERT, "warning")
+        if shortfall := examined.local.shortfall:
+            self.banner.say(say(shortfall), Tone.ALERT, "warning")
             others.insert(0, first)
         else:
-            self.banner.say(first, Tone.GOOD)
-        warnings = (Banner(warning, Tone.CAUTION) for warning in check.warnings)
+            self.banner.say(say(first), Tone.GOOD)
+        warnings = (Banner(say(warning), Tone.CAUTION) for warning in check.warnings)
         self.fill(*warnings, paragraphs(others), *map(TableView, check.tables))
         self.completeChanged.emit()
-
-    def _failed(self, error: BaseException) -> None:
-        if isinstance(error, GlycastError):
-            self.banner.say(str(error), Tone.ALERT, "warning")
-        else:
-            failures.report(error, self)
 
 
 class CurrentStep(WizardPage):
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 4, QCoreApplication.translate("wizard", "How the current model does"))
-        self.banner = Banner()
         self.pin(self.banner)
 
     def initializePage(self) -> None:
         assert self.work.examined is not None and self.work.examined.performance is not None
         performance = self.work.examined.performance
-        self.banner.say(performance.headline, Tone.GOOD if performance.fits else Tone.CAUTION)
+        self.banner.say(say(performance.headline), Tone.GOOD if performance.fits else Tone.CAUTION)
         reading = self.tr(
             "Each dot is a group of patients. Where the model is right, the dots lie on the line."
         )

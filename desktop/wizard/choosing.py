@@ -10,10 +10,11 @@ from desktop.ui.choices import DropDown, SettingRows
 from desktop.ui.jobs import JobBar, Jobs
 from desktop.ui.messages import file_to_open
 from desktop.ui.theme import SPACE, Tone, Type
-from desktop.ui.widgets import STRETCH, Banner, Button, Card, Label, column, panel, row
+from desktop.ui.widgets import STRETCH, Button, Card, Label, column, panel, row
 from desktop.wizard.page import Retraining, WizardPage
 from desktop.wizard.sources import SheetSource, Source, StoredSource
 from engine.models.links import Question
+from engine.text.languages import say
 from engine.training.local.outcome import Kind, OutcomeChoice
 from engine.training.local.sample import CASES_NEEDED
 from engine.training.local.times import TimeUnit
@@ -24,7 +25,7 @@ _LONGEST_HEADER = 60
 class SourceStep(WizardPage):
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 1, QCoreApplication.translate("wizard", "Choose your patients"))
-        self.jobs, self.chosen = Jobs(self), Banner()
+        self.jobs = Jobs(self)
         self.sheet_button = Button(self.tr("Choose a sheet…"), self.choose_sheet, icon="sheet")
         self.stored_button = Button(self.tr("Use stored patients"), self._choose_stored, icon="people")
         self.stored_button.setEnabled(work.workspace.records is not None)
@@ -48,7 +49,7 @@ class SourceStep(WizardPage):
         choices.setStretch(0, 1)
         choices.setStretch(1, 1)
         self.fill(
-            Label(purpose.format(CASES_NEEDED), wrap=True), panel(choices), JobBar(self.jobs), self.chosen
+            Label(purpose.format(CASES_NEEDED), wrap=True), panel(choices), JobBar(self.jobs), self.banner
         )
         self.jobs.busy_changed.connect(self.completeChanged)
 
@@ -90,7 +91,7 @@ class SourceStep(WizardPage):
 
     def _take(self, source: Source, said: str) -> None:
         self.work.source = source
-        self.chosen.say(said, Tone.GOOD)
+        self.banner.say(said, Tone.GOOD)
         self.completeChanged.emit()
 
 
@@ -174,7 +175,7 @@ class OutcomeStep(WizardPage):
         for header, box in self.own.items():
             box.setEnabled(header not in taken)
         refused = [
-            self.tr("“{}” cannot be a predictor: {}.").format(header[:_LONGEST_HEADER], reason)
+            self.tr("“{}” cannot be a predictor: {}.").format(header[:_LONGEST_HEADER], say(reason))
             for header, reason in self._own_columns.items()
             if reason and header not in taken
         ]

@@ -14,6 +14,7 @@ from desktop.wizard.page import Retraining, WizardPage, words_and_chart
 from engine.errors import GlycastError
 from engine.models import library
 from engine.models.saved import SavedModel
+from engine.text.languages import say
 from engine.training.local.verdict import Verdict
 
 _LONGEST_NAME = 60
@@ -30,7 +31,7 @@ class CompareStep(WizardPage):
     def initializePage(self) -> None:
         assert self.work.trained is not None
         trained, comparison = self.work.trained, self.work.trained.comparison
-        self.banner.say(trained.verdict.headline, _TONES[trained.verdict])
+        self.banner.say(say(trained.verdict.headline), _TONES[trained.verdict])
         chart = comparison.figures[0] if comparison.figures else None
         self.fill(words_and_chart(trained.reasons, chart), *map(TableView, comparison.tables))
 
@@ -48,7 +49,7 @@ class NameStep(WizardPage):
 
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 7, QCoreApplication.translate("wizard", "Name it and put it to use"))
-        self.name, self.banner = QLineEdit(maxLength=_LONGEST_NAME), Banner()
+        self.name = QLineEdit(maxLength=_LONGEST_NAME)
         self.use = QCheckBox(self.tr("Use it from now on"))
         rows = SettingRows()
         rows.add(self.tr("Name"), self.name, self.tr("It is printed on reports."))

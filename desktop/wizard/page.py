@@ -8,10 +8,13 @@ from PySide6.QtWidgets import QWidget, QWizardPage
 
 from desktop.models.findings import FigureView
 from desktop.shell.workspace import Workspace
+from desktop.ui import failures
 from desktop.ui.theme import SPACE, Tone, Type
-from desktop.ui.widgets import STRETCH, Label, column, panel, row, scrolling
+from desktop.ui.widgets import STRETCH, Banner, Label, column, panel, row, scrolling
 from desktop.wizard.sources import Examined, Source
-from engine.models.card import Figure
+from engine.errors import GlycastError
+from engine.models.card import Figure, Words
+from engine.text.languages import say
 from engine.training.local.outcome import OutcomeChoice
 from engine.training.local.verdict import Trained
 
@@ -32,7 +35,7 @@ class Retraining:
 class WizardPage(QWizardPage):
     def __init__(self, work: Retraining, number: int, title: str) -> None:
         super().__init__()
-        self.work = work
+        self.work, self.banner = work, Banner()
         self.setAccessibleName(title)
         self._area = scrolling(QWidget())
         self._area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -53,12 +56,18 @@ class WizardPage(QWizardPage):
         content.setObjectName("scrolled")
         self._area.setWidget(content)
 
+    def _failed(self, error: BaseException) -> None:
+        if isinstance(error, GlycastError):
+            self.banner.say(str(error), Tone.ALERT, "warning")
+        else:
+            failures.report(error, self)
 
-def paragraphs(sentences: Iterable[str]) -> QWidget:
-    return panel(column(*(Label(sentence, wrap=True) for sentence in sentences), STRETCH))
+
+def paragraphs(sentences: Iterable[Words]) -> QWidget:
+    return panel(column(*(Label(say(sentence), wrap=True) for sentence in sentences), STRETCH))
 
 
-def words_and_chart(sentences: Iterable[str], figure: Figure | None) -> QWidget:
+def words_and_chart(sentences: Iterable[Words], figure: Figure | None) -> QWidget:
     if figure is None:
         return paragraphs(sentences)
     layout = row(paragraphs(sentences), FigureView(figure), gap=3 * SPACE)

@@ -10,6 +10,7 @@ from engine.models.model import Model
 from engine.sheets.importing import Imported, interpret, settled
 from engine.sheets.mapping import ColumnMapping
 from engine.sheets.read.table import SheetTable
+from engine.text.messages import Message
 from engine.training.local.check import DataCheck, check
 from engine.training.local.outcome import Kind, Observed, OutcomeChoice, kind_of, observed_at_visit
 from engine.training.local.performance import Performance, performance_of
@@ -26,15 +27,15 @@ class SheetSource:
     mapping: ColumnMapping
     kinds: dict[str, Kind]
     """Every column, with what it would be as an outcome."""
-    own_columns: dict[str, str]
-    """The columns that Glycast does not know, each with the reason why it cannot be a predictor, or ""."""
+    own_columns: dict[str, Message | None]
+    """The columns that Glycast does not know, each with any reason why it cannot be a predictor."""
 
     @classmethod
     def of(cls, table: SheetTable, mapping: ColumnMapping, imported: Imported, today: date) -> Self:
         kinds = {header: kind_of(header, cells, today) for header, cells in table.columns.items()}
         return cls(table, mapping, kinds, offered(imported, today))
 
-    def study(self, choice: OutcomeChoice, current: Model, clinic: Clinic, today: date) -> LocalSample:
+    def local_sample(self, choice: OutcomeChoice, current: Model, clinic: Clinic, today: date) -> LocalSample:
         own = current.manifest.extra_variables
         imported = settled(interpret(self.table, self.mapping, today, choice.reserved, current.inputs, own))
         return local_sample_of_sheet(imported, choice, self.mapping, current, clinic, today)
@@ -46,7 +47,7 @@ class StoredSource:
 
     followed: "StoredOutcomes"
 
-    def study(self, choice: OutcomeChoice, current: Model, clinic: Clinic, today: date) -> LocalSample:
+    def local_sample(self, choice: OutcomeChoice, current: Model, clinic: Clinic, today: date) -> LocalSample:
         followed = self.followed
         if choice.question is not Question.FUTURE:
             return local_sample_of(
@@ -56,7 +57,7 @@ class StoredSource:
             question=choice.question,
             cohort=followed.cohort,
             target=followed.target,
-            described="A result in the diabetes range, or a diagnosis, at a later visit.",
+            described=Message("outcome_is.later_visit"),
             years=followed.years,
             healthy_at=followed.healthy_at,
             at_baseline=followed.at_baseline,
@@ -69,7 +70,7 @@ Source = SheetSource | StoredSource
 
 @dataclass(frozen=True)
 class Examined:
-    study: LocalSample
+    local: LocalSample
     current: Model
     check: DataCheck
     performance: Performance | None
@@ -77,6 +78,6 @@ class Examined:
 
 
 def examine(source: Source, choice: OutcomeChoice, current: Model, clinic: Clinic, today: date) -> Examined:
-    study = source.study(choice, current, clinic, today)
-    performance = None if study.shortfall else performance_of(current, study)
-    return Examined(study, current, check(study, current), performance)
+    local = source.local_sample(choice, current, clinic, today)
+    performance = None if local.shortfall else performance_of(current, local)
+    return Examined(local, current, check(local, current), performance)

@@ -1,19 +1,18 @@
 """The fifth step: training, in a child process."""
 
 import time
+from functools import partial
 from math import ceil
 
 from PySide6.QtCore import QCoreApplication
 from PySide6.QtWidgets import QRadioButton
 
-from desktop.ui import failures
 from desktop.ui.choices import DropDown, SettingRows
 from desktop.ui.jobs import JobBar, JobProgress, Jobs
 from desktop.ui.theme import SPACE, Tone, Type, font
-from desktop.ui.widgets import STRETCH, Banner, Button, Label, column, panel, row
+from desktop.ui.widgets import STRETCH, Button, Label, column, panel, row
 from desktop.wizard.page import Retraining, WizardPage
-from engine.errors import GlycastError
-from engine.text.messages import verbatim
+from engine.text.languages import say
 from engine.training.local.child import train_in_child
 from engine.training.local.verdict import Trained, TrainingMethod
 from engine.training.recipes import RECIPES
@@ -26,7 +25,7 @@ _INDENT = 3 * SPACE + 2
 class TrainStep(WizardPage):
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 5, QCoreApplication.translate("wizard", "Train"))
-        self.jobs, self.banner = Jobs(self), Banner()
+        self.jobs = Jobs(self)
         self.progress, self.time_left = JobBar(self.jobs), Label(tone=Tone.MUTED)
         self.progress.cancel.setText(self.tr("Stop training"))
         self.start_button = Button(self.tr("Start training"), self._start, kind="primary")
@@ -43,7 +42,7 @@ class TrainStep(WizardPage):
         self.recommended.setChecked(True)
         self.advanced = QRadioButton(self.tr("Advanced"))
         self.recipe = DropDown(
-            {name: each.title for name, each in RECIPES.items() if question in each.questions}, "default"
+            {name: say(each.title) for name, each in RECIPES.items() if question in each.questions}, "default"
         )
         budgets: dict[int | None, str] = {
             minutes: self.tr("About {} min").format(minutes) for minutes in _BUDGET_MINUTES
@@ -94,7 +93,7 @@ class TrainStep(WizardPage):
 
     @property
     def _obstacle(self) -> str:
-        return RECIPES[self._method.recipe].unavailable if self._method else ""
+        return say(RECIPES[self._method.recipe].unavailable or "") if self._method else ""
 
     def _method_changed(self) -> None:
         self.work.trained = None
@@ -112,18 +111,12 @@ class TrainStep(WizardPage):
 
     def _start(self) -> None:
         assert self.work.examined is not None
-        study, current, method = self.work.examined.study, self.work.examined.current, self._method
+        local, current, method = self.work.examined.local, self.work.examined.current, self._method
         self._started, self._share = time.monotonic(), 0.0
         self._ends: float | None = self._started + 60 * method.minutes if method and method.minutes else None
         self.banner.say("")
-        self.jobs.start(
-            lambda progress: train_in_child(
-                study, current, method, lambda share, doing: progress(share, verbatim(doing))
-            ),
-            self._finished,
-            self.tr("Starting"),
-            self._failed,
-        )
+        work = partial(train_in_child, local, current, method)
+        self.jobs.start(work, self._finished, self.tr("Starting"), self._failed)
         self.progress.cancel.setFocus()
 
     def _estimate(self, progress: JobProgress) -> None:
@@ -149,9 +142,3 @@ class TrainStep(WizardPage):
         self.banner.say(self.tr("Training is finished."), Tone.GOOD)
         self._follow()
         self.wizard().next()
-
-    def _failed(self, error: BaseException) -> None:
-        if isinstance(error, GlycastError):
-            self.banner.say(str(error), Tone.ALERT, "warning")
-        else:
-            failures.report(error, self)

@@ -200,7 +200,7 @@ def model_used(model: Model) -> ModelUsed:
         name=manifest.name,
         version=model.saved.version,
         population=Message(f"population.{model.population}") if model.population else own,
-        limits=tuple(map(verbatim, manifest.card.limits)),
+        limits=tuple(message("verbatim", text=limit) for limit in manifest.card.limits),
     )
 
 

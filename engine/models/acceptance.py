@@ -1,12 +1,16 @@
 """Trying a model from elsewhere on made-up patients, before it answers for a real one."""
 
 import numpy as np
+from msgspec import Struct, structs
 
 from engine.errors import GlycastError
+from engine.models.card import measures_table
 from engine.models.links import AmountLink, CurveLink, ProbabilityLink, Question
 from engine.models.model import Model
 from engine.models.saved import SavedModel
 from engine.populations import POPULATIONS
+from engine.text.languages import say
+from engine.text.messages import Message
 from engine.variables.cohort import Cohort, Column
 
 _LINKS = {Question.FUTURE: CurveLink, Question.GLUCOSE: AmountLink}
@@ -18,6 +22,7 @@ def try_out(saved: SavedModel) -> None:
     manifest = saved.manifest
     populations = [key for key, each in POPULATIONS.items() if each.calibration in manifest.calibrations]
     try:
+        _read_aloud((manifest.card, measures_table(manifest.card.findings)))
         is_sound = all(_answers(Model(saved, population)) for population in populations or [""])
     except Exception:  # A file from elsewhere can fail in any way, and each means the same to the user.
         is_sound = False
@@ -47,3 +52,12 @@ def _answers(model: Model) -> bool:
     least, most = _POSSIBLE_GLUCOSE if question is Question.GLUCOSE else (0, 1)
     is_finite = all(np.isfinite(np.asarray(each)).all() for each in answers if each is not None)
     return is_finite and bool(((figure > least) & (figure <= most)).all())
+
+
+def _read_aloud(part: object) -> None:
+    """Raises if any message of a card has no phrase here, or does not fill its gaps."""
+    if isinstance(part, Message):
+        say(part)
+    elif isinstance(part, tuple | Struct):
+        for each in part if isinstance(part, tuple) else structs.astuple(part):
+            _read_aloud(each)

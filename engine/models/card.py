@@ -1,33 +1,57 @@
 """A model's card: what it is for, what it learned from and how well it does (TRIPOD+AI)."""
 
-from typing import Literal
+import re
+from typing import Any, Literal
 
 import msgspec
 
-LOCALLY = "Locally, "
-"""Begins each limit that belongs to one clinic's study, so that the next study can replace them."""
-NOT_BETTER = f"{LOCALLY}it did no better than the model that was then in use."
+from engine.text.languages import ENGLISH, phrases, say
+from engine.text.messages import Message, message
+
+Words = Message | str
+"""A phrase of `cards.toml`, or text that stays as it was written."""
+
+NOT_BETTER = Message("local_limit.not_better")
 """Among a card's limits, it makes the window ask before the model is put to use."""
 
 
-class Measure(msgspec.Struct, frozen=True):
-    """One figure, with its 95% interval where it has one."""
+def is_local_limit(limit: Words) -> bool:
+    """It belongs to one clinic's patients, so the next training replaces it."""
+    return isinstance(limit, Message) and limit.key.startswith("local_limit.")
 
-    name: str
+
+def key_of(words: Words) -> str:
+    """What code finds a title or a heading by: the last part of its phrase's key."""
+    return words.key.rpartition(".")[2] if isinstance(words, Message) else words
+
+
+def term(key: str) -> Message:
+    """The name of a measure, a column, an axis or a series."""
+    return Message(f"term.{key}")
+
+
+def terms(*keys: str) -> tuple[Message, ...]:
+    return tuple(map(term, keys))
+
+
+class Measure(msgspec.Struct, frozen=True):
+    """One figure, with its 95% interval where it has one. `term(key)` is its name."""
+
+    key: str
     value: float
     low: float | None = None
     high: float | None = None
 
 
 class CardTable(msgspec.Struct, frozen=True):
-    title: str
-    columns: tuple[str, ...]
-    rows: tuple[tuple[str | float | int | None, ...], ...]
-    note: str = ""
+    title: Words
+    columns: tuple[Words, ...]
+    rows: tuple[tuple[Words | float | int | None, ...], ...]
+    note: Words = ""
 
 
 class Series(msgspec.Struct, frozen=True):
-    label: str
+    label: Words
     x: tuple[float, ...]
     y: tuple[float, ...]
     style: Literal["line", "dashed", "steps", "points", "bars"] = "line"
@@ -38,14 +62,14 @@ class Series(msgspec.Struct, frozen=True):
 class Figure(msgspec.Struct, frozen=True):
     """A chart as data. Its points summarise groups: none may be one patient."""
 
-    title: str
-    x_label: str
-    y_label: str
+    title: Words
+    x_label: Words
+    y_label: Words
     series: tuple[Series, ...]
     categories: tuple[str, ...] = ()
     """Names for x = 0, 1, 2 and so on, when x is not a quantity."""
     log_x: bool = False
-    note: str = ""
+    note: Words = ""
 
 
 class Findings(msgspec.Struct, frozen=True):
@@ -60,8 +84,11 @@ class Findings(msgspec.Struct, frozen=True):
             self.measures + other.measures, self.tables + other.tables, self.figures + other.figures
         )
 
-    def measure(self, name: str) -> Measure:
-        return {measure.name: measure for measure in self.measures}[name]
+    def measure(self, key: str) -> Measure:
+        return {measure.key: measure for measure in self.measures}[key]
+
+    def figures_of(self, key: str) -> tuple[Figure, ...]:
+        return tuple(figure for figure in self.figures if key_of(figure.title) == key)
 
 
 class InputProfile(msgspec.Struct, frozen=True):
@@ -80,7 +107,7 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     method: str
     missing_data: str
     validation: str
-    limits: tuple[str, ...] = ()
+    limits: tuple[Words, ...] = ()
     patients: int = 0
     cases: int = 0
     counts: dict[str, int] = {}
@@ -89,17 +116,41 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     findings: Findings = Findings()
 
 
-def cell_text(cell: str | float | int | None) -> str:
+def cell_text(cell: Words | float | int | None) -> str:
     """A cell of a card's table, as it is read."""
-    if cell is None or isinstance(cell, str):
-        return cell or ""
+    if cell is None or isinstance(cell, Words):
+        return say(cell or "")
     return f"{cell:,.0f}" if isinstance(cell, int) or abs(cell) >= 1000 else f"{cell:z.4g}"
 
 
 def measures_table(findings: Findings) -> CardTable:
-    def line(measure: Measure) -> tuple[str, str, str]:
-        decimals = 4 if abs(measure.value) < 0.1 else 3
-        ends = (f"{each:z.{decimals}f}" for each in (measure.low, measure.high) if each is not None)
-        return measure.name, f"{measure.value:z.{decimals}f}", " to ".join(ends)
+    def line(measure: Measure) -> tuple[Words, ...]:
+        style = "z.4f" if abs(measure.value) < 0.1 else "z.3f"
+        ends = [format(each, style) for each in (measure.low, measure.high) if each is not None]
+        interval = message("card_note.interval", low=ends[0], high=ends[-1]) if ends else ""
+        return term(measure.key), format(measure.value, style), interval
 
-    return CardTable("Measures", ("Measure", "Value", "95% interval"), tuple(map(line, findings.measures)))
+    columns = terms("measure", "value", "95_interval")
+    return CardTable(Message("card.measures"), columns, tuple(map(line, findings.measures)))
+
+
+def upgrade_card(card: dict[str, Any]) -> None:
+    """Give keys to a card of format 1, which knew its parts and its kinds of limit only by their English."""
+
+    def key(english: str) -> str:
+        return "_".join(re.findall(r"[a-z\d]+", english.lower()))
+
+    def limit(text: str) -> Words:
+        if text == "Locally, it did no better than the model that was then in use.":
+            return NOT_BETTER
+        if (rest := text.removeprefix("From the original study: ")) != text:
+            return message("card_note.inherited", limit=rest)
+        return message("local_limit.as_written", text=text) if text.startswith("Locally, ") else text
+
+    findings = card["findings"]
+    for measure in findings["measures"]:
+        measure["key"] = key(measure.pop("name"))
+    for part in (*findings["tables"], *findings["figures"]):
+        if (known := f"card.{key(part['title'])}") in phrases(ENGLISH):
+            part["title"] = Message(known)
+    card["limits"] = [limit(text) for text in card["limits"]]

@@ -4,11 +4,11 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.models.card import ModelCard
+from engine.models.card import ModelCard, upgrade_card
 from engine.models.links import Link, Question
 from engine.variables.catalogue import Variable
 
-FORMAT = 1
+FORMAT = 2
 
 OWN_POPULATION = "own"
 """The key of a model's only calibration, when the clinic's population setting does not apply to it."""
@@ -69,6 +69,18 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     card: ModelCard
     checksums: dict[str, str] = {}
     """SHA-256 of each of the model's other files."""
+
+
+def decode_manifest(described: bytes, written_in: int) -> Manifest:
+    """In today's format, whichever it was written in."""
+    if written_in == 1:
+        old = msgspec.json.decode(described)
+        try:
+            upgrade_card(old["card"])
+        except (TypeError, AttributeError) as error:
+            raise ValueError("its card is malformed") from error
+        described = msgspec.json.encode(old | {"format": FORMAT})
+    return msgspec.json.decode(described, type=Manifest)
 
 
 def patterns_of(matrix: Floats, inputs: tuple[str, ...], key_inputs: tuple[str, ...]) -> Integers:

@@ -14,7 +14,7 @@ import msgspec
 
 from engine.errors import GlycastError
 from engine.files import replacing
-from engine.models.manifest import FORMAT, Manifest
+from engine.models.manifest import FORMAT, Manifest, decode_manifest
 from engine.text.messages import Value, message
 
 SUFFIX = ".glycast"
@@ -83,9 +83,9 @@ def read_model(source: Path | bytes) -> SavedModel:
     try:
         contents = _read_contents(source, called)
         described = contents.pop(MANIFEST)
-        if msgspec.json.decode(described, type=_ManifestHeader).format > FORMAT:
+        if (written_in := msgspec.json.decode(described, type=_ManifestHeader).format) > FORMAT:
             raise GlycastError("model_file.too_new", file=called)
-        manifest = msgspec.json.decode(described, type=Manifest)
+        manifest = decode_manifest(described, written_in)
         checksum = contents.pop(f"{MANIFEST}.sha256").decode()
         if checksum != hashlib.sha256(described).hexdigest() or _checksums(contents) != manifest.checksums:
             raise GlycastError("model_file.damaged", file=called, cause=message("model_file.checksums"))

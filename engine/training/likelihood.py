@@ -16,7 +16,7 @@ from engine.training.sample import Sample
 
 MIDDLE_YEAR = 3.0
 _KNEES = ((-2.5, 1.0, 1.0), (-0.2, 3.0, 1.4))
-"""Where the level bends, how sharply, and by what multiple of `bend`.
+"""Where the level bends, how sharply, and by what multiple of `saturation`.
 
 The second lies at a 3-year risk of 56%, the most that any group studied reached, so that a patient far
 outside the data is not told that diabetes is certain.
@@ -62,7 +62,7 @@ class Shape:
     """Weibull curves that vary with risk: log H(t) = level(score) + exponent(score) * log(t / 3).
 
     The exponent is straight between `scores` and constant beyond them. The level is the score itself at low
-    risk, and loses the share `bend` of its slope at high risk, where risk factors stop multiplying.
+    risk, and loses the share `saturation` of its slope at high risk, where risk factors stop multiplying.
     """
 
     scores: Floats

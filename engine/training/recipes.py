@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from engine.errors import GlycastError
 from engine.models.links import Question
 from engine.models.saved import SavedModel
+from engine.text.messages import Message, message
 from engine.training.onnx.export import export
 from engine.training.run import Run
 from engine.training.sample import Sample
@@ -17,25 +18,23 @@ class Recipe:
     name: str
     module: str
     """Under `engine.training`. It has `fit(sample: Sample, run: Run) -> ModelDraft`."""
-    title: str
     questions: tuple[Question, ...]
     full_minutes: float
     """Roughly how long it takes at full effort on two cores."""
     neural: bool = False
 
     @property
-    def unavailable(self) -> str:
-        """Why it cannot run here and how to get it, or "" if it can."""
-        if self.neural and find_spec("torch") is None:
-            return (
-                f'The recipe "{self.name}" trains neural networks. Use the neural edition of Glycast or, '
-                'in a checkout, run: pip install ".[neural]"'
-            )
-        return ""
+    def title(self) -> Message:
+        return Message(f"recipe_title.{self.name}")
+
+    @property
+    def unavailable(self) -> Message | None:
+        """Why it cannot run here, and how to get it."""
+        return message("recipe.neural", name=self.name) if self.neural and not find_spec("torch") else None
 
     def check_for(self, question: Question) -> None:
         if question not in self.questions:
-            raise GlycastError(f'The recipe "{self.name}" answers only: {", ".join(self.questions)}.')
+            raise GlycastError("recipe.other_question", name=self.name, questions=", ".join(self.questions))
         if self.unavailable:
             raise GlycastError(self.unavailable)
 
@@ -48,52 +47,13 @@ class Recipe:
 RECIPES = {
     recipe.name: recipe
     for recipe in (
-        Recipe("default", "default.recipe", "Smooth curves with shallow monotone trees", tuple(Question), 5),
-        Recipe(
-            "progression",
-            "studies.progression.recipe",
-            "Survival models (progression study)",
-            (Question.FUTURE,),
-            15,
-        ),
-        Recipe(
-            "reliability",
-            "studies.reliability.recipe",
-            "Tuned LightGBM (reliability study)",
-            (Question.FUTURE,),
-            5,
-        ),
-        Recipe(
-            "stacking",
-            "studies.stacking.recipe",
-            "Stack with FT-Transformer (stacking study)",
-            (Question.UNDIAGNOSED,),
-            15,
-            True,
-        ),
-        Recipe(
-            "early_warning",
-            "studies.early_warning.recipe",
-            "Causal-guided stack (early-warning study)",
-            (Question.QUESTIONNAIRE,),
-            15,
-        ),
-        Recipe(
-            "tabnet",
-            "studies.early_warning.tabnet_recipe",
-            "TabNet (early-warning study)",
-            (Question.QUESTIONNAIRE,),
-            5,
-            True,
-        ),
-        Recipe(
-            "gadmp",
-            "studies.gadmp.recipe",
-            "Group-informed TabNet (GADMP study)",
-            (Question.GLUCOSE,),
-            10,
-            True,
-        ),
+        Recipe("default", "default.recipe", tuple(Question), 5),
+        Recipe("progression", "studies.progression.recipe", (Question.FUTURE,), 15),
+        Recipe("reliability", "studies.reliability.recipe", (Question.FUTURE,), 5),
+        Recipe("stacking", "studies.stacking.recipe", (Question.UNDIAGNOSED,), 15, neural=True),
+        Recipe("early_warning", "studies.early_warning.recipe", (Question.QUESTIONNAIRE,), 15),
+        Recipe("tabnet", "studies.early_warning.tabnet_recipe", (Question.QUESTIONNAIRE,), 5, neural=True),
+        Recipe("gadmp", "studies.gadmp.recipe", (Question.GLUCOSE,), 10, neural=True),
     )
 }
 
@@ -102,6 +62,6 @@ def recipe_named(name: str, question: Question) -> Recipe:
     """A recipe that can run here, for that question."""
     if name not in RECIPES:
         names = ", ".join(each.name for each in RECIPES.values() if question in each.questions)
-        raise GlycastError(f'There is no recipe "{name}". For this question there are: {names}.')
+        raise GlycastError("recipe.unknown", name=name, names=names)
     RECIPES[name].check_for(question)
     return RECIPES[name]

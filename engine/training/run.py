@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Self, TypeVar, cast
 
 from engine.files import replacing
+from engine.progress import Progress, stretch, unwatched
+from engine.text.languages import say
+from engine.text.messages import Message
 from engine.training.sample import Sample
 
 T = TypeVar("T")
@@ -17,8 +20,7 @@ class Run:
     seed: int = 0
     effort: float = 1.0
     """1 for a recipe's full counts. Tests and a short time budget use less."""
-    progress: Callable[[float, str], None] = lambda share, doing: None
-    """Told the share that is done, and in plain words what comes next."""
+    progress: Progress = unwatched
     cache: Path | None = None
     """Where finished steps are kept. Only for public cohorts, since a step's result may hold rows."""
     others: Mapping[str, Sample] = field(default_factory=dict)
@@ -30,12 +32,12 @@ class Run:
         self.counts[name] = max(min(least, full), round(full * self.effort))
         return self.counts[name]
 
-    def step(self, name: str, share: float, work: Callable[[], T]) -> T:
-        """Do a named step that starts when `share` of the recipe is done, unless its result is cached."""
-        self.progress(share, name)
+    def step(self, doing: Message, share: float, work: Callable[[], T]) -> T:
+        """Do a step that starts when `share` of the recipe is done, unless its result is cached."""
+        self.progress(share, doing)
         if self.cache is None:
             return work()
-        path = self.cache / f"{''.join(letter if letter.isalnum() else '-' for letter in name)}.pickle"
+        path = self.cache / f"{''.join(letter if letter.isalnum() else '-' for letter in say(doing))}.pickle"
         if not path.exists():
             result = work()
             with replacing(path) as partial:
@@ -46,6 +48,4 @@ class Run:
 
     def within(self, start: float, end: float) -> Self:
         """A run for one stretch of this one, whose progress from 0 to 1 fills that stretch."""
-        return replace(
-            self, progress=lambda share, doing: self.progress(start + share * (end - start), doing)
-        )
+        return replace(self, progress=stretch(self.progress, start, end))

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
+from engine.models.card import Words
 from engine.models.links import Question
 from engine.variables.cohort import Cohort, Rows
 
@@ -18,7 +19,7 @@ class Provenance:
     population: str
     data: str
     outcome: str
-    limits: tuple[str, ...] = ()
+    limits: tuple[Words, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,8 +37,8 @@ if __name__ == "__main__":
     clinic = MadeUpClinic(shift=1.0, marker=2.0, followed=(1, 3.3))
     observed, marker = clinic.patients(4000)
     observed = replace(observed, cohort=observed.cohort.with_columns([Column.of(MARKER, marker)]))
-    study = local_sample_of(observed, clinic.model, Clinic(name="a made-up clinic"), date.today())
-    saved = train(study, clinic.model, None, Run()).model.with_manifest(name="Made-up model")
+    local = local_sample_of(observed, clinic.model, Clinic(name="a made-up clinic"), date.today())
+    saved = train(local, clinic.model, None, Run()).model.with_manifest(name="Made-up model")
     assert MARKER in saved.manifest.extra_variables
     path = Path(__file__).with_name(f"model-{FORMAT}.glycast")
     saved.write_file(path)

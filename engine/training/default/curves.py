@@ -21,8 +21,8 @@ from engine.variables.catalogue import Variable
 
 _NORMAL_SCORES = np.array([-2.3, -1.3, -0.5, 0.3, 1.0, 1.7, 2.4])
 # Prior standard deviations, in log-odds for one standard deviation of an input.
-_SLOPE, _BEND = 0.2, 0.08
-_MAJOR_SLOPE, _MAJOR_BEND = 2.0, 0.22
+_SLOPE, _CURVATURE = 0.2, 0.08
+_MAJOR_SLOPE, _MAJOR_CURVATURE = 2.0, 0.22
 _ANSWER = 0.6
 _MISSING = 0.3
 
@@ -60,11 +60,11 @@ class Segments:
         if major := MAJOR_INPUTS.get(name):
             knots = np.array(major.knots, dtype=float)
             widths = np.diff(np.log(knots)) / major.usual_spread
-            penalty = _slope_penalty(widths, _MAJOR_SLOPE, _MAJOR_BEND)
+            penalty = _slope_penalty(widths, _MAJOR_SLOPE, _MAJOR_CURVATURE)
             least_slope = major.least_slope or 0.0
         elif variable.kind == "number":
             knots, widths = _knots_by_rank(known)
-            penalty = _slope_penalty(widths, _SLOPE, _BEND)
+            penalty = _slope_penalty(widths, _SLOPE, _CURVATURE)
         else:
             knots = np.arange(max(2.0, len(variable.choices)))
             widths = np.ones(len(knots) - 1)
@@ -174,6 +174,6 @@ def _knots_by_rank(known: Floats) -> tuple[Floats, Floats]:
 
 def _slope_penalty(widths: Floats, slope: float, curvature: float) -> Floats:
     slopes = np.diag(1 / widths)
-    bends = np.diff(slopes, axis=0)
-    penalty: Floats = slopes**2 / len(widths) / slope**2 + bends.T @ bends / curvature**2
+    changes = np.diff(slopes, axis=0)
+    penalty: Floats = slopes**2 / len(widths) / slope**2 + changes.T @ changes / curvature**2
     return penalty

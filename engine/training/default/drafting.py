@@ -9,10 +9,12 @@ from onnx import ModelProto, TensorProto
 
 from engine.arrays import Floats
 from engine.models.additive import Additive
-from engine.models.card import Figure, Findings, Series
+from engine.models.card import Figure, Findings, Series, term
 from engine.models.links import CurveLink, Question
 from engine.models.manifest import OWN_POPULATION
 from engine.models.saved import REFIT_YEARS
+from engine.text.languages import say
+from engine.text.messages import Message, message
 from engine.training.default.model import DefaultFit, fit_model
 from engine.training.default.second_stage import extend
 from engine.training.onnx.export import ModelDraft
@@ -50,14 +52,18 @@ def fit_all_stages(sample: Sample, run: Run, trees: int, resampling: int | None 
 
 
 def draft_model(sample: Sample, run: Run, trees: int, validation: str, findings: Findings) -> ModelDraft:
-    fitted = run.step("Fitting the model", 0, lambda: fit_all_stages(sample, run, trees))
+    fitted = run.step(Message("doing.fitting_final"), 0, lambda: fit_all_stages(sample, run, trees))
     scorer, refits = fitted.scorer, None
     calibrations = {OWN_POPULATION: fitted.calibration}
     studied = sample.cohort.matrix(scorer.inputs)
     if sample.question is Question.FUTURE:
         count = run.count("bootstrap refits", REFITS, least=8)
         resampled = [
-            run.step(f"Bootstrap refit {n}", n / (count + 1), partial(fit_all_stages, sample, run, trees, n))
+            run.step(
+                message("doing.bootstrap_refit", number=n),
+                n / (count + 1),
+                partial(fit_all_stages, sample, run, trees, n),
+            )
             for n in range(1, count + 1)
         ]
         refits = _refits_graph(resampled, scorer.inputs)
@@ -84,15 +90,10 @@ def draft_model(sample: Sample, run: Run, trees: int, validation: str, findings:
         key_inputs=fitted.key_inputs,
         refits=refits,
         arrays=additive.to_arrays(),
-        method=(
-            f"A penalised piecewise-linear curve for each input, and {run.counts['trees']} shallow trees, "
-            f"fitted under {_LOSSES[sample.question]}. "
-            "Where medicine knows an input's direction, both keep to it."
+        method=say(
+            message("card_text.default_method", trees=run.counts["trees"], loss=_LOSSES[sample.question])
         ),
-        missing_data=(
-            "Nothing is imputed. The model also learns from records with lab panels and answers dropped "
-            "at random, so it stays calibrated with any of them unknown."
-        ),
+        missing_data=say(Message("card_text.default_missing_data")),
         validation=validation,
         findings=findings + _importance(sample, scorer.inputs, shown, additive.contributions(shown)[1]),
     )
@@ -164,4 +165,5 @@ def _importance(sample: Sample, inputs: tuple[str, ...], matrix: Floats, values:
         "Importance", tuple(map(float, range(len(order)))), tuple(sizes[order].round(4).tolist()), "bars"
     )
     labels = tuple(variables[inputs[column]].label for column in order)
-    return Findings(figures=(Figure("Importance", "", "Mean size of its contribution", (bars,), labels),))
+    title = Message("card.importance")
+    return Findings(figures=(Figure(title, "", term("mean_contribution"), (bars,), labels),))

@@ -132,7 +132,7 @@ def _curve_objective(sample: Sample, shape: Shape) -> Objective:
 
 
 def _likeliest_shape(sample: Sample, whole: Copies) -> tuple[Shape, Scorer]:
-    """The likeliest bend, with its exponents and curves, from quick fits to the records as they are."""
+    """The likeliest saturation, with its exponents and curves, from quick fits to the records as they are."""
 
     def tried(shape: Shape) -> tuple[float, float, Scorer]:
         objective = _curve_objective(sample, shape)

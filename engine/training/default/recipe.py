@@ -9,6 +9,8 @@ import numpy as np
 from engine.arrays import Flags
 from engine.models.card import Findings
 from engine.models.links import Question
+from engine.text.languages import say
+from engine.text.messages import Message, message
 from engine.training.default.drafting import draft_model
 from engine.training.default.model import MOST_TREES, fit_model
 from engine.training.default.second_stage import extend
@@ -41,7 +43,7 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
             left_out = out_of_fold(sample, _site_folds(sample), fit_on, run.within(0.2, 0.4), "site")
             findings += by_site(sample, left_out.whole)
         if "nagala" in run.others:
-            base = run.step("Fitting the first stage", 0.4, lambda: fit_on(sample))
+            base = run.step(Message("doing.fitting_first_stage"), 0.4, lambda: fit_on(sample))
             findings += second_cohort(run.others["nagala"], partial(extend, base), FOLDS, run.seed)
     elif _is_validated_by_site(sample):
         findings += by_site(sample, predictions.whole)
@@ -53,8 +55,9 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     second = run.others["nagala"].provenance
     return replace(
         draft,
-        method=f"{draft.method} A second stage adds HbA1c, waist, GGT and fatty liver, from {second.data} "
-        f"The outcome there: {second.outcome}",
+        method=say(
+            message("card_text.second_stage", method=draft.method, data=second.data, outcome=second.outcome)
+        ),
         limits=second.limits,
     )
 

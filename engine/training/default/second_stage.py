@@ -84,21 +84,21 @@ def _beyond_bmi(second: Sample, shape: Shape, score: Floats, weight: Floats) -> 
     forms = [
         Segments.of(CATALOGUE[name], each) for name, each in zip(("bmi", "age", "sex"), basics, strict=True)
     ]
-    terms, surprises = [], []
+    terms, residuals = [], []
     for curve in (each for each in _BEYOND_BMI if second.cohort.known(each.name).any()):
         values = second.cohort.values(curve.name)
         seen, known = curve.at(values), ~np.isnan(values)
         level, (bmi, *others) = fit_curves(forms, basics, _squared_loss(seen), weight * known, seen.mean())
         bmi = replace(bmi, heights=np.minimum(bmi.heights, curve.heights[-1] - level))
         expected = level + sum(each.at(column) for each, column in zip((bmi, *others), basics, strict=True))
-        surprises.append(np.where(known, seen - expected, 0))
+        residuals.append(np.where(known, seen - expected, 0))
         terms.append(
             ScorerTerm(-level, (curve, *(each.times(-1) for each in (bmi, *others))), known=(curve.name,))
         )
     loss = Intervals(second).under(shape)
     count = len(terms)
     effects = minimise(
-        np.array([np.ones(len(score)), *surprises]),
+        np.array([np.ones(len(score)), *residuals]),
         lambda added: loss(score + added),
         weight,
         np.eye(count + 1) / _EFFECT_PRIOR**2,

@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Flags
-from engine.models.card import CardTable, Findings
+from engine.models.card import CardTable, Findings, terms
 from engine.models.links import Question
+from engine.text.messages import Message, message
 from engine.training.default.model import DefaultFit
 from engine.training.evaluation import Predictions, by_group, by_year, cell, summary
 from engine.training.populations import recalibrated
@@ -64,43 +65,46 @@ def out_of_fold(
     pooled = {label: Predictions.empty(len(sample)) for label in hidden}
     for number, rows in enumerate(tests):
         work = partial(fit, sample.take(~rows))
-        fitted = run.step(f"Testing on {called} {number + 1} of {len(tests)}", number / len(tests), work)
+        fitted = run.step(
+            message(f"doing.testing_{called}", number=number + 1, total=len(tests)), number / len(tests), work
+        )
         test = sample.take(rows)
         for label, names in hidden.items():
             pooled[label].fill(rows, fitted.predict(replace(test, cohort=test.cohort.without(*names))))
     return HeldOut(pooled)
 
 
-def by_inputs(sample: Sample, predictions: HeldOut, title: str = "By what is known") -> CardTable:
-    return measures_table(title, "Inputs", sample, predictions.by_inputs)
+def by_inputs(sample: Sample, predictions: HeldOut) -> CardTable:
+    return measures_table(Message("card.by_what_is_known"), "inputs", sample, predictions.by_inputs)
 
 
 def measures_table(
-    title: str, heading: str, sample: Sample, predictions: Mapping[str, Predictions]
+    title: Message, heading: str, sample: Sample, predictions: Mapping[str, Predictions]
 ) -> CardTable:
     """Several sets of predictions for the same people, a row each."""
     found = {label: summary(sample, each) for label, each in predictions.items()}
-    decimals = {"AUC": 3, "C-index": 3, "Log loss": 5, "ECE": 4, "Observed/expected": 2}
-    decimals |= {"MAE": 4, "RMSE": 3, "Coverage": 3}
+    decimals = {"auc": 3, "c_index": 3, "log_loss": 5, "ece": 4, "observed_expected": 2}
+    decimals |= {"mae": 4, "rmse": 3, "coverage": 3}
     shown = [name for name in decimals if any(name in each for each in found.values())]
     rows = tuple(
         (label, *(cell(each.get(name), decimals[name]) for name in shown)) for label, each in found.items()
     )
-    return CardTable(title, (heading, *shown), rows, "Intervals are 95%.")
+    return CardTable(title, terms(heading, *shown), rows, Message("card_note.intervals"))
 
 
 def by_glucose(sample: Sample, predictions: Predictions) -> Findings:
     glucose = sample.cohort.values("fasting_glucose")
     bands = _GLUCOSE_BANDS | {"Prediabetes, 5.6 to 6.9": (5.6, 7.0)}
     groups = {label: (glucose >= low) & (glucose < high) for label, (low, high) in bands.items()}
-    table = by_group("By fasting glucose (mmol/L)", sample, predictions, groups)
+    table = by_group(Message("card.by_fasting_glucose_mmol_l"), sample, predictions, groups.items())
     return Findings(tables=(table,) if table.rows else ())
 
 
 def by_site(sample: Sample, predictions: Predictions) -> Findings:
     groups = {"All, pooled": np.ones(len(sample), dtype=bool)}
     groups |= {str(site): sample.site == site for site in np.unique(sample.site)}
-    return Findings(tables=(by_group("Each site or survey cycle left out", sample, predictions, groups),))
+    title = Message("card.each_site_or_survey_cycle_left_out")
+    return Findings(tables=(by_group(title, sample, predictions, groups.items()),))
 
 
 def by_estimate(sample: Sample, predictions: Predictions) -> Findings:
@@ -112,7 +116,7 @@ def by_estimate(sample: Sample, predictions: Predictions) -> Findings:
         "Highest twentieth of estimates": rank >= 0.95,
         "BMI 35 or more": sample.cohort.values("bmi") >= 35,
     }
-    return Findings(tables=(by_group("By risk", sample, predictions, groups),))
+    return Findings(tables=(by_group(Message("card.by_risk"), sample, predictions, groups.items()),))
 
 
 def second_cohort(second: Sample, extend: Callable[[Sample], DefaultFit], folds: int, seed: int) -> Findings:
@@ -127,7 +131,7 @@ def second_cohort(second: Sample, extend: Callable[[Sample], DefaultFit], folds:
     predictions = out_of_fold(second, tests, fit, Run(), "fold")
     yearly = by_year(second, predictions.whole)
     tables = (
-        by_inputs(second, predictions, "NAGALA, by what is known"),
-        CardTable("NAGALA, calibration by year", yearly.columns, yearly.rows, yearly.note),
+        measures_table(Message("card.nagala_by_what_is_known"), "inputs", second, predictions.by_inputs),
+        CardTable(Message("card.nagala_calibration_by_year"), yearly.columns, yearly.rows, yearly.note),
     )
     return Findings(tables=tables)

@@ -6,16 +6,19 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.models.card import Figure, Series
+from engine.models.card import Figure, Series, Words, term
+from engine.text.messages import Message
 from engine.training.evaluation import measures
 from engine.training.evaluation.outcomes import Outcomes
 
 FEWEST_IN_A_GROUP = 20
 _CASES_A_POINT = 50
+_ROC, _CALIBRATION = Message("card.roc_curve"), Message("card.calibration")
+_DECISION = Message("card.decision_curve")
 
 
 def series(
-    label: str,
+    label: Words,
     x: Iterable[float],
     y: Iterable[float],
     style: Literal["line", "dashed", "steps", "points", "bars"] = "line",
@@ -38,7 +41,7 @@ def groups_by_rank(values: Floats, most: int) -> Integers:
     return np.searchsorted(ordered[starts[1:]], values, side="right")
 
 
-def roc_figure(models: Mapping[str, Outcomes], title: str = "ROC curve") -> Figure:
+def roc_figure(models: Mapping[str, Outcomes], title: Message = _ROC) -> Figure:
     def line(label: str, outcomes: Outcomes) -> Series:
         known = outcomes.take(outcomes.weight > 0)
         groups = groups_by_rank(-known.rank, 100)
@@ -48,11 +51,13 @@ def roc_figure(models: Mapping[str, Outcomes], title: str = "ROC curve") -> Figu
         )
         return series(label, others / others[-1], cases / cases[-1])
 
-    lines = (*(line(*each) for each in models.items()), series("Chance", (0, 1), (0, 1), "dashed"))
-    return Figure(title, "Share of non-cases flagged", "Share of cases found", lines)
+    lines = (*(line(*each) for each in models.items()), series(term("chance"), (0, 1), (0, 1), "dashed"))
+    return Figure(title, term("share_of_non_cases_flagged"), term("share_of_cases_found"), lines)
 
 
-def calibration_figure(models: Mapping[str, Outcomes], title: str = "Calibration", note: str = "") -> Figure:
+def calibration_figure(
+    models: Mapping[str, Outcomes], title: Message = _CALIBRATION, note: Words = ""
+) -> Figure:
     def points(label: str, outcomes: Outcomes) -> Series:
         known = outcomes.take(outcomes.calibration_weight > 0)
         groups, weight = groups_by_rank(known.risk, 10), known.calibration_weight
@@ -67,11 +72,11 @@ def calibration_figure(models: Mapping[str, Outcomes], title: str = "Calibration
 
     plotted = [points(*each) for each in models.items()]
     top = max(max(each.x + each.y) for each in plotted)
-    lines = (*plotted, series("Perfect", (0, top), (0, top), "dashed"))
-    return Figure(title, "Predicted risk", "Observed share", lines, note=note)
+    lines = (*plotted, series(term("perfect"), (0, top), (0, top), "dashed"))
+    return Figure(title, term("predicted_risk"), term("observed_share"), lines, note=note)
 
 
-def decision_figure(models: Mapping[str, Outcomes], title: str = "Decision curve", note: str = "") -> Figure:
+def decision_figure(models: Mapping[str, Outcomes], title: Message = _DECISION, note: Words = "") -> Figure:
     known = {label: each.take(each.calibration_weight > 0) for label, each in models.items()}
     first = next(iter(known.values()))
     # Beyond the risk of the highest few patients, a step in the curve would be one person.
@@ -86,10 +91,10 @@ def decision_figure(models: Mapping[str, Outcomes], title: str = "Decision curve
     worthwhile = np.linspace(0, min(share, thresholds[-1]), 6)
     lines = (
         *(series(label, thresholds, benefit(each)) for label, each in known.items()),
-        series("Act on everyone", worthwhile, (share - worthwhile) / (1 - worthwhile), "dashed"),
-        series("Act on no one", thresholds[[0, -1]], (0, 0), "dashed"),
+        series(term("act_on_everyone"), worthwhile, (share - worthwhile) / (1 - worthwhile), "dashed"),
+        series(term("act_on_no_one"), thresholds[[0, -1]], (0, 0), "dashed"),
     )
-    return Figure(title, "Risk at which one would act", "Net benefit", lines, note=note)
+    return Figure(title, term("risk_at_which_one_would_act"), term("net_benefit"), lines, note=note)
 
 
 def agreement_figure(actual: Floats, estimate: Floats) -> Figure:
@@ -98,8 +103,8 @@ def agreement_figure(actual: Floats, estimate: Floats) -> Figure:
     x = np.bincount(groups, estimate) / np.bincount(groups)
     y, low, high = zip(*((each.value, each.low, each.high) for each in means), strict=True)
     ends = (min(*x, *y), max(*x, *y))
-    lines = (series("Model", x, y, "points", low, high), series("Perfect", ends, ends, "dashed"))
-    return Figure("Calibration", "Estimated glucose (mmol/L)", "Mean measured glucose (mmol/L)", lines)
+    lines = (series(term("model"), x, y, "points", low, high), series(term("perfect"), ends, ends, "dashed"))
+    return Figure(_CALIBRATION, term("estimated_glucose"), term("measured_glucose"), lines)
 
 
 def _wilson(share: Floats, size: Floats) -> tuple[Floats, Floats]:

@@ -40,11 +40,11 @@ class Estimate:
         summed = np.bincount(np.unique(person, return_inverse=True)[1], self.influence)
         return Estimate(self.value, summed.astype(np.float64))
 
-    def named(self, name: str, least: float = -np.inf, most: float = np.inf) -> Measure:
+    def named(self, key: str, least: float = -np.inf, most: float = np.inf) -> Measure:
         # With no variation at all, as when every case was found, an interval of no width would mislead.
         if not self.error > 0:
-            return Measure(name, self.value)
-        return Measure(name, self.value, max(self.low, least), min(self.high, most))
+            return Measure(key, self.value)
+        return Measure(key, self.value, max(self.low, least), min(self.high, most))
 
 
 def mean(values: Floats | Flags, weight: Floats | None = None) -> Estimate:
@@ -142,24 +142,22 @@ def ece(is_case: Flags, risk: Floats, weight: Floats | None = None) -> Estimate:
     return mean(gap * np.sign(np.bincount(bins, gap * _weights(risk, weight)))[bins], weight)
 
 
-def observed_over_expected(observed: float, expected: float, name: str = "Observed/expected") -> Measure:
+def observed_over_expected(observed: float, expected: float) -> Measure:
     """With Byar's interval for a Poisson count, which is a little wide when the outcome is common."""
     if not expected > 0:
-        return Measure(name, np.nan)
+        return Measure("observed_expected", np.nan)
 
     def limit(count: float, deviate: float) -> float:
         return max(0.0, float(count * (1 - 1 / (9 * count) + deviate / (3 * count**0.5)) ** 3 / expected))
 
     low = limit(observed, -NORMAL_95) if observed else 0.0
-    return Measure(name, float(observed / expected), low, limit(observed + 1, NORMAL_95))
+    return Measure("observed_expected", float(observed / expected), low, limit(observed + 1, NORMAL_95))
 
 
 def calibration_slope(is_case: Flags, risk: Floats, weight: Floats | None = None) -> Estimate:
     """The slope of the outcome's log-odds on the predicted ones: under 1 when predictions are too extreme."""
-    weights, log_odds = (
-        _weights(risk, weight),
-        negative_log_likelihood(1 - risk) - negative_log_likelihood(risk),
-    )
+    weights = _weights(risk, weight)
+    log_odds = negative_log_likelihood(1 - risk) - negative_log_likelihood(risk)
     cases, others = log_odds[is_case & (weights > 0)], log_odds[~is_case & (weights > 0)]
     if min(len(cases), len(others)) < 2 or cases.min() >= others.max() or cases.max() <= others.min():
         return _unknown(len(risk))
@@ -192,14 +190,14 @@ def confusion(is_case: Flags, flagged: Flags, weight: Floats | None = None) -> C
 
 
 def classification(is_case: Flags, flagged: Flags, weight: Floats | None = None) -> dict[str, Estimate]:
-    """Accuracy, precision, recall, specificity and F1, by name."""
+    """Accuracy, precision, recall, specificity and F1, by key."""
     weights, right = _weights(flagged, weight), is_case == flagged
     return {
-        "Accuracy": mean(right, weights),
-        "Precision": mean(right, weights * flagged),
-        "Recall": mean(right, weights * is_case),
-        "Specificity": mean(right, weights * ~is_case),
-        "F1": mean(right, weights * is_case + weights * flagged),
+        "accuracy": mean(right, weights),
+        "precision": mean(right, weights * flagged),
+        "recall": mean(right, weights * is_case),
+        "specificity": mean(right, weights * ~is_case),
+        "f1": mean(right, weights * is_case + weights * flagged),
     }
 
 

@@ -1,12 +1,14 @@
 """The evaluation that every card carries."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.models.card import CardTable, Findings, Measure
+from engine.models.card import CardTable, Findings, Measure, Words, term, terms
 from engine.models.links import YEARS, Question
+from engine.text.messages import Message, message, passage
 from engine.training.evaluation import figures, measures
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP
 from engine.training.evaluation.outcomes import (
@@ -25,7 +27,8 @@ THRESHOLDS = {Question.FUTURE: 0.05, Question.UNDIAGNOSED: 0.05, Question.QUESTI
 """The risk from which a patient counts as flagged, unless another is given."""
 
 FEWEST_CASES = 5
-_AGE_BANDS = {"Age under 40": (0, 40), "Age 40 to 59": (40, 60), "Age 60 and over": (60, np.inf)}
+_AGE_BANDS = {"age_under_40": (0, 40), "age_40_to_59": (40, 60), "age_60_and_over": (60, np.inf)}
+Groups = Iterable[tuple[Words, Flags]]
 
 
 def evaluate(sample: Sample, predictions: Predictions, threshold: float | None = None) -> Findings:
@@ -34,9 +37,10 @@ def evaluate(sample: Sample, predictions: Predictions, threshold: float | None =
         raise ValueError("some rows have no prediction")
     if len(sample) < FEWEST_IN_A_GROUP:
         return Findings()
+    title = Message("card.by_sex_age_and_ethnicity")
     findings = Findings(
         tuple(summary(sample, predictions).values()),
-        (by_group("By sex, age and ethnicity", sample, predictions, demographic_groups(sample)),),
+        (by_group(title, sample, predictions, demographic_groups(sample)),),
     )
     if sample.question is Question.GLUCOSE:
         return findings + Findings(figures=(figures.agreement_figure(sample.target, predictions.figure),))
@@ -56,34 +60,34 @@ def evaluate(sample: Sample, predictions: Predictions, threshold: float | None =
 
 
 def summary(sample: Sample, predictions: Predictions) -> dict[str, Measure]:
-    """The headline measures by name, without those that the sample cannot give."""
+    """The headline measures by key, without those that the sample cannot give."""
     if sample.question is Question.GLUCOSE:
         actual, estimate = sample.target, predictions.figure
         estimates = {
-            "MAE": measures.mae(actual, estimate),
-            "MSE": measures.mse(actual, estimate),
-            "RMSE": measures.rmse(actual, estimate),
-            "Mean error": measures.mean(estimate - actual),
-            "Coverage": measures.coverage(actual, predictions.low, predictions.high),
+            "mae": measures.mae(actual, estimate),
+            "mse": measures.mse(actual, estimate),
+            "rmse": measures.rmse(actual, estimate),
+            "mean_error": measures.mean(estimate - actual),
+            "coverage": measures.coverage(actual, predictions.low, predictions.high),
         }
         found = [each.by_person(sample.person).named(name) for name, each in estimates.items()]
     else:
         found = _risk_measures(sample, predictions)
-    return {each.name: each for each in found if np.isfinite(each.value)}
+    return {each.key: each for each in found if np.isfinite(each.value)}
 
 
 def _risk_measures(sample: Sample, predictions: Predictions) -> list[Measure]:
     outcomes = outcomes_of(sample, predictions)
     judged = (outcomes.is_case, outcomes.risk, outcomes.calibration_weight)
-    shares = {"AUC": measures.auc(outcomes.is_case, outcomes.rank, outcomes.weight)}
+    shares = {"auc": measures.auc(outcomes.is_case, outcomes.rank, outcomes.weight)}
     if sample.question is Question.FUTURE:
-        shares["C-index"] = measures.c_index(sample.is_case, sample.years, outcomes.rank)
-    shares |= {"Brier score": measures.brier(*judged), "ECE": measures.ece(*judged)}
+        shares["c_index"] = measures.c_index(sample.is_case, sample.years, outcomes.rank)
+    shares |= {"brier_score": measures.brier(*judged), "ece": measures.ece(*judged)}
     return [
         *(each.by_person(sample.person).named(name, 0, 1) for name, each in shares.items()),
-        loss(sample, predictions).named("Log loss", 0),
+        loss(sample, predictions).named("log_loss", 0),
         observed_over_expected(sample, predictions),
-        measures.calibration_slope(*judged).by_person(sample.person).named("Calibration slope"),
+        measures.calibration_slope(*judged).by_person(sample.person).named("calibration_slope"),
     ]
 
 
@@ -97,24 +101,25 @@ def cell(measure: Measure | measures.Estimate | None, decimals: int = 3) -> str 
     return f"{value} ({measure.low:z.{decimals}f} to {measure.high:z.{decimals}f})"
 
 
-def by_group(title: str, sample: Sample, predictions: Predictions, groups: Mapping[str, Flags]) -> CardTable:
+def by_group(title: Message, sample: Sample, predictions: Predictions, groups: Groups) -> CardTable:
     """The main measures within each group. A group too small to be anonymous is left out."""
     amounts = sample.question is Question.GLUCOSE
-    shown = {"AUC": 3, "C-index": 3, "Observed/expected": 2, "Calibration slope": 2}
+    shown = {"auc": 3, "c_index": 3, "observed_expected": 2, "calibration_slope": 2}
     if amounts:
-        shown = {"MAE": 3, "RMSE": 3, "Mean error": 3, "Coverage": 3}
+        shown = {"mae": 3, "rmse": 3, "mean_error": 3, "coverage": 3}
     elif sample.question is not Question.FUTURE:
-        del shown["C-index"]
-    rows: list[tuple[str | int | None, ...]] = []
-    for label, members in groups.items():
+        del shown["c_index"]
+    rows: list[tuple[Words | int | None, ...]] = []
+    for label, members in groups:
         if members.sum() >= FEWEST_IN_A_GROUP:
             group = sample.take(members)
             enough = amounts or group.cases >= FEWEST_CASES
             found = summary(group, predictions.take(members)) if enough else {}
-            cases = () if amounts else (group.cases if enough else f"under {FEWEST_CASES}",)
+            too_few = message("card_note.under", count=FEWEST_CASES)
+            cases = () if amounts else (group.cases if enough else too_few,)
             rows.append((label, len(group), *cases, *(cell(found.get(name), shown[name]) for name in shown)))
-    columns = ("Group", "Patients", *(() if amounts else ("Cases",)), *shown)
-    return CardTable(title, columns, tuple(rows), "Intervals are 95%.")
+    columns = terms("group", "patients", *(() if amounts else ("cases",)), *shown)
+    return CardTable(title, columns, tuple(rows), Message("card_note.intervals"))
 
 
 def by_year(sample: Sample, predictions: Predictions) -> CardTable:
@@ -125,24 +130,21 @@ def by_year(sample: Sample, predictions: Predictions) -> CardTable:
         if reached and np.count_nonzero(expected) >= FEWEST_IN_A_GROUP:
             ratio = cell(measures.observed_over_expected(observed.sum(), expected.sum()), 2)
             rows.append((year, round(observed.sum()), round(float(expected.sum()), 1), ratio))
-    note = (
-        "Cases with onset by each year, against the predicted hazard over everyone's follow-up until then."
-        if has_onset_dates(sample)
-        else "Cases among people whose last visit was nearest each year, against their risks at that visit."
-    )
-    columns = ("Year", "Observed", "Expected", "Observed/expected")
-    return CardTable("Calibration by year", columns, tuple(rows), note)
+    note = Message("card_note.by_onset") if has_onset_dates(sample) else Message("card_note.by_last_visit")
+    columns = terms("year", "observed", "expected", "observed_expected")
+    return CardTable(Message("card.calibration_by_year"), columns, tuple(rows), note)
 
 
-def outcome_note(sample: Sample, predictions: Predictions, year: int | None = None) -> str:
+def outcome_note(sample: Sample, predictions: Predictions, year: int | None = None) -> Message | Literal[""]:
     """What counts as a case in `outcomes_of`."""
     if has_onset_dates(sample):
         year = year or judged_year(sample, predictions)
-        return f"The outcome is diabetes by year {year}, weighted for people followed for less time."
+        return message("card_note.outcome_by_year", year=year)
     if sample.question is Question.FUTURE:
-        near = f", among those last seen nearest to year {year}" if year else ""
-        return f"The outcome is diabetes at each person's last visit{near}."
-    return "" if sample.complete.all() else "Among people who had every test that finds a case."
+        return message(
+            "card_note.outcome_near_year" if year else "card_note.outcome_at_visit", year=year or 0
+        )
+    return "" if sample.complete.all() else Message("card_note.fully_tested")
 
 
 def _at_threshold(sample: Sample, predictions: Predictions, threshold: float) -> Findings:
@@ -153,41 +155,42 @@ def _at_threshold(sample: Sample, predictions: Predictions, threshold: float) ->
         return [each.by_person(sample.person).named(name, 0, 1) for name, each in found.items()]
 
     overall = accuracy(outcomes.calibration_weight)
-    weights = {
-        label: outcomes.calibration_weight * rows for label, rows in demographic_groups(sample).items()
-    }
+    weights = ((label, outcomes.calibration_weight * rows) for label, rows in demographic_groups(sample))
     groups = tuple(
         (label, *(cell(each, 2) for each in accuracy(weight)))
-        for label, weight in weights.items()
+        for label, weight in weights
         if np.count_nonzero(weight) >= FEWEST_IN_A_GROUP
         and np.count_nonzero(weight * outcomes.is_case) >= FEWEST_CASES
     )
     counts = measures.confusion(outcomes.is_case, flagged, outcomes.calibration_weight)
     cells = (
-        ("Flagged", round(counts.found), round(counts.false_alarms)),
-        ("Not flagged", round(counts.missed), round(counts.cleared)),
+        (term("flagged"), round(counts.found), round(counts.false_alarms)),
+        (term("not_flagged"), round(counts.missed), round(counts.cleared)),
     )
-    note = (
-        f"Flagged means a risk of {threshold * 100:.3g}% or more. {outcome_note(sample, predictions)}".strip()
-    )
+    note = message("card_note.flagged", percent=threshold * 100)
+    if outcome := outcome_note(sample, predictions):
+        note = passage([note, outcome])
+    title = Message("card.flagging_by_sex_age_and_ethnicity")
     tables = (
-        CardTable("Confusion matrix", ("Prediction", "Diabetes", "No diabetes"), cells, note),
         CardTable(
-            "Flagging by sex, age and ethnicity", ("Group", *(each.name for each in overall)), groups, note
+            Message("card.confusion_matrix"), terms("prediction", "diabetes", "no_diabetes"), cells, note
         ),
+        CardTable(title, terms("group", *(each.key for each in overall)), groups, note),
     )
     return Findings(
-        (Measure("Threshold", threshold), *(each for each in overall if np.isfinite(each.value))),
+        (Measure("threshold", threshold), *(each for each in overall if np.isfinite(each.value))),
         tuple(table for table in tables if table.rows),
     )
 
 
-def demographic_groups(sample: Sample) -> dict[str, Flags]:
-    def answers(name: str) -> dict[str, Flags]:
+def demographic_groups(sample: Sample) -> list[tuple[Message, Flags]]:
+    def answers(name: str, suffix: str = "") -> dict[str, Flags]:
         values = sample.cohort.values(name)
-        return {choice.capitalize(): values == code for code, choice in enumerate(CATALOGUE[name].choices)}
+        return {choice + suffix: values == code for code, choice in enumerate(CATALOGUE[name].choices)}
 
     age = sample.cohort.values("age")
-    ages = {label: (age >= low) & (age < high) for label, (low, high) in _AGE_BANDS.items()}
-    ethnicities = {f"{label} ethnicity": rows for label, rows in answers("ethnicity").items()}
-    return answers("sex") | ages | ethnicities
+    ages = {key: (age >= low) & (age < high) for key, (low, high) in _AGE_BANDS.items()}
+    return [
+        (term(key), rows)
+        for key, rows in (answers("sex") | ages | answers("ethnicity", "_ethnicity")).items()
+    ]

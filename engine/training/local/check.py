@@ -1,4 +1,4 @@
-"""What a study's patients are like, and how much they can support."""
+"""What a clinic's patients are like, and how much they can support."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,13 +6,15 @@ from math import ceil, log
 
 import numpy as np
 
-from engine.models.card import CardTable
+from engine.models.card import CardTable, Words, term, terms
 from engine.models.links import Question
 from engine.models.model import Model
+from engine.text.messages import Message, message, passage
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP
 from engine.training.evaluation.measures import NORMAL_95
 from engine.training.local.sample import LocalSample, within_curve
 from engine.variables.catalogue import Variable
+from engine.variables.wording import label_of, value_of
 
 _CASES_FOR_A_SLOPE = 200
 _SHRINKAGE = 0.9
@@ -24,16 +26,16 @@ _NOTABLE_GAP = 0.3
 
 @dataclass(frozen=True)
 class DataCheck:
-    sentences: tuple[str, ...]
-    warnings: tuple[str, ...]
+    sentences: tuple[Message, ...]
+    warnings: tuple[Words, ...]
     tables: tuple[CardTable, ...]
 
 
-def check(study: LocalSample, current: Model) -> DataCheck:
-    tables = (flow_table(study), dropped_table(study), _inputs_table(study, current))
+def check(local: LocalSample, current: Model) -> DataCheck:
+    tables = (flow_table(local), dropped_table(local), _inputs_table(local, current))
     return DataCheck(
-        (*_sentences(study), *study.notes),
-        study.sample.provenance.limits,
+        (*_sentences(local), *local.notes),
+        local.sample.provenance.limits,
         tuple(each for each in tables if each.rows),
     )
 
@@ -46,47 +48,42 @@ def riley_size(parameters: int, prevalence: float, r_squared: float | None = Non
     return ceil(max(*shrunk, (NORMAL_95 / 0.05) ** 2 * prevalence * (1 - prevalence)))
 
 
-def flow_table(study: LocalSample) -> CardTable:
-    rows = (
-        ("In the source", study.rows),
-        *((f"Left out: {reason}", count) for reason, count in study.left_out.items()),
-        ("Used", len(study.sample)),
+def flow_table(local: LocalSample) -> CardTable:
+    left_out = ((message("card_note.left_out", reason=Message(key)), n) for key, n in local.left_out.items())
+    rows = ((term("in_the_source"), local.rows), *left_out, (term("used"), len(local.sample)))
+    return CardTable(Message("card.who_was_counted"), ("", term("rows")), rows)
+
+
+def dropped_table(local: LocalSample) -> CardTable:
+    rows = tuple(
+        (name, Message(reason.key.replace("no_predictor.", "dropped.")))
+        for name, reason in local.dropped.items()
     )
-    return CardTable("Who was counted", ("", "Rows"), rows)
+    return CardTable(Message("card.predictors_left_out"), terms("column", "why"), rows)
 
 
-def dropped_table(study: LocalSample) -> CardTable:
-    rows = tuple((name, f"{reason[0].upper()}{reason[1:]}.") for name, reason in study.dropped.items())
-    return CardTable("Predictors left out", ("Column", "Why"), rows)
-
-
-def _sentences(study: LocalSample) -> Iterator[str]:
-    sample = study.sample
-    found = {
-        Question.FUTURE: f", of whom {study.cases:,} developed diabetes",
-        Question.GLUCOSE: ", each with a fasting glucose",
-    }.get(sample.question, f", of whom {study.cases:,} had diabetes")
-    yield f"{study.patients:,} patients can be used{found}."
-    if study.patients < len(sample):
-        yield "Some have several rows. A patient's rows are never split between learning and testing."
+def _sentences(local: LocalSample) -> Iterator[Message]:
+    sample = local.sample
+    yield message(f"usable.{sample.question}", patients=local.patients, cases=local.cases)
+    if local.patients < len(sample):
+        yield Message("data_check.several_rows")
     if sample.question is Question.FUTURE and len(sample):
         yield (
-            f"{study.outcome_known:.0%} of those who could be followed were retested, "
-            f"typically after {np.median(sample.years):.1f} years."
+            message("data_check.retested", share=local.outcome_known, years=float(np.median(sample.years)))
         )
-    elif 0 < study.outcome_known < 1:
-        yield f"The outcome is known for {study.outcome_known:.0%} of those to whom the question applies."
-    if study.shortfall:
+    elif 0 < local.outcome_known < 1:
+        yield message("data_check.known", share=local.outcome_known)
+    if local.shortfall:
         return
     if sample.question is Question.FUTURE:
-        later = sample.cases - within_curve(sample, study.years).cases
-        beyond = f" {later:,} cases were found later than that, and say little about it." if later else ""
-        yield f"Follow-up reaches year {study.years}, and a new model claims nothing past it.{beyond}"
-    yield _support(study)
+        reach = message("data_check.reach", year=local.years)
+        later = sample.cases - within_curve(sample, local.years).cases
+        yield passage([reach, message("data_check.found_later", cases=later)]) if later else reach
+    yield _support(local)
 
 
-def _support(study: LocalSample) -> str:
-    sample = study.sample
+def _support(local: LocalSample) -> Message:
+    sample = local.sample
     parameters = sum(
         max(1, len(sample.cohort.columns[name].variable.answers) - 1) for name in sample.predictors
     )
@@ -95,44 +92,43 @@ def _support(study: LocalSample) -> str:
         needed = max(234 + parameters, 20 * parameters)
     else:
         needed = riley_size(parameters, sample.cases / len(sample))
-    if study.patients >= needed:
-        return "That is enough to check the model, to adjust it, and to try fitting a new one."
-    adjusting = "adjust it" if study.cases >= _CASES_FOR_A_SLOPE else "adjust its overall level"
-    return (
-        f"That is enough to check the model and to {adjusting}. "
-        f"A sound new model of all {len(sample.predictors)} inputs would take about {needed:,} patients."
+    if local.patients >= needed:
+        return Message("data_check.enough_to_refit")
+    enough = (
+        "data_check.enough_to_adjust" if local.cases >= _CASES_FOR_A_SLOPE else "data_check.enough_for_level"
     )
+    return message(enough, inputs=len(sample.predictors), needed=needed)
 
 
-def _inputs_table(study: LocalSample, current: Model) -> CardTable:
-    cohort, profile = study.sample.cohort, current.manifest.card.profile
-    variables = current.variables | {name: cohort.columns[name].variable for name in study.sample.predictors}
+def _inputs_table(local: LocalSample, current: Model) -> CardTable:
+    cohort, profile = local.sample.cohort, current.manifest.card.profile
+    variables = current.variables | {name: cohort.columns[name].variable for name in local.sample.predictors}
     rows, absent = [], []
     for name, variable in variables.items():
         known, theirs = cohort.values(name)[cohort.known(name)], profile.get(name)
         if len(known) < FEWEST_IN_A_GROUP:
-            absent += [variable.label] if name in current.inputs else []
+            absent += [label_of(variable)] if name in current.inputs else []
             continue
         gap = (known.mean() - theirs.mean) / theirs.deviation if theirs and theirs.deviation else 0.0
-        differs = "Higher here" if gap > 0 else "Lower here"
+        differs = "higher_here" if gap > 0 else "lower_here"
         if variable.kind == "choice" and name != "sex":
-            differs = "Differs"
-        remark = differs if abs(gap) >= _NOTABLE_GAP else "Alike" if theirs else "Not recorded there"
+            differs = "differs"
+        remark = differs if abs(gap) >= _NOTABLE_GAP else "alike" if theirs else "not_recorded_there"
         rows.append(
             (
-                variable.label,
+                label_of(variable),
                 f"{1 - len(known) / len(cohort):.0%}",
                 _mean(variable, float(known.mean())),
                 _mean(variable, theirs.mean) if theirs else None,
-                remark if name in current.inputs else "Not in the model",
+                term(remark if name in current.inputs else "not_in_the_model"),
             )
         )
-    note = f"The model also reads these, which the patients lack: {', '.join(absent)}." if absent else ""
-    columns = ("Input", "Missing", "Average here", "In the model's population", "")
-    return CardTable("How these patients differ", columns, tuple(rows), note)
+    note = message("data_check.lacking", inputs=passage(absent, ", ")) if absent else ""
+    columns: tuple[Words, ...] = (*terms("input", "missing", "average_here", "average_there"), "")
+    return CardTable(Message("card.how_these_patients_differ"), columns, tuple(rows), note)
 
 
-def _mean(variable: Variable, mean: float) -> str | None:
+def _mean(variable: Variable, mean: float) -> Words | None:
     if len(variable.answers) == 2:
-        return f"{mean:.0%} {variable.answers[1]}"
+        return message("data_check.share_answering", share=mean, answer=value_of(variable, 1))
     return None if variable.answers else variable.show(mean)

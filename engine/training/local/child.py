@@ -4,25 +4,21 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
 from engine.errors import GlycastError
 from engine.models.model import Model
+from engine.progress import Progress
 from engine.training.local.sample import LocalSample
 from engine.training.local.verdict import Trained, TrainingMethod
 
 _POLL_SECONDS = 0.05
-_UNHARMED = "Nothing was changed."
 
 
 def train_in_child(
-    study: LocalSample,
-    current: Model,
-    method: TrainingMethod | None,
-    progress: Callable[[float | None, str], object],
+    local: LocalSample, current: Model, method: TrainingMethod | None, progress: Progress
 ) -> Trained:
     """`progress` is called many times a second. If it raises, to cancel, the child is killed."""
     # A fork would copy the window's threads and Qt's state. Windows and frozen builds can only spawn.
@@ -35,7 +31,7 @@ def train_in_child(
     reports.close()
     # Sending waits for the child to start up, and a cancel must not.
     sender = threading.Thread(
-        target=_send, args=(order_end, (study, current.saved, current.population, method))
+        target=_send, args=(order_end, (local, current.saved, current.population, method))
     )
     sender.start()
     try:
@@ -48,21 +44,19 @@ def train_in_child(
         report_end.close()
 
 
-def _send(pipe: Connection, message: object) -> None:
+def _send(pipe: Connection, sent: object) -> None:
     """The other end may be gone, and then nobody is waiting for it."""
     with suppress(OSError):
-        pipe.send(message)
+        pipe.send(sent)
 
 
-def _listen(pipe: Connection, progress: Callable[[float | None, str], object]) -> Trained:
+def _listen(pipe: Connection, progress: Progress) -> Trained:
     while True:
-        progress(None, "")
+        progress()
         try:
             report: Any = pipe.recv() if pipe.poll(_POLL_SECONDS) else ()
         except (EOFError, OSError) as error:
-            raise GlycastError(
-                f"Training stopped unexpectedly, perhaps for lack of memory. {_UNHARMED}"
-            ) from error
+            raise GlycastError("training.stopped") from error
         if isinstance(report, Trained):
             return report
         if isinstance(report, GlycastError):
@@ -75,20 +69,17 @@ def _work(orders: Connection, reports: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        study, saved, population, method = orders.recv()
+        local, saved, population, method = orders.recv()
         from engine.training.local.training import train
         from engine.training.run import Run
 
-        run = Run(progress=lambda share, doing: reports.send((share, doing)))
-        _send(reports, train(study, Model(saved, population), method, run))
+        run = Run(progress=lambda share=None, doing=None: reports.send((share, doing)))
+        _send(reports, train(local, Model(saved, population), method, run))
     except GlycastError as error:
-        _send(reports, GlycastError(str(error)))
+        _send(reports, error)
     except Exception as error:
         # The error's own words, and a traceback on the console, could quote a patient's values.
-        _send(
-            reports,
-            GlycastError(f"Training failed ({type(error).__name__}). {_UNHARMED} Try another method."),
-        )
+        _send(reports, GlycastError("training.failed", error=type(error).__name__))
 
 
 def _end_with_parent() -> None:

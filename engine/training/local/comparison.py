@@ -1,14 +1,15 @@
 """Two models' predictions for the same unseen patients, set against each other."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Flags, Floats
-from engine.models.card import CardTable, Figure, Findings
+from engine.models.card import CardTable, Figure, Findings, term, terms
 from engine.models.links import Question
+from engine.text.messages import Message, message, passage
 from engine.training.evaluation import (
     Predictions,
     by_year,
@@ -23,25 +24,11 @@ from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, agreement_figu
 from engine.training.evaluation.standard import FEWEST_CASES, demographic_groups, outcome_note
 from engine.training.sample import Sample
 
-_DECIMALS = {"Observed/expected": 2, "Calibration slope": 2, "AUC": 3, "Brier score": 4, "Log loss": 4}
-_DECIMALS |= {"MAE": 3, "RMSE": 3, "Mean error": 3, "Coverage": 3}
-_SENTENCES = {
-    "Observed/expected": (
-        100,
-        "For every 100 cases that the current model expects, there are {old:.0f}. "
-        "For the new one there are {new:.0f}.",
-    ),
-    "AUC": (
-        100,
-        "Of two patients, the current model picks the one with the outcome {old:.0f} times in 100, "
-        "and the new one {new:.0f}.",
-    ),
-    "MAE": (1, "The current estimate is off by {old:.2f} mmol/L on average, and the new one by {new:.2f}."),
-    "Coverage": (
-        100,
-        "The current interval holds {old:.0f} in 100 results and the new one {new:.0f}. 90 is right.",
-    ),
-}
+_DECIMALS = {"observed_expected": 2, "calibration_slope": 2, "auc": 3, "brier_score": 4, "log_loss": 4}
+_DECIMALS |= {"mae": 3, "rmse": 3, "mean_error": 3, "coverage": 3}
+_SCALES = {"observed_expected": 100, "auc": 100, "mae": 1, "coverage": 100}
+"""The measures that are also told in a sentence, and what each is multiplied by there."""
+_BOTH = terms("current_model", "new_model")
 _QUANTILES = (0.05, 0.5, 0.95)
 
 
@@ -71,39 +58,35 @@ def gain_of(sample: Sample, new: Predictions, old: Predictions) -> Gain:
     return Gain(difference, total / rows_a_patient, total / max(cases, 1))
 
 
-def compare(sample: Sample, old: Predictions, new: Predictions, how: str) -> Findings:
+def compare(sample: Sample, old: Predictions, new: Predictions, how: Message) -> Findings:
     """`how` says in a sentence what kept these patients unseen."""
-    both = {"Current model": old, "New model": new}
     before, after = summary(sample, old), summary(sample, new)
     rows = [
-        (name, cell(before.get(name), decimals), cell(after.get(name), decimals))
-        for name, decimals in _DECIMALS.items()
-        if name in after
+        (term(key), cell(before.get(key), decimals), cell(after[key], decimals))
+        for key, decimals in _DECIMALS.items()
+        if key in after
     ]
-    rows.append(("Change in loss (below 0 is better)", None, cell(gain_of(sample, new, old).difference, 4)))
-    tables = [
-        CardTable(
-            "The current and the new model", ("Measure", *both), tuple(rows), f"{how} Intervals are 95%."
-        ),
-        _by_group(sample, both),
-    ]
+    rows.append((term("change_in_loss_explained"), None, cell(gain_of(sample, new, old).difference, 4)))
+    title = Message("card.the_current_and_the_new_model")
+    note = passage([how, Message("card_note.intervals")])
+    tables = [CardTable(title, (term("measure"), *_BOTH), tuple(rows), note), _by_group(sample, old, new)]
     if sample.question is Question.FUTURE:
-        tables.append(_by_year(sample, both))
-    return Findings(tables=tuple(each for each in tables if each.rows), figures=(_calibration(sample, both),))
+        tables.append(_by_year(sample, old, new))
+    return Findings((), tuple(each for each in tables if each.rows), (_calibration(sample, old, new),))
 
 
-def in_words(sample: Sample, old: Predictions, new: Predictions) -> Iterator[str]:
+def in_words(sample: Sample, old: Predictions, new: Predictions) -> Iterator[Message]:
     before, after = summary(sample, old), summary(sample, new)
-    for name, (scale, sentence) in _SENTENCES.items():
-        if name in before and name in after:
-            yield sentence.format(old=scale * before[name].value, new=scale * after[name].value)
+    for key, scale in _SCALES.items():
+        if key in before and key in after:
+            yield message(f"compared.{key}", old=scale * before[key].value, new=scale * after[key].value)
     worse = [
-        label.lower()
+        message("compared.group", group=label)
         for label, members in _groups(sample)
         if gain_of(sample.take(members), new.take(members), old.take(members)).difference.low > 0
     ]
     if worse:
-        yield f"Take care: the new model did worse for these groups: {', '.join(worse)}."
+        yield message("compared.worse", groups=passage(worse, ", "))
 
 
 def _interval_losses(sample: Sample, predictions: Predictions) -> Floats:
@@ -113,43 +96,47 @@ def _interval_losses(sample: Sample, predictions: Predictions) -> Floats:
     return summed
 
 
-def _groups(sample: Sample) -> Iterator[tuple[str, Flags]]:
-    for label, members in demographic_groups(sample).items():
+def _groups(sample: Sample) -> Iterator[tuple[Message, Flags]]:
+    for label, members in demographic_groups(sample):
         has_cases = sample.question is Question.GLUCOSE or sample.is_case[members].sum() >= FEWEST_CASES
         if members.sum() >= FEWEST_IN_A_GROUP and has_cases:
             yield label, members
 
 
-def _by_group(sample: Sample, both: Mapping[str, Predictions]) -> CardTable:
-    names = ("MAE", "Coverage") if sample.question is Question.GLUCOSE else ("Observed/expected", "AUC")
+def _for_both(*keys: str) -> Iterator[Message]:
+    return (message(f"term.of_{which}", measure=term(key)) for key in keys for which in ("current", "new"))
+
+
+def _by_group(sample: Sample, *both: Predictions) -> CardTable:
+    keys = ("mae", "coverage") if sample.question is Question.GLUCOSE else ("observed_expected", "auc")
     rows = []
     for label, members in _groups(sample):
-        found = [summary(sample.take(members), each.take(members)) for each in both.values()]
-        cells = (cell(each.get(name), 2) for name in names for each in found)
-        rows.append((label, int(members.sum()), *cells))
-    columns = (f"{name}, {which}" for name in names for which in ("current", "new"))
+        found = [summary(sample.take(members), each.take(members)) for each in both]
+        rows.append((label, int(members.sum()), *(cell(each.get(key), 2) for key in keys for each in found)))
+    columns = (*terms("group", "patients"), *_for_both(*keys))
     return CardTable(
-        "Both models, by group", ("Group", "Patients", *columns), tuple(rows), "Intervals are 95%."
+        Message("card.both_models_by_group"), columns, tuple(rows), Message("card_note.intervals")
     )
 
 
-def _by_year(sample: Sample, both: Mapping[str, Predictions]) -> CardTable:
-    old, new = (by_year(sample, each) for each in both.values())
+def _by_year(sample: Sample, *both: Predictions) -> CardTable:
+    old, new = (by_year(sample, each) for each in both)
     before = {row[0]: row[-1] for row in old.rows}
     rows = tuple((row[0], row[1], before.get(row[0]), row[-1]) for row in new.rows)
-    columns = ("Year", "Cases", "Observed/expected, current", "Observed/expected, new")
-    return CardTable("Both models, by year", columns, rows, new.note)
+    columns = (*terms("year", "cases"), *_for_both("observed_expected"))
+    return CardTable(Message("card.both_models_by_year"), columns, rows, new.note)
 
 
-def _calibration(sample: Sample, both: Mapping[str, Predictions]) -> Figure:
-    title = "Calibration of both models"
+def _calibration(sample: Sample, old: Predictions, new: Predictions) -> Figure:
     if sample.question is Question.GLUCOSE:
-        old, new = (agreement_figure(sample.target, each.figure) for each in both.values())
-        points = (replace(each.series[0], label=label) for each, label in zip((old, new), both, strict=True))
-        return replace(new, title=title, series=(*points, new.series[1]))
-    end = np.minimum(*(each.curve_end for each in both.values()))
-    together = {
-        label: each.until(end) if sample.question is Question.FUTURE else each for label, each in both.items()
-    }
-    outcomes = {label: outcomes_of(sample, each) for label, each in together.items()}
-    return calibration_figure(outcomes, title, outcome_note(sample, together["New model"]))
+        before, figure = (agreement_figure(sample.target, each.figure) for each in (old, new))
+        lines = (before.series[0], *figure.series)
+    else:
+        if sample.question is Question.FUTURE:
+            end = np.minimum(old.curve_end, new.curve_end)
+            old, new = old.until(end), new.until(end)
+        outcomes = {"old": outcomes_of(sample, old), "new": outcomes_of(sample, new)}
+        figure = calibration_figure(outcomes, note=outcome_note(sample, new))
+        lines = figure.series
+    points = (replace(each, label=label) for each, label in zip(lines[:2], _BOTH, strict=True))
+    return replace(figure, title=Message("card.calibration_of_both_models"), series=(*points, lines[2]))

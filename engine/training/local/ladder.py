@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.models.card import CardTable
+from engine.models.card import CardTable, term, terms
 from engine.models.links import Question
 from engine.models.model import Model
+from engine.text.messages import Message, message
 from engine.training.default.model import fit_model
 from engine.training.evaluation import Predictions, cell
 from engine.training.local.comparison import Gain, gain_of
@@ -33,11 +34,12 @@ _TO_A_NEW_LEVEL = Bar(2.0, 0.004)
 _TO_ANYTHING_ELSE = Bar(3.0, 0.008)
 _BETWEEN_ADJUSTMENTS = Bar(1.0, 0.003)
 """Once the model is changing anyway, a needless step costs little."""
-_RULE = (
-    f"Each step is set against the last one taken, in {FOLDS}-fold cross-validation. To be taken, a new "
-    f"level must gain {_TO_A_NEW_LEVEL.in_all:g} in log-likelihood, a further adjustment after it "
-    f"{_BETWEEN_ADJUSTMENTS.in_all:g}, and any other step {_TO_ANYTHING_ELSE.in_all:g}, with enough for each "
-    "case to matter. A new model must also have its whole interval below 0."
+_RULE = message(
+    "card_note.ladder",
+    folds=FOLDS,
+    level=_TO_A_NEW_LEVEL.in_all,
+    further=_BETWEEN_ADJUSTMENTS.in_all,
+    other=_TO_ANYTHING_ELSE.in_all,
 )
 
 
@@ -49,19 +51,19 @@ class Climb:
     table: CardTable
 
 
-def climb(study: LocalSample, current: Model, scored: Scored, run: Run) -> Climb:
-    sample = study.sample
+def climb(local: LocalSample, current: Model, scored: Scored, run: Run) -> Climb:
+    sample = local.sample
     rungs = [each for each in Rung if each is not Rung.BASELINE or sample.question is Question.FUTURE]
     held_out = {rung: Predictions.empty(len(sample)) for rung in rungs}
     held_out[Rung.KEEP] = scored.predict(current.calibration)
     for number, (learning, testing) in enumerate(sample.folds(FOLDS, run.seed)):
-        run.progress(number / FOLDS, f"Testing on patients set aside, part {number + 1} of {FOLDS}")
+        run.progress(number / FOLDS, message("doing.testing_part", number=number + 1, total=FOLDS))
         unseen = scored.take(testing)
-        taught = within_curve(sample.take(learning), study.years)
+        taught = within_curve(sample.take(learning), local.years)
         taught_scores = Scored.of(current, taught)
         for rung in rungs[1:-1]:
             held_out[rung].fill(
-                testing, unseen.predict(recalibrate(current, taught_scores, rung, study.years))
+                testing, unseen.predict(recalibrate(current, taught_scores, rung, local.years))
             )
         refit = fit_model(taught, run.seed, trees=0, effort=REFIT_EFFORT)
         held_out[Rung.REFIT].fill(testing, refit.predict(unseen.sample))
@@ -70,17 +72,12 @@ def climb(study: LocalSample, current: Model, scored: Scored, run: Run) -> Climb
     for rung in rungs[1:]:
         gain = gain_of(sample, held_out[rung], held_out[reached])
         is_taken = _justifies(reached, rung, gain)
-        rows.append(
-            (
-                rung.described,
-                cell(gain.difference, 4),
-                round(gain.log_likelihood, 1),
-                "Yes" if is_taken else "No",
-            )
-        )
+        taken = term("yes" if is_taken else "no")
+        rows.append((rung.described, cell(gain.difference, 4), round(gain.log_likelihood, 1), taken))
         reached = rung if is_taken else reached
-    columns = ("Step", "Change in loss", "Log-likelihood gained", "Taken")
-    return Climb(reached, held_out, CardTable("The steps that were tried", columns, tuple(rows), _RULE))
+    columns = terms("step", "change_in_loss", "log_likelihood_gained", "taken")
+    title = Message("card.the_steps_that_were_tried")
+    return Climb(reached, held_out, CardTable(title, columns, tuple(rows), _RULE))
 
 
 def _justifies(reached: Rung, rung: Rung, gain: Gain) -> bool:

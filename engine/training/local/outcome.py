@@ -21,12 +21,13 @@ from engine.sheets.mapping import ColumnMapping
 from engine.sheets.recognise.answers import read_answer_column
 from engine.sheets.recognise.doubts import quoted
 from engine.sheets.recognise.measurements import Habits, read_measurement
-from engine.text.languages import say
+from engine.text.messages import Message, message, passage
 from engine.training.local.times import Times, TimeUnit, holds_dates, read_days, read_times, unit_in
 from engine.variables.catalogue import CATALOGUE, SCREENING_TESTS
 from engine.variables.cells import Cells
 from engine.variables.cohort import Cohort, Column
 from engine.variables.units import symbol_of
+from engine.variables.wording import label_of
 from engine.variables.words import answer_in, key
 
 _DIABETES = CATALOGUE["known_diabetes"]
@@ -76,14 +77,14 @@ class Observed:
     cohort: Cohort
     target: Floats
     """As in a `Sample`, and NaN where it is not known."""
-    described: str
+    described: Message
     """What counts as the outcome, in a sentence."""
     years: Floats | None = None
     healthy_at: Floats | None = None
     at_baseline: Flags | None = None
     """The outcome's own time shows that they had diabetes from the start."""
     unreadable: Flags | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
 
 
 class Kind(Enum):
@@ -123,12 +124,9 @@ def observe(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping, t
     """`imported` must have been read with the choice's columns reserved."""
     question, header = choice.question, choice.column
     if header == choice.time:
-        raise GlycastError(f'"{header}" cannot be both the outcome and the time of the last check.')
+        raise GlycastError("outcome.also_time", header=header)
     if question is Question.FUTURE and not choice.time:
-        raise GlycastError(
-            "Future risk needs to know how long each patient was followed. Name the column with the time of "
-            "the last check (--years). If all were followed equally long, add a column that says how long."
-        )
+        raise GlycastError("outcome.needs_time")
     kind = (
         Kind.TEST if question is Question.GLUCOSE else kind_of(header, imported.table.columns[header], today)
     )
@@ -139,7 +137,7 @@ def observe(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping, t
     else:
         return _diagnoses(imported, choice, kind, today)
     if question is not Question.FUTURE or not choice.time:
-        unused = (f'"{choice.time}" is not used: only future risk involves time.',) if choice.time else ()
+        unused = (message("outcome.time_unused", header=choice.time),) if choice.time else ()
         return replace(observed, notes=observed.notes + unused)
     return _followed(observed, read_times(imported, choice.time, today, choice.time_unit), choice.onset)
 
@@ -147,15 +145,15 @@ def observe(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping, t
 def observed_at_visit(question: Question, cohort: Cohort) -> Observed:
     """For stored visits, whose own entries answer every question but `future`."""
     if question is Question.GLUCOSE:
-        target, described = cohort.values("fasting_glucose"), "The fasting glucose at the first visit."
+        target, described = cohort.values("fasting_glucose"), Message("outcome_is.first_glucose")
     elif question is Question.QUESTIONNAIRE:
-        target, described = cohort.values("known_diabetes"), "A diagnosis of diabetes by the first visit."
+        target, described = cohort.values("known_diabetes"), Message("outcome_is.first_diagnosis")
     else:
         found = any_of(
             reaches(cohort, test, reference_guideline().diabetes[test]) for test in SCREENING_TESTS
         )
         target = np.where(any_of(map(cohort.known, SCREENING_TESTS)), found, np.nan)
-        described = "A fasting glucose, 2-hour glucose or HbA1c in the diabetes range at the first visit."
+        described = Message("outcome_is.first_tests")
     return Observed(question=question, cohort=cohort, target=target, described=described)
 
 
@@ -163,10 +161,9 @@ def _header(wanted: str, headers: Collection[str]) -> str:
     alike = [wanted] if wanted in headers else [each for each in headers if key(each) == key(wanted)]
     if len(alike) == 1:
         return alike[0]
-    nearest = alike or get_close_matches(wanted, headers, 3)
-    listed = say(quoted(nearest or list(headers)[:60]))
-    hint = f"Did you mean {listed}?" if nearest else f"Its columns are {listed}."
-    raise GlycastError(f'The sheet has no column "{wanted}". {hint}')
+    if nearest := alike or get_close_matches(wanted, headers, 3):
+        raise GlycastError("outcome.misspelt", header=wanted, nearest=quoted(nearest))
+    raise GlycastError("outcome.no_column", header=wanted, columns=quoted(list(headers)[:60]))
 
 
 def _answers(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping) -> Observed:
@@ -180,17 +177,14 @@ def _answers(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping) 
     codes = tuple((code, _WORDS.get(key(label), label)) for code, label in codes)
     reading = read_answer_column(header, Meaning(_DIABETES.name, codes=codes), _DIABETES, cells)
     if not reading.columns:
-        raise GlycastError(
-            f'"{header}" is coded {", ".join(sorted(cells.sample()))}. End its header with what the codes '
-            'mean, such as "(1 = yes, 2 = no)", or write yes and no.'
-        )
+        raise GlycastError("outcome.coded", header=header, codes=", ".join(sorted(cells.sample())))
     (column,) = reading.columns
-    _refuse_unreadable(header, column, cells, "yes or no")
+    _refuse_unreadable(header, column, cells)
     return Observed(
         question=choice.question,
         cohort=imported.cohort,
         target=column.values,
-        described=f'Diabetes, as the column "{header}" says.',
+        described=message("outcome_is.yes_no", header=header),
         unreadable=column.faults != 0,
     )
 
@@ -201,36 +195,33 @@ def _results(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping) 
     if choice.question is Question.GLUCOSE:
         meaning = meaning or Meaning("glucose")
         if meaning.name not in ("glucose", "fasting_glucose"):
-            raise GlycastError(f'This question is about fasting glucose, and "{header}" is another test.')
+            raise GlycastError("outcome.another_test", header=header)
     elif meaning is None or meaning.name == "glucose":
-        raise GlycastError(
-            f'"{header}" holds numbers, and its header does not say of which test. Put fasting glucose, '
-            "HbA1c or OGTT in it, or choose a column of yes and no."
-        )
+        raise GlycastError("outcome.which_test", header=header)
     elif choice.question is Question.QUESTIONNAIRE:
-        raise GlycastError("This question is about diagnosed diabetes. Choose a column that says who has it.")
+        raise GlycastError("outcome.needs_diagnosis")
     cells = table.columns[header]
     habits = replace(Habits.of(table.meaning({header: meaning})), mark=imported.decimal_mark)
     test = CATALOGUE["fasting_glucose" if choice.question is Question.GLUCOSE else meaning.name]
     reading = read_measurement(header, meaning, test, cells, habits, Cohort(len(table)))
     if not reading.columns:
-        cause = say(reading.doubts[0].question if reading.doubts else reading.note or "")
-        raise GlycastError(f"{cause} Choose a column of results, and end its header with their unit.")
+        cause = reading.doubts[0].question if reading.doubts else reading.note or ""
+        raise GlycastError("outcome.no_results", cause=cause)
     (column,) = reading.columns
-    _refuse_unreadable(header, column, cells, f"a possible {column.variable.label.lower()}")
+    _refuse_unreadable(header, column, cells)
     variable, results = column.variable, Cohort(len(table)).with_columns([column])
-    target, described = column.values, f'Fasting glucose, from the column "{header}".'
+    target, described = column.values, message("outcome_is.glucose", header=header)
     if choice.question is not Question.GLUCOSE:
         found = reaches(results, variable.name, reference_guideline().diabetes[variable.name])
         target = np.where(results.known(variable.name), found, np.nan)
-        described = f'{variable.label} in the diabetes range, from the column "{header}".'
+        described = message("outcome_is.test", test=label_of(variable), header=header)
     return Observed(
         question=choice.question,
         cohort=imported.cohort,
         target=target,
         described=described,
         unreadable=column.faults != 0,
-        notes=(f'"{header}" is read as {variable.label} in {reading.unit}.',),
+        notes=(message("outcome.read_as", header=header, test=label_of(variable), unit=reading.unit),),
     )
 
 
@@ -247,29 +238,23 @@ def _diagnoses(imported: Imported, choice: OutcomeChoice, kind: Kind, today: dat
         question=question,
         cohort=imported.cohort,
         target=np.zeros(len(cells)),
-        described=f'A diagnosis of diabetes, timed by the column "{header}".',
+        described=message("outcome_is.diagnosis", header=header),
     )
     if question is Question.QUESTIONNAIRE and kind is Kind.DIAGNOSIS_DATE:
         days, filled = read_days(imported, header, today)
         by_then = filled & ~(days > imported.cohort.values("visit_date"))
         return replace(observed, target=by_then * 1.0, unreadable=filled & np.isnan(days))
     if question is not Question.FUTURE or not choice.time:
-        raise GlycastError(
-            f'"{header}" says when some patients were diagnosed, which suits future risk. '
-            "For this question choose a column of yes and no, or a test result."
-        )
+        raise GlycastError("outcome.suits_future", header=header)
     diagnosed = read_times(imported, header, today)
     last_check = read_times(imported, choice.time, today, choice.time_unit)
     is_case = ~np.isnan(diagnosed.years)
     if is_case.all():
-        raise GlycastError(
-            f'"{header}" has a time for everyone, so it does not say who developed diabetes. '
-            "Choose a column of yes and no as the outcome, and this one as its time."
-        )
+        raise GlycastError("outcome.time_for_everyone", header=header)
     times = Times(
         np.where(is_case, diagnosed.years, last_check.years),
         diagnosed.unreadable | (last_check.unreadable & ~is_case),
-        f"{diagnosed.note} {last_check.note}".strip(),
+        diagnosed.notes + last_check.notes,
     )
     return _followed(replace(observed, target=is_case * 1.0), times, onset=True)
 
@@ -283,30 +268,28 @@ def _followed(observed: Observed, times: Times, onset: bool) -> Observed:
         healthy_at = np.where(
             is_case, np.maximum(years - (1 if whole_years else TimeUnit.MONTHS.value), 0), 0
         )
-    meaning = (
-        "For a case, the time is of diagnosis." if onset else "Onset was at some time before the last check."
-    )
+    meaning = Message("outcome_is.at_onset") if onset else Message("outcome_is.before_last_check")
     return replace(
         observed,
         target=np.where(years > 0, observed.target, np.nan),
-        described=f"{observed.described} {meaning}",
+        described=passage([observed.described, meaning]),
         years=years,
         healthy_at=healthy_at,
         at_baseline=is_case & (years <= 0),
         unreadable=times.unreadable
         if observed.unreadable is None
         else observed.unreadable | times.unreadable,
-        notes=(*observed.notes, *filter(None, [times.note])),
+        notes=observed.notes + times.notes,
     )
 
 
-def _refuse_unreadable(header: str, column: Column, cells: Cells, expected: str) -> None:
+def _refuse_unreadable(header: str, column: Column, cells: Cells) -> None:
     """A spelling that is not understood may be the word for a case, so leaving many out would mislead."""
     faulty = np.flatnonzero(column.faults)
     counted = column.values == 1 if column.variable.answers else ~column.blank
     if len(faulty) > max(2, _MOST_UNREADABLE * np.count_nonzero(counted)):
-        examples = say(quoted(text[:30] for text in cells.take(faulty).distinct[:3].tolist()))
+        examples = quoted(text[:30] for text in cells.take(faulty).distinct[:3].tolist())
+        fault = "outcome.not_yes_no" if column.variable.answers else "outcome.not_a_result"
         raise GlycastError(
-            f'In {len(faulty):,} rows "{header}" is not {expected}: it says {examples}. '
-            "Correct those cells, or leave them blank where the outcome is not known."
+            fault, rows=len(faulty), header=header, test=label_of(column.variable), examples=examples
         )

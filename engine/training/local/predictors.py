@@ -12,6 +12,7 @@ from engine.errors import GlycastError
 from engine.models.links import Question
 from engine.sheets.headers import IGNORE, meaning_of, tokens_of, vocabulary
 from engine.sheets.importing import Imported
+from engine.text.messages import Message
 from engine.training.evaluation import measures
 from engine.training.local.outcome import glucose_test_in
 from engine.training.local.times import holds_dates
@@ -51,47 +52,49 @@ def own_variable(imported: Imported, header: str, today: date) -> Variable:
     cells, words = imported.table.columns[header], " ".join(tokens_of(header))
     meaning = meaning_of(header)
     if _IDENTIFYING.search(words) or (meaning and meaning.name in ("first_name", "last_name", *_NEVER)):
-        raise GlycastError("it identifies patients")
+        raise GlycastError("no_predictor.identifies")
     if holds_dates(cells, today):
-        raise GlycastError("it holds dates")
+        raise GlycastError("no_predictor.dates")
     if glucose_test_in(header) or (meaning and meaning.name in ("diabetes", "known_diabetes")):
-        raise GlycastError("it is about glucose or diabetes itself, and could give the outcome away")
+        raise GlycastError("no_predictor.about_glucose")
     hints = (_OF_THE_OUTCOME, vocabulary().follow_up, vocabulary().follow_up_hint)
     if any(re.search(hint, " ".join(re.split(r"[\W_]+", folded(header)))) for hint in hints):
-        raise GlycastError("its name says that it was recorded after the visit")
+        raise GlycastError("no_predictor.after_visit")
     name = "_".join(["own", *re.findall(r"[^\W_]+", folded(header))])
     return _of_its_kind(imported, header, Variable(name=name, label=header, group=OWN_GROUP))
 
 
-def offered(imported: Imported, today: date) -> dict[str, str]:
-    """The sheet's other columns, each with the reason why it cannot be a predictor, or "" if it can."""
-    reasons = {}
-    for header in imported.extras.keys() - {*imported.table.headed(IGNORE, "birth_year")}:
+def offered(imported: Imported, today: date) -> dict[str, Message | None]:
+    """The sheet's other columns, each with any reason why it cannot be a predictor."""
+    ignored = {*imported.table.headed(IGNORE, "birth_year")}
+    reasons: dict[str, Message | None] = {header: None for header in imported.extras if header not in ignored}
+    for header in reasons:
         try:
             own_variable(imported, header, today)
-            reasons[header] = ""
         except GlycastError as error:
-            reasons[header] = str(error)
-    return {header: reasons[header] for header in imported.extras if header in reasons}
+            reasons[header] = error.words
+    return reasons
 
 
-def giving_away(cohort: Cohort, names: Iterable[str], target: Floats, question: Question) -> dict[str, str]:
+def giving_away(
+    cohort: Cohort, names: Iterable[str], target: Floats, question: Question
+) -> dict[str, Message]:
     """The variables that say too much about the outcome to have been known beforehand, each with how."""
     is_case = target > np.quantile(target, 0.75) if question is Question.GLUCOSE else target == 1
     found = {name: _leak(cohort.columns[name], is_case) for name in names if name not in REQUIRED}
     return {name: how for name, how in found.items() if how}
 
 
-def _leak(column: Column, is_case: Flags) -> str:
+def _leak(column: Column, is_case: Flags) -> Message | None:
     values, known = column.values, ~np.isnan(column.values)
     if _tells(is_case, known * 1.0) >= _TOO_TELLING_BY_ABSENCE or _marks_cases(known, is_case):
-        return "whether it is filled in gives the outcome away"
+        return Message("no_predictor.leaks_by_absence")
     # At the start of follow-up, results in the diabetes range have already been left out.
     if column.variable.group != "glucose" and _tells(is_case[known], values[known]) >= _TOO_TELLING:
-        return "on its own it all but gives the outcome away"
+        return Message("no_predictor.leaks")
     if any(_marks_cases(values == code, is_case) for code in range(len(column.variable.answers))):
-        return "nearly everyone with one of its answers is a case, so it gives the outcome away"
-    return ""
+        return Message("no_predictor.leaks_by_answer")
+    return None
 
 
 def _tells(is_case: Flags, values: Floats) -> float:
@@ -116,7 +119,7 @@ def _of_its_kind(imported: Imported, header: str, blank: Variable) -> Variable:
             counts[answer] = counts.get(answer, 0) + count
     filled = sum(counts.values())
     if len(counts) < 2:
-        raise GlycastError("it says the same of everyone" if counts else "it is empty")
+        raise GlycastError("no_predictor.constant" if counts else "no_predictor.empty")
     yes_no = replace(blank, kind="yes_no")
     if len(counts) <= 2 * _MOST_CHOICES and all(answer_in(text, yes_no) for text in counts):
         return yes_no
@@ -125,9 +128,9 @@ def _of_its_kind(imported: Imported, header: str, blank: Variable) -> Variable:
     if len(numbers) >= _READABLE * filled:
         decimals = next((places for places in range(3) if np.allclose(numbers, numbers.round(places))), 3)
         if not decimals and len(np.unique(numbers)) >= _READABLE * len(numbers):
-            raise GlycastError("nearly every patient has a different whole number, as with an id")
+            raise GlycastError("no_predictor.like_an_id")
         return replace(blank, units=(Unit(decimals=decimals),))
     common = sorted(text for text, count in counts.items() if count >= _FEWEST_GIVING_AN_ANSWER)
     if not 2 <= len(common) <= _MOST_CHOICES or sum(map(counts.__getitem__, common)) < _READABLE * filled:
-        raise GlycastError("it holds free text")
+        raise GlycastError("no_predictor.free_text")
     return replace(blank, kind="choice", choices=tuple(common))

@@ -21,7 +21,7 @@ from engine.training.sample import Sample
 from engine.variables.cohort import Rows
 
 # Prior standard deviations, which keep to the current model wherever a clinic's cases say little.
-_SLOPE, _PATTERN, _STEEPNESS, _BEND, _EVENNESS = 0.5, 0.4, 0.7, 0.3, 0.7
+_SLOPE, _PATTERN, _STEEPNESS, _CURVATURE, _EVENNESS = 0.5, 0.4, 0.7, 0.3, 0.7
 _SCORE_STEP, _LOG_TIME_STEP = 0.1, 0.04
 _SMALLEST_RISE = 1e-3
 _NARROWEST = 0.05
@@ -88,7 +88,7 @@ def _fit_risk(
     """What to add for each pattern, what to multiply by, and the link, by penalised likelihood."""
     centre = float(score[sample.is_case].mean())
     shape = _CurveShape(link, sample, last_year, centre) if isinstance(link, CurveLink) else None
-    bends = shape.size if shape and rung is not Rung.LEVEL else 0
+    shaping = shape.size if shape and rung is not Rung.LEVEL else 0
     line = 1 + count if rung is Rung.SLOPE else 0
     weight, score, patterns, loss = _grouped(sample, score, patterns)
 
@@ -106,7 +106,7 @@ def _fit_risk(
         )
         return float(weight @ loss(new, shifts[patterns] + slope * score) + penalty / 2) / sample.cases
 
-    bounds = [(-12, 12)] + [(-3, 3)] * (line + bends)
+    bounds = [(-12, 12)] + [(-3, 3)] * (line + shaping)
     found = minimize(total, np.zeros(len(bounds)), bounds=bounds, options={"ftol": 1e-8, "eps": 1e-6})
     shifts, slope, new = unpacked(found.x)
     if isinstance(new, CurveLink):
@@ -183,5 +183,5 @@ class _CurveShape:
         return float(
             (parameters[0] / _EVENNESS) ** 2
             + (scales.mean() / _STEEPNESS) ** 2
-            + np.sum((np.diff(scales) / _BEND) ** 2)
+            + np.sum((np.diff(scales) / _CURVATURE) ** 2)
         )

@@ -12,11 +12,12 @@ from engine.assessment.rules.guideline_files import guideline_named, reference_g
 from engine.assessment.rules.triage import History, Triage
 from engine.clinic import Clinic
 from engine.errors import GlycastError
-from engine.models.card import LOCALLY
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.sheets.importing import Imported
 from engine.sheets.mapping import ColumnMapping
+from engine.text.languages import say
+from engine.text.messages import Message, message, passage
 from engine.training.calibration import years_followed
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP
 from engine.training.evaluation.outcomes import has_onset_dates
@@ -42,11 +43,12 @@ class LocalSample:
     rows: int
     """How many there were before any was left out."""
     left_out: Mapping[str, int]
+    """By the key of each reason's phrase."""
     outcome_known: float
     """Among those to whom the question applies, the share who were tested, or tested again."""
-    dropped: Mapping[str, str]
+    dropped: Mapping[str, Message]
     """The predictors that were left out, each with the reason."""
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
 
     @property
     def patients(self) -> int:
@@ -81,46 +83,35 @@ class LocalSample:
         )
 
     @property
-    def shortfall(self) -> str:
-        """Why these patients are not enough to judge or to fit a model, or "" if they are."""
+    def shortfall(self) -> Message | None:
+        """Why these patients are not enough to judge or to fit a model, if they are not."""
         question, cases = self.sample.question, self.cases
         if cases < CASES_NEEDED:
-            counted = (
-                "patients with a fasting glucose" if question is Question.GLUCOSE else "cases of diabetes"
-            )
-            return (
-                f"At least {CASES_NEEDED} {counted} are needed. With {cases} here, that is "
-                f"{CASES_NEEDED - cases} more. {self._remedy()}"
+            key = "shortfall.measured" if question is Question.GLUCOSE else "shortfall.cases"
+            return passage(
+                [message(key, needed=CASES_NEEDED, found=cases, more=CASES_NEEDED - cases), self._remedy()]
             )
         if question is not Question.GLUCOSE and self.patients - cases < _OTHERS_NEEDED:
-            return (
-                f"At least {_OTHERS_NEEDED} patients without diabetes are needed, and there are "
-                f"{self.patients - cases}. A blank outcome is unknown: write no for those found free of it."
-            )
+            return message("shortfall.others", needed=_OTHERS_NEEDED, found=self.patients - cases)
         if question is Question.FUTURE and self.years < 1:
-            return (
-                "Too few patients were followed for a whole year, so no yearly risk can be checked. "
-                "Check the unit of the time column, or try again after longer follow-up."
-            )
+            return Message("shortfall.whole_year")
         if (
             question is Question.FUTURE
             and (early := within_curve(self.sample, self.years).cases) < _CASES_NEEDED_WITHIN_CURVE
         ):
-            return (
-                f"Only {early} cases are known to fall within the {self.years} years that the curve "
-                f"covers, and {_CASES_NEEDED_WITHIN_CURVE} are needed. "
-                "Give the time of diagnosis, or of an earlier check."
+            return message(
+                "shortfall.early_cases", found=early, years=self.years, needed=_CASES_NEEDED_WITHIN_CURVE
             )
-        return ""
+        return None
 
-    def _remedy(self) -> str:
+    def _remedy(self) -> Message:
         if self.left_out and sum(self.left_out.values()) > self.rows / 2:
             reason, count = max(self.left_out.items(), key=lambda each: each[1])
-            return f"{count:,} of the {self.rows:,} rows were left out: {reason}."
+            return message("shortfall.left_out", left_out=count, rows=self.rows, reason=Message(reason))
         if self.sample.question is Question.GLUCOSE or not self.cases:
-            return "Until then, keep the current model."
+            return Message("shortfall.keep")
         needed = round(self.patients * CASES_NEEDED / self.cases + 50, -2)
-        return f"At this rate that takes about {needed:,.0f} patients. Until then, keep the current model."
+        return message("shortfall.at_this_rate", needed=needed)
 
 
 def local_sample_of_sheet(
@@ -135,14 +126,14 @@ def local_sample_of_sheet(
     for header in choice.own_columns:
         try:
             if header in choice.reserved:
-                raise GlycastError("it is part of the outcome")
+                raise GlycastError("no_predictor.part_of_outcome")
             if header in imported.extras:
                 own = imported.column(header, own_variable(imported, header, today))
                 observed = replace(observed, cohort=observed.cohort.with_columns([own]))
         except GlycastError as reason:
-            dropped[header] = str(reason)
-    study = local_sample_of(observed, current, clinic, today)
-    return replace(study, dropped={**dropped, **study.dropped})
+            dropped[header] = reason.words
+    local = local_sample_of(observed, current, clinic, today)
+    return replace(local, dropped={**dropped, **local.dropped})
 
 
 def local_sample_of(observed: Observed, current: Model, clinic: Clinic, today: date) -> LocalSample:
@@ -206,38 +197,32 @@ def _first_year_whole(sample: Sample) -> Sample:
 def _not_asked(observed: Observed, triage: Triage, current: Model) -> dict[str, Flags]:
     """The rules that come before any model, as far as they bear on this question."""
     question, cohort, nobody = observed.question, triage.entered, np.zeros(len(triage.entered), dtype=bool)
-    reasons = {"under 18, or pregnant": triage.under_18 | triage.pregnant}
+    reasons = {"left_out.not_adult": triage.under_18 | triage.pregnant}
     # The questionnaire's cases are the people who have been diagnosed.
     if question is not Question.QUESTIONNAIRE:
         treated = triage.said_yes("glucose_lowering_medication")
         timed = nobody if observed.at_baseline is None else observed.at_baseline
-        reasons["diabetes at the start"] = triage.known_diabetes | treated | triage.diabetes_range | timed
-        reasons["symptoms, or a dangerous glucose"] = triage.symptoms | triage.dangerous_glucose
-    reasons["age, sex or BMI missing or impossible"] = any_of(~cohort.known(name) for name in REQUIRED)
+        reasons["left_out.diabetes"] = triage.known_diabetes | treated | triage.diabetes_range | timed
+        reasons["left_out.urgent"] = triage.symptoms | triage.dangerous_glucose
+    reasons["left_out.basics"] = any_of(~cohort.known(name) for name in REQUIRED)
     # Any other faulty value is simply unknown. These could hide diabetes at the start.
     doubtful = (
         each.faults != 0 if each.variable.decides_status else each.faults == Fault.SHIFTED
         for each in cohort.columns.values()
     )
-    reasons["a glucose result or a diagnosis that needs review"] = any_of([nobody, *doubtful])
+    reasons["left_out.needs_review"] = any_of([nobody, *doubtful])
     if question is Question.GLUCOSE:
-        reasons["no lipid, liver, kidney or blood-count result"] = ~triage.asked[question]
+        reasons["left_out.no_labs"] = ~triage.asked[question]
     if question is Question.QUESTIONNAIRE:
-        reasons["general health not answered"] = ~triage.asked[question]
+        reasons["left_out.no_general_health"] = ~triage.asked[question]
     if current.manifest.prediabetes_only:
-        reasons["no prediabetes, which this model is for"] = ~has_prediabetes(
-            triage.usable, reference_guideline()
-        )
+        reasons["left_out.no_prediabetes"] = ~has_prediabetes(triage.usable, reference_guideline())
     return reasons
 
 
 def _without_outcome(observed: Observed) -> dict[str, Flags]:
-    unknown = (
-        "never retested, so unknown and not healthy" if observed.years is not None else "outcome not known"
-    )
-    unreadable = (
-        {} if observed.unreadable is None else {"an outcome or time that cannot be read": observed.unreadable}
-    )
+    unknown = "left_out.never_retested" if observed.years is not None else "left_out.unknown"
+    unreadable = {} if observed.unreadable is None else {"left_out.unreadable": observed.unreadable}
     return unreadable | {unknown: np.isnan(observed.target)}
 
 
@@ -256,18 +241,14 @@ def _provenance(
 ) -> Provenance:
     limits = []
     if 0 < outcome_known < _MOSTLY_KNOWN:
-        limits.append(
-            f"{LOCALLY}the outcome was known for only {outcome_known:.0%} of patients. "
-            "If they were tested because they seemed unwell, the figures are too high for the rest."
-        )
+        limits.append(message("local_limit.seldom_known", share=outcome_known))
     if observed.question is not Question.GLUCOSE and target.sum() > _SUSPICIOUS_SHARE * len(target):
-        limits.append(
-            f"{LOCALLY}{target.mean():.0%} of the patients studied were cases. If they were picked "
-            "for their outcome, the figures are too high for the clinic's other patients."
-        )
+        limits.append(message("local_limit.many_cases", share=float(target.mean())))
     return Provenance(
-        population=f"Adult patients of {clinic.name or 'this clinic'}.",
-        data=f"The clinic's own records, as of {today.isoformat()}.",
-        outcome=observed.described,
+        population=say(
+            message("card_text.population", clinic=clinic.name or Message("card_text.this_clinic"))
+        ),
+        data=say(message("card_text.data", day=today.isoformat())),
+        outcome=say(observed.described),
         limits=tuple(limits),
     )

@@ -12,6 +12,7 @@ from engine.errors import GlycastError
 from engine.sheets.headers import Meaning
 from engine.sheets.importing import Imported
 from engine.sheets.recognise.date_order import Calendar
+from engine.text.messages import Message, message
 from engine.variables.cells import Cells
 from engine.variables.dates import read_date
 from engine.variables.days import DAYS_A_YEAR, day_number
@@ -48,7 +49,7 @@ class Times:
     years: Floats
     """Since the patient's visit; NaN where blank or unreadable."""
     unreadable: Flags
-    note: str = ""
+    notes: tuple[Message, ...]
 
 
 def unit_in(text: str) -> TimeUnit | None:
@@ -76,24 +77,17 @@ def read_times(imported: Imported, header: str, today: date, unit: TimeUnit | No
         return _lengths(imported, header, unit)
     visit = imported.cohort.values("visit_date")
     if np.isnan(visit).all():
-        raise GlycastError(
-            f'"{header}" holds dates, and no column says when each patient was first seen. '
-            "Add a column headed visit_date, or give the time in years."
-        )
+        raise GlycastError("follow_up_time.no_visit_date", header=header)
     days, filled = read_days(imported, header, today)
     years = (days - visit) / DAYS_A_YEAR
-    return Times(
-        years, filled & np.isnan(years), f'Time is counted from the visit to the date in "{header}".'
-    )
+    return Times(years, filled & np.isnan(years), (message("follow_up_time.from_visit", header=header),))
 
 
 def read_days(imported: Imported, header: str, today: date) -> tuple[Floats, Flags]:
     """Day numbers, in the order of day and month that the sheet shows, and which cells say anything."""
     calendar = Calendar(imported.table.meaning({header: Meaning("visit_date")}), today)
     if header in calendar.in_doubt:
-        raise GlycastError(
-            f'The dates in "{header}" could be day first or month first. Write them as 2024-03-25.'
-        )
+        raise GlycastError("follow_up_time.date_order", header=header)
     (column,) = next(each for each in calendar.readings() if each.header == header).columns
     return np.where(column.values <= day_number(today) + 1, column.values, np.nan), ~column.blank
 
@@ -104,14 +98,14 @@ def _lengths(imported: Imported, header: str, chosen: TimeUnit | None) -> Times:
     parsed = np.array([_length(text, imported.decimal_mark) for text in texts]).reshape(-1, 2)[cells.codes]
     numbers, own_units = parsed.T
     if np.isnan(numbers).all():
-        raise GlycastError(f'"{header}" holds no times. Choose the column that says how long follow-up was.')
+        raise GlycastError("follow_up_time.none", header=header)
     bare = numbers[np.isnan(own_units) & (numbers > 0)]
     unit = _unit_of(header, bare, chosen or unit_in(header)) if len(bare) else TimeUnit.YEARS
     years = numbers * np.nan_to_num(own_units, nan=unit.value)
     years[years > _LONGEST_YEARS] = np.nan
     filled = np.array([not is_blank(text) for text in texts], dtype=bool)[cells.codes]
-    note = f'"{header}" is read in {unit.name.lower()}.' if len(bare) else ""
-    return Times(years, filled & np.isnan(years), note)
+    notes = (message(f"follow_up_time.in_{unit.name.lower()}", header=header),) if len(bare) else ()
+    return Times(years, filled & np.isnan(years), notes)
 
 
 def _length(text: str, mark: str) -> tuple[float, float]:
@@ -128,16 +122,11 @@ def _length(text: str, mark: str) -> tuple[float, float]:
 def _unit_of(header: str, numbers: Floats, stated: TimeUnit | None) -> TimeUnit:
     typical = float(np.median(numbers))
     if stated is not TimeUnit.DAYS and numbers.min() > 1950 and numbers.max() < 2100:
-        raise GlycastError(
-            f'"{header}" looks like calendar years. Give whole dates, or the time since the first visit.'
-        )
+        raise GlycastError("follow_up_time.calendar_years", header=header)
     if stated not in (None, TimeUnit.YEARS):
         return stated
     if typical <= _USUAL_YEARS or (stated and numbers.max() <= _LONGEST_YEARS):
         return TimeUnit.YEARS
     if stated is None and typical >= _SURELY_DAYS:
         return TimeUnit.DAYS
-    raise GlycastError(
-        f'"{header}" is typically {typical:,.0f}, which is too long to be years. '
-        'End its header with the unit, such as "(months)" or "(days)".'
-    )
+    raise GlycastError("follow_up_time.too_long", header=header, typical=typical)

@@ -1,4 +1,4 @@
-"""From a study to a verdict and a saved model. The wizard and `glycast train` both come here."""
+"""From a clinic's patients to a verdict and a saved model. The wizard and `glycast train` both come here."""
 
 from dataclasses import replace as with_fields
 from datetime import date
@@ -9,12 +9,14 @@ from engine.assessment.answers import model_used
 from engine.assessment.rules.criteria import has_prediabetes
 from engine.assessment.rules.guideline_files import reference_guideline
 from engine.errors import GlycastError
-from engine.models.card import LOCALLY, NOT_BETTER, Findings, ModelCard
+from engine.models.card import NOT_BETTER, Findings, ModelCard, is_local_limit, key_of
 from engine.models.links import Question
 from engine.models.manifest import OWN_POPULATION, Calibration
 from engine.models.model import Model
 from engine.models.saved import SavedModel
 from engine.populations import POPULATIONS
+from engine.text.languages import say
+from engine.text.messages import Message, message
 from engine.training.default.drafting import draft_model
 from engine.training.evaluation import evaluate, predict
 from engine.training.local.check import dropped_table, flow_table
@@ -30,65 +32,61 @@ from engine.training.recipes import recipe_named
 from engine.training.run import Run
 from engine.variables.wording import Wording
 
-_CROSS_VALIDATED = f"Each patient was judged by a model fitted without them ({FOLDS}-fold cross-validation)."
-_SET_ASIDE = "A fifth of the patients were set aside before training, and both models were judged on them."
-_UNCHANGED = "Judged on the clinic's patients, with nothing fitted to them."
-_INHERITED = "From the original study: "
+_CROSS_VALIDATED = message("card_text.cross_validated", folds=FOLDS)
+_SET_ASIDE = Message("card_text.set_aside")
+_UNCHANGED = Message("card_text.unchanged")
 
 
-def train(study: LocalSample, current: Model, method: TrainingMethod | None, run: Run) -> Trained:
-    if study.shortfall:
-        raise GlycastError(study.shortfall)
-    if is_backwards(discrimination(study.sample, predict(current, study.sample))):
-        return _kept(
-            study, current, Verdict.UNRELATED, "It runs backwards: check that its yes and no are not swapped."
-        )
-    return _by_ladder(study, current, run) if method is None else _by_recipe(study, current, method, run)
+def train(local: LocalSample, current: Model, method: TrainingMethod | None, run: Run) -> Trained:
+    if local.shortfall:
+        raise GlycastError(local.shortfall)
+    if is_backwards(discrimination(local.sample, predict(current, local.sample))):
+        return _kept(local, current, Verdict.UNRELATED, Message("training.backwards"))
+    return _by_ladder(local, current, run) if method is None else _by_recipe(local, current, method, run)
 
 
-def _by_ladder(study: LocalSample, current: Model, run: Run) -> Trained:
-    sample = study.sample
-    climbed = climb(study, current, Scored.of(current, sample), run.within(0, 0.75))
+def _by_ladder(local: LocalSample, current: Model, run: Run) -> Trained:
+    sample = local.sample
+    climbed = climb(local, current, Scored.of(current, sample), run.within(0, 0.75))
     rung, steps = climbed.rung, Findings(tables=(climbed.table,))
     old, new = climbed.held_out[Rung.KEEP], climbed.held_out[rung]
     # On noise, a model that ignores its inputs has the lowest loss. That does not make it better.
     if not beats_chance(discrimination(sample, new if rung is Rung.REFIT else old)):
-        return _unrelated(study, current)
+        return _unrelated(local, current)
     if rung is Rung.KEEP:
-        reason = "No adjustment or refit did clearly better on patients that it had not seen."
-        return _kept(study, current, Verdict.KEEP, reason, steps)
+        reason = Message("training.nothing_better")
+        return _kept(local, current, Verdict.KEEP, reason, steps)
 
-    run.progress(0.75, "Fitting to all the patients")
+    run.progress(0.75, Message("doing.fitting_all_patients"))
     comparison = compare(sample, old, new, _CROSS_VALIDATED) + steps
-    findings, taught = evaluate(sample, new) + comparison, within_curve(sample, study.years)
+    findings, taught = evaluate(sample, new) + comparison, within_curve(sample, local.years)
     if rung is Rung.REFIT:
         final = with_fields(run.within(0.75, 1), effort=REFIT_EFFORT)
-        model = export(draft_model(taught, final, 0, _CROSS_VALIDATED, findings), taught, "default", final)
+        model = export(
+            draft_model(taught, final, 0, say(_CROSS_VALIDATED), findings), taught, "default", final
+        )
         model = model.with_manifest(prediabetes_only=current.manifest.prediabetes_only)
     else:
-        calibration = recalibrate(current, Scored.of(current, taught), rung, study.years)
+        calibration = recalibrate(current, Scored.of(current, taught), rung, local.years)
         if sample.question is Question.FUTURE:
             calibration = with_reference(calibration, current.raw_score, current.manifest.key_inputs, sample)
-        model = _adjusted(study, current, calibration, rung, _CROSS_VALIDATED, findings)
-    reasons = (
-        f"What did best on patients that it had not seen: {rung.described.lower()}.",
-        *in_words(sample, old, new),
-    )
-    return Trained(Verdict.BETTER, reasons, _as_local(model, study), True, comparison)
+        model = _adjusted(local, current, calibration, rung, _CROSS_VALIDATED, findings)
+    reasons = (Message(f"did_best.{rung}"), *in_words(sample, old, new))
+    return Trained(Verdict.BETTER, reasons, _as_local(model, local), True, comparison)
 
 
-def _by_recipe(study: LocalSample, current: Model, method: TrainingMethod, run: Run) -> Trained:
-    recipe = recipe_named(method.recipe, study.sample.question)
+def _by_recipe(local: LocalSample, current: Model, method: TrainingMethod, run: Run) -> Trained:
+    recipe = recipe_named(method.recipe, local.sample.question)
     effort = min(1.0, (method.minutes or recipe.full_minutes) / recipe.full_minutes)
-    learning, unseen = study.sample.split(run.seed)
-    model = recipe.train(within_curve(learning, study.years), with_fields(run.within(0, 0.97), effort=effort))
-    run.progress(0.97, "Comparing the two models")
+    learning, unseen = local.sample.split(run.seed)
+    model = recipe.train(within_curve(learning, local.years), with_fields(run.within(0, 0.97), effort=effort))
+    run.progress(0.97, Message("doing.comparing_two_models"))
     if model.manifest.prediabetes_only:
         unseen = unseen.take(has_prediabetes(unseen.cohort, reference_guideline()))
     old, new = predict(current, unseen), predict(Model(model), unseen)
-    rankings = (discrimination(unseen, new), discrimination(study.sample, predict(current, study.sample)))
+    rankings = (discrimination(unseen, new), discrimination(local.sample, predict(current, local.sample)))
     if not any(map(beats_chance, rankings)):
-        return _unrelated(study, current)
+        return _unrelated(local, current)
 
     is_better = gain_of(unseen, new, old).difference.high < 0 and discrimination(unseen, new).low > 0.5
     comparison, card = compare(unseen, old, new, _SET_ASIDE), model.manifest.card
@@ -98,47 +96,46 @@ def _by_recipe(study: LocalSample, current: Model, method: TrainingMethod, run: 
         card=replace(card, limits=limits, findings=card.findings + comparison),
         prediabetes_only=only_prediabetes,
     )
-    result = "did better than" if is_better else "did not do clearly better than"
-    reasons = [f"“{recipe.title}” {result} the current model on the patients set aside."]
+    reasons = [
+        message("training.recipe_better" if is_better else "training.recipe_not_better", recipe=recipe.title)
+    ]
     if only_prediabetes:
-        reasons.append("It is only for people with prediabetes, so it cannot take the current model's place.")
+        reasons.append(Message("training.only_prediabetes"))
     reasons += in_words(unseen, old, new)
     verdict = Verdict.BETTER if is_better and not only_prediabetes else Verdict.KEEP
-    return Trained(verdict, tuple(reasons), _as_local(model, study), True, comparison)
+    return Trained(verdict, tuple(reasons), _as_local(model, local), True, comparison)
 
 
-def _unrelated(study: LocalSample, current: Model) -> Trained:
-    reason = (
-        "No model picked out the cases better than chance. Check that the outcome is the right column, "
-        "and that it was not sorted apart from the rest of the sheet."
-    )
-    return _kept(study, current, Verdict.UNRELATED, reason)
+def _unrelated(local: LocalSample, current: Model) -> Trained:
+    reason = Message("training.unrelated")
+    return _kept(local, current, Verdict.UNRELATED, reason)
 
 
 def _kept(
-    study: LocalSample, current: Model, verdict: Verdict, reason: str, steps: Findings | None = None
+    local: LocalSample, current: Model, verdict: Verdict, reason: Message, steps: Findings | None = None
 ) -> Trained:
-    performance, steps = performance_of(current, study), steps or Findings()
+    performance, steps = performance_of(current, local), steps or Findings()
     model = _adjusted(
-        study, current, current.calibration, Rung.KEEP, _UNCHANGED, performance.findings + steps
+        local, current, current.calibration, Rung.KEEP, _UNCHANGED, performance.findings + steps
     )
     reasons = (reason, *performance.sentences)
-    return Trained(verdict, reasons, _as_local(model, study, is_new=False), False, steps)
+    return Trained(verdict, reasons, _as_local(model, local, is_new=False), False, steps)
 
 
 def _adjusted(
-    study: LocalSample,
+    local: LocalSample,
     current: Model,
     calibration: Calibration,
     rung: Rung,
-    validation: str,
+    validation: Message,
     findings: Findings,
 ) -> SavedModel:
     """The current model's files, under one calibration and with a card for this clinic."""
-    old, provenance = current.manifest.card, study.sample.provenance
+    old, provenance = current.manifest.card, local.sample.provenance
     is_kept = rung is Rung.KEEP
-    origin = f"“{current.manifest.name}” ({current.saved.version})"
-    origin += f", set to the population “{current.population}”" if current.population else ""
+    origin = message("card_text.origin", name=current.manifest.name, version=current.saved.version)
+    if current.population:
+        origin = message("card_text.origin_set_to", origin=origin, population=current.population)
     # One calibration cannot show the range of three. For `other` it is the one as fitted.
     as_fitted = (
         POPULATIONS[current.population].calibration
@@ -147,38 +144,39 @@ def _adjusted(
     )
     made_for = f"{Wording()(model_used(Model(current.saved, as_fitted)).population)}."
     inherited = [
-        each if is_kept or each.startswith(_INHERITED) else f"{_INHERITED}{each}"
+        each if is_kept or key_of(each) == "inherited" else message("card_note.inherited", limit=each)
         for each in old.limits
-        if not each.startswith(LOCALLY)
+        if not is_local_limit(each)
     ]
-    importance = tuple(each for each in old.findings.figures if each.title == "Importance")
     card = ModelCard(
         purpose=old.purpose,
         # A model that was only checked still has the level of the people that it was made for.
         population=made_for if is_kept else provenance.population,
-        data=f"{old.data} Then: {provenance.data}",
+        data=say(message("card_text.data_then", first=old.data, then=provenance.data)),
         outcome=provenance.outcome,
-        method=f"{rung.described}, starting from {origin}. That model: {old.method}",
+        method=say(message("card_text.method", step=rung.described, origin=origin, method=old.method)),
         missing_data=old.missing_data,
-        validation=validation,
+        validation=say(validation),
         limits=(*provenance.limits, *inherited),
-        patients=study.patients,
-        cases=0 if study.sample.question is Question.GLUCOSE else study.cases,
-        profile=old.profile if is_kept else profile(study.sample, current.inputs),
-        findings=findings + Findings(figures=importance),
+        patients=local.patients,
+        cases=0 if local.sample.question is Question.GLUCOSE else local.cases,
+        profile=old.profile if is_kept else profile(local.sample, current.inputs),
+        findings=findings + Findings(figures=old.findings.figures_of("importance")),
     )
     return current.saved.with_manifest(
         calibrations={OWN_POPULATION: calibration}, card=card, recipe=rung.value
     )
 
 
-def _as_local(model: SavedModel, study: LocalSample, is_new: bool = True) -> SavedModel:
-    card, sample = model.manifest.card, study.sample
+def _as_local(model: SavedModel, local: LocalSample, is_new: bool = True) -> SavedModel:
+    card, sample = model.manifest.card, local.sample
     limits = card.limits
-    if sample.question is Question.FUTURE and study.years < 5:
-        extent = "so the curve ends there" if is_new else "so later years were not checked"
-        limits += (f"{LOCALLY}patients were followed only to year {study.years}, {extent}.",)
-    tables = tuple(each for each in (flow_table(study), dropped_table(study)) if each.rows)
+    if sample.question is Question.FUTURE and local.years < 5:
+        limits += (
+            message("local_limit.curve_ends" if is_new else "local_limit.later_unchecked", year=local.years),
+        )
+    tables = tuple(each for each in (flow_table(local), dropped_table(local)) if each.rows)
     card = replace(card, limits=limits, findings=card.findings + Findings(tables=tables))
     today = date.today().isoformat()
-    return model.with_manifest(name=f"Local model of {today}", local=True, created=today, card=card)
+    name = say(message("card_text.name", day=today))
+    return model.with_manifest(name=name, local=True, created=today, card=card)

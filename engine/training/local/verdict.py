@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from engine.models.card import Findings
 from engine.models.saved import SavedModel
+from engine.text.messages import Message
 
 
 class Rung(StrEnum):
@@ -17,14 +18,8 @@ class Rung(StrEnum):
     REFIT = "refit"
 
     @property
-    def described(self) -> str:
-        return {
-            Rung.KEEP: "The current model, unchanged",
-            Rung.LEVEL: "A new overall level",
-            Rung.BASELINE: "A new level, and a new course over the years",
-            Rung.SLOPE: "A new level, and a new spread from low to high",
-            Rung.REFIT: "A new model, fitted to these patients alone",
-        }[self]
+    def described(self) -> Message:
+        return Message(f"rung.{self}")
 
 
 class Verdict(StrEnum):
@@ -33,12 +28,8 @@ class Verdict(StrEnum):
     UNRELATED = "unrelated"
 
     @property
-    def headline(self) -> str:
-        return {
-            Verdict.BETTER: "The new model is better for these patients.",
-            Verdict.KEEP: "Keep the current model.",
-            Verdict.UNRELATED: "Keep the current model: the outcome looks unrelated to the records.",
-        }[self]
+    def headline(self) -> Message:
+        return Message(f"verdict.{self}")
 
 
 @dataclass(frozen=True)
@@ -53,7 +44,7 @@ class TrainingMethod:
 @dataclass(frozen=True)
 class Trained:
     verdict: Verdict
-    reasons: tuple[str, ...]
+    reasons: tuple[Message, ...]
     model: SavedModel
     is_new: bool
     """If not, `model` gives the current model's answers."""

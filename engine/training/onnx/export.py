@@ -10,24 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats
-from engine.models.card import Findings, InputProfile, ModelCard
+from engine.models.card import Findings, InputProfile, ModelCard, Words
 from engine.models.graph import Graph
-from engine.models.links import Question
 from engine.models.manifest import Calibration, Manifest
 from engine.models.saved import ARRAYS, REFITS_GRAPH, SCORE_GRAPH, SavedModel
+from engine.text.languages import say
+from engine.text.messages import Message
 from engine.training.run import Run
 from engine.training.sample import Sample
 from engine.variables.catalogue import CATALOGUE
 
 if TYPE_CHECKING:
     from onnx import ModelProto
-
-PURPOSES = {
-    Question.FUTURE: "Estimates the chance that an adult without diabetes develops it in the coming years.",
-    Question.UNDIAGNOSED: "Estimates the chance that an untested adult already has diabetes.",
-    Question.GLUCOSE: "Estimates what a fasting glucose would show. An estimate is never a test result.",
-    Question.QUESTIONNAIRE: "Says how common diagnosed diabetes is among adults who answer alike.",
-}
 
 _PARITY_ROWS = 3000
 _PARITY_TOLERANCE = 1e-3
@@ -54,7 +48,7 @@ class ModelDraft:
     method: str
     missing_data: str
     validation: str
-    limits: tuple[str, ...] = ()
+    limits: tuple[Words, ...] = ()
     findings: Findings = field(default_factory=Findings)
     studied: Sample | None = None
     """The part of the sample that the card describes, if the recipe left out the rest."""
@@ -77,7 +71,7 @@ def export(draft: ModelDraft, sample: Sample, recipe: str, run: Run) -> SavedMod
     np.savez_compressed(buffer, **arrays)
     files[ARRAYS] = buffer.getvalue()
     card = ModelCard(
-        purpose=PURPOSES[sample.question],
+        purpose=say(Message(f"card_text.purpose_{sample.question}")),
         population=sample.provenance.population,
         data=sample.provenance.data,
         outcome=sample.provenance.outcome,

@@ -8,6 +8,7 @@ from PySide6.QtGui import QImage
 from build.bundle import Edition, contents
 from build.bundle.__main__ import draw_icon
 from build.bundle.notices import notices
+from engine.text.languages import say
 from engine.training.recipes import RECIPES
 
 
@@ -23,7 +24,7 @@ def test_the_standard_edition_leaves_out_what_is_merely_installed_beside_it():
 
 def test_only_the_neural_edition_holds_torch():
     if RECIPES["tabnet"].unavailable:
-        pytest.skip(RECIPES["tabnet"].unavailable)
+        pytest.skip(say(RECIPES["tabnet"].unavailable))
     assert "torch" in contents.excluded_modules(Edition())
     assert "torch" not in contents.excluded_modules(Edition(neural=True))
 

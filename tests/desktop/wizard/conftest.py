@@ -1,1 +1,1 @@
-from tests.engine.training.local.conftest import recalibrated, study_at  # noqa: F401
+from tests.engine.training.local.conftest import local_sample_at, recalibrated  # noqa: F401

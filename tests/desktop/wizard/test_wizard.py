@@ -18,6 +18,7 @@ from engine.models.saved import read_model
 from engine.records.patients.assessor import Assessor
 from engine.records.records import Records
 from engine.records.vault import keys
+from engine.text.languages import say
 from engine.training.local.verdict import Verdict
 from engine.variables.visit import Entry
 from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, sheet, visit
@@ -171,7 +172,7 @@ def test_every_card_shows_all_its_charts_and_tables_and_can_be_printed(screen):
         for tab, parts in ((1, findings.figures), (2, findings.tables)):
             screen.card.setCurrentIndex(tab)
             titles = {label.text() for label in screen.card.currentWidget().findChildren(QLabel)}
-            assert {part.title for part in parts} <= titles
+            assert {say(part.title) for part in parts} <= titles
             assert all(part in card_document(entry.model).blocks for part in parts)
     assert screen.minimumSizeHint().width() < 840
 
@@ -236,8 +237,8 @@ def test_stored_visits_are_a_source_and_the_audit_log_says_so(qtbot, screen, wor
         press(wizard)
         press(wizard)
         qtbot.waitUntil(lambda: not wizard.check.jobs.busy, timeout=PATIENCE)
-        study = wizard.work.examined.study
-        assert (study.patients, study.cases, study.outcome_known) == (2, 1, 2 / 3)
-        assert study.sample.years == pytest.approx([3, 3], abs=0.01)
+        local = wizard.work.examined.local
+        assert (local.patients, local.cases, local.outcome_known) == (2, 1, 2 / 3)
+        assert local.sample.years == pytest.approx([3, 3], abs=0.01)
         assert records.log.search("stored patients")[0].action == "viewed"
         wizard.reject()

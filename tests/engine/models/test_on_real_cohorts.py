@@ -17,7 +17,7 @@ pytestmark = pytest.mark.skipif(not os.environ.get("GLYCAST_COHORTS"), reason="n
 def test_the_curve_is_calibrated_at_each_year(cohort, population):
     sample = load(cohort)
     predictions = predict(Model(bundled("future"), population), sample)
-    assert summary(sample, predictions)["C-index"].value > 0.89
+    assert summary(sample, predictions)["c_index"].value > 0.89
     for year in (2, 3, 4, 5):
         assert 0.8 < observed_over_expected(sample, predictions, year).value < 1.25
 
@@ -35,10 +35,10 @@ def test_the_us_mean_is_plausible_with_or_without_labs(kept):
 )
 def test_the_chances_match_the_real_prevalence(question, cohort):
     found = summary(load(cohort), predict(Model(bundled(question)), load(cohort)))
-    assert found["Observed/expected"].value == pytest.approx(1, abs=0.06)
-    assert found["AUC"].value > 0.82
+    assert found["observed_expected"].value == pytest.approx(1, abs=0.06)
+    assert found["auc"].value > 0.82
 
 
 def test_the_glucose_interval_covers_nine_in_ten():
     sample = load("nhanes_glucose")
-    assert 0.87 < summary(sample, predict(Model(bundled("glucose")), sample))["Coverage"].value < 0.93
+    assert 0.87 < summary(sample, predict(Model(bundled("glucose")), sample))["coverage"].value < 0.93

@@ -12,6 +12,7 @@ from engine.errors import GlycastError
 from engine.models.active import BUNDLED, bundled
 from engine.models.card import Findings
 from engine.models.links import CurveLink
+from engine.models.manifest import FORMAT
 from engine.models.model import Model
 from engine.models.saved import MANIFEST, SCORE_GRAPH, read_model
 from engine.training.default.drafting import draft_model
@@ -51,7 +52,7 @@ def test_a_damaged_model_is_refused(saved, name, change):
 
 def test_a_newer_format_is_refused_by_name(saved):
     with pytest.raises(GlycastError, match="newer Glycast"):
-        read_model(rewritten(saved, MANIFEST, lambda _: json.dumps({"format": 2}).encode()))
+        read_model(rewritten(saved, MANIFEST, lambda _: json.dumps({"format": FORMAT + 1}).encode()))
 
 
 def test_an_export_that_disagrees_with_the_fit_is_stopped(people):

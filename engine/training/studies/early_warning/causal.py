@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.models.card import CardTable, Findings
+from engine.text.messages import Message, message
 from engine.training.run import Run
 from engine.training.sample import Sample
 from engine.training.studies.shared.description import labels_of
@@ -44,7 +45,7 @@ def causal_effects(sample: Sample, names: Sequence[str], run: Run) -> list[Effec
     trees = _TREES_IN_A_BAG * run.count("causal forest bags of 4 trees", 25, least=2)
     effects = []
     for column, (name, label) in enumerate(zip(names, labels_of(sample, names), strict=True)):
-        run.progress(column / len(names), f"Estimating the effect of {label}")
+        run.progress(column / len(names), message("doing.estimating_effect", label=label))
         known = ~np.isnan(raw[:, column])
         treatment = raw[known, column].astype(float)
         if len(names) < 2 or _unlike_the_commonest(treatment) < FEWEST_SUMMARISED:
@@ -83,12 +84,8 @@ def effects_table(sample: Sample, effects: Sequence[Effect]) -> Findings:
         for effect in effects
     )
     columns = ("Predictor", "For each", "Effect", "95% low", "95% high", "Selected", "Adjusted for")
-    note = (
-        f"Average change in the probability of diabetes in a balanced sample, selected from {LEAST_EFFECT} "
-        "either way. The intervals are conservative. Answers can follow from the disease, as when people "
-        "stop drinking after a diagnosis, so none of these is a reason for advice."
-    )
-    return Findings(tables=(CardTable("Causal effects", columns, rows, note),))
+    note = message("card_note.causal_effects", least_effect=LEAST_EFFECT)
+    return Findings(tables=(CardTable(Message("card.causal_effects"), columns, rows, note),))
 
 
 def _unlike_the_commonest(values: Floats) -> int:

@@ -3,6 +3,8 @@
 from functools import partial
 
 from engine.arrays import Floats
+from engine.text.languages import say
+from engine.text.messages import Message, message
 from engine.training.evaluation import measures
 from engine.training.onnx.export import ModelDraft
 from engine.training.run import Run
@@ -35,7 +37,9 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
 
     studied = training.at_most(run.count("causal forest rows", 20_000, least=400), run.seed)
     effects = run.step(
-        "Estimating causal effects", 0, partial(causal_effects, studied, names, run.within(0, 0.25))
+        Message("doing.estimating_causal_effects"),
+        0,
+        partial(causal_effects, studied, names, run.within(0, 0.25)),
     )
     causal = with_required([effect.name for effect in effects if effect.relevant], names)
 
@@ -53,34 +57,36 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
         on_all = design.for_testing(names).scores_of(boosters, run.within(0.45, 0.5))
         return on_all | design.for_testing(causal).scores_of(stacks, run.within(0.5, 0.6))
 
-    scores = run.step("Testing on a balanced sample", 0.45, compared)
-    findings += effects_table(sample, effects) + settings_table("Tuned settings", boosters + simple)
+    scores = run.step(Message("doing.testing_balanced_sample"), 0.45, compared)
+    findings += effects_table(sample, effects) + settings_table(
+        Message("card.tuned_settings"), boosters + simple
+    )
     findings += classifiers(
-        "On a balanced sample", design.test, scores, "With every answer that the study used."
+        Message("card.on_a_balanced_sample"), design.test, scores, "With every answer that the study used."
     )
     repeated: list[tuple[Estimator, Names]] = [
         *((booster, names) for booster in boosters),
         (stacks[0], causal),
     ]
     findings += run.step(
-        "Repeating the fits", 0.6, partial(f1_spread, training, repeated, run.within(0.6, 0.85))
+        Message("doing.repeating_fits"), 0.6, partial(f1_spread, training, repeated, run.within(0.6, 0.85))
     )
 
-    run.progress(0.85, "Explaining DART")
+    run.progress(0.85, message("doing.explaining", name="DART"))
     dart = boosters[1].fit(training.cohort.matrix(names), training.target, run.seed)
     reliance = Reliance(DART.title, dart, labels_of(sample, names), design.test.cohort.matrix(names))
     findings += reliance.shap(run.count("rows explained", 2000, least=100), run.within(0.85, 0.87))
 
     inputs = with_required(allowed(causal), allowed(names))
     tuning = design.for_tuning(inputs, run)
-    validated = run.step("Choosing a stack", 0.87, lambda: tuning.scores_of(stacks, run.within(0.87, 0.9)))
+    doing = Message("doing.choosing_stack")
+    validated = run.step(doing, 0.87, lambda: tuning.scores_of(stacks, run.within(0.87, 0.9)))
     stack = max(stacks, key=lambda each: measures.auc(tuning.is_case, validated[each.title]).value)
     clamped = clamping(training.cohort.matrix(inputs))
     rows = (clamped.apply(training.cohort.matrix(inputs)), training.target)
     final = partial(fit_stacks, [stack], *rows, run.within(0.9, 0.96), design.blanks(inputs))
-    method = (
-        f"LightGBM over the out-of-fold scores of {', '.join(base.title for base in stack.bases)}, on the "
-        f"inputs that a causal forest selects: the better of the early-warning study's two stacks."
+    method = say(
+        message("card_text.early_warning_method", bases=", ".join(base.title for base in stack.bases))
     )
-    fitted = Prepared(clamped, run.step("Fitting the stack", 0.9, final)[stack.title])
+    fitted = Prepared(clamped, run.step(Message("doing.fitting_stack"), 0.9, final)[stack.title])
     return design.draft("Causal-guided stack", fitted, inputs, method, findings, run.within(0.96, 1))

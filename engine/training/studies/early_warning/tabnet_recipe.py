@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from engine.text.messages import Message, message
 from engine.training.onnx.export import ModelDraft
 from engine.training.run import Run
 from engine.training.sample import Sample
@@ -22,15 +23,16 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     run.counts["TabNet rounds in the final fits"] = longer.settings["rounds"]
 
     testing = partial(design.for_testing(design.names).scores_of, [longer], run.within(0.7, 0.8))
-    scores = run.step("Testing on a balanced sample", 0.7, testing)
-    findings = settings_table("Tuned settings", [tabnet])
+    scores = run.step(Message("doing.testing_balanced_sample"), 0.7, testing)
+    findings = settings_table(Message("card.tuned_settings"), [tabnet])
     findings += classifiers(
-        "On a balanced sample", design.test, scores, "With every answer that the study used."
+        Message("card.on_a_balanced_sample"), design.test, scores, "With every answer that the study used."
     )
 
     inputs = allowed(design.names)
     rows = (design.training.cohort.matrix(inputs), design.training.target)
-    fitted = run.step("Fitting TabNet", 0.8, partial(longer.fit, *rows, run.seed, design.blanks(inputs)))
+    doing = message("doing.fitting", name="TabNet")
+    fitted = run.step(doing, 0.8, partial(longer.fit, *rows, run.seed, design.blanks(inputs)))
     reliance = Reliance("TabNet", fitted, labels_of(sample, inputs), design.test.cohort.matrix(inputs))
     method = "The early-warning study's TabNet, tuned with Optuna."
     return design.draft(

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.decomposition import PCA
 
 from engine.models.card import CardTable, Figure, Findings
+from engine.text.messages import Message
 from engine.training.evaluation.figures import series
 from engine.training.onnx.export import cluster_centres
 from engine.training.sample import Sample
@@ -26,7 +27,8 @@ def correlation_and_components(sample: Sample, names: Sequence[str], seed: int) 
         (f"{number}. {label}", *row.tolist())
         for number, label, row in zip(numbered, labels, correlations, strict=True)
     )
-    table = CardTable("Correlations", ("Variable", *numbered), rows, "Pearson's, in a balanced sample.")
+    title = Message("card.correlations")
+    table = CardTable(title, ("Variable", *numbered), rows, "Pearson's, in a balanced sample.")
     if len(names) < 2:
         return Findings(tables=(table,))
 
@@ -41,6 +43,5 @@ def correlation_and_components(sample: Sample, names: Sequence[str], seed: int) 
         for number, share in enumerate(components.explained_variance_ratio_, start=1)
     )
     note = "Each point is the centre of a cluster of people."
-    return Findings(
-        tables=(table,), figures=(Figure("Principal components", x_label, y_label, tuple(clouds), note=note),)
-    )
+    title = Message("card.principal_components")
+    return Findings(tables=(table,), figures=(Figure(title, x_label, y_label, tuple(clouds), note=note),))

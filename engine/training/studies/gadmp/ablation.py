@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.models.card import CardTable, Figure, Findings
+from engine.models.card import CardTable, Figure, Findings, terms
 from engine.models.graph import Graph
+from engine.text.messages import Message, message
 from engine.training.evaluation import cell, measures
 from engine.training.evaluation.figures import series
 from engine.training.run import Run
@@ -18,33 +19,34 @@ from engine.training.studies.shared.learners.preparation import FittedLearner
 
 
 def ablation(
-    title: str,
-    methods: Sequence[Estimator],
+    title: Message,
+    estimators: Sequence[Estimator],
     matrix: Floats,
     target: Floats,
     folds: Sequence[tuple[Flags, Flags]],
     run: Run,
 ) -> Findings:
-    """Errors on each fold's test rows, beside the first method's. Every method meets the same rows."""
+    """Errors on each fold's test rows, beside the first estimator's. All meet the same rows."""
     actual = np.concatenate([target[test] for _, test in folds])
+    doing = partial(message, "doing.part", whole=title)
 
-    def estimates(method: Estimator, stretch: Run) -> Floats:
+    def estimates(estimator: Estimator, stretch: Run) -> Floats:
         parts = []
         for number, (training, test) in enumerate(folds):
-            stretch.progress(number / len(folds), f"{title}: {method.title}")
+            stretch.progress(number / len(folds), doing(name=estimator.title))
             parts.append(
-                method.fit(matrix[training], target[training], run.seed + number).score(matrix[test])
+                estimator.fit(matrix[training], target[training], run.seed + number).score(matrix[test])
             )
         return np.concatenate(parts)
 
     found = {
-        method.title: stretch.step(f"{title}: {method.title}", 0, partial(estimates, method, stretch))
-        for method, stretch in in_turn(methods, run)
+        estimator.title: stretch.step(doing(name=estimator.title), 0, partial(estimates, estimator, stretch))
+        for estimator, stretch in in_turn(estimators, run)
     }
     found["The mean"] = np.concatenate(
         [np.full(test.sum(), target[training].mean()) for training, test in folds]
     )
-    first, errors = methods[0].title, (measures.mae, measures.mse, measures.rmse)
+    first, errors = estimators[0].title, (measures.mae, measures.mse, measures.rmse)
     rows = tuple(
         (
             name,
@@ -61,12 +63,12 @@ def ablation(
         "and not for chance in training a network."
     )
     return Findings(
-        tables=(CardTable(title, ("Model", "MAE", "MSE", "RMSE", f"MAE less {first}'s"), rows, note),)
+        tables=(CardTable(title, (*terms("model", "mae", "mse", "rmse"), f"MAE less {first}'s"), rows, note),)
     )
 
 
 def panel_importance(
-    title: str, fitted: FittedLearner, panels: Sequence[str], matrix: Floats, target: Floats
+    title: Message, fitted: FittedLearner, panels: Sequence[str], matrix: Floats, target: Floats
 ) -> Findings:
     """On held-out rows: the attention that each panel gets, and how much worse the estimate is without it."""
     graph = Graph(fitted.graph().SerializeToString())

@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from engine.models.card import Findings
+from engine.text.languages import say
+from engine.text.messages import Message, message
 from engine.training.evaluation import measures
 from engine.training.onnx.export import ModelDraft
 from engine.training.run import Run
@@ -17,13 +19,13 @@ from engine.training.studies.shared.learners.networks import TABNET
 from engine.training.studies.shared.second_opinion import SecondOpinion
 from engine.training.studies.shared.selection import Names, allowed, often_known
 
-_HUBER_BEND = 0.5
+_HUBER_DELTA = 0.5
 """In standard deviations. Glucose has a long tail, which a squared loss would chase."""
 _IMPUTER = replace(
     LIGHTGBM.using(objective="l2", rounds=30, learning_rate=0.2, num_leaves=8), title="Imputer"
 )
 _TABNET = replace(
-    TABNET.using(rounds=600, huber_bend=_HUBER_BEND, sparsity=0.0),
+    TABNET.using(rounds=600, huber_delta=_HUBER_DELTA, sparsity=0.0),
     space={name: each for name, each in TABNET.space.items() if name != "sparsity"},
 )
 """A penalty for spread-out masks would put all attention on one panel, whichever ones the estimate uses."""
@@ -39,22 +41,21 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     gadmp, lightgbm = _tuned(
         GroupNetwork.of(sample, inputs, _TABNET.sized(run), imputer), training, inputs, run.within(0, 0.25)
     )
-    findings = settings_table("Tuned settings", [gadmp.tabnet, lightgbm])
-    methods: list[Estimator] = [gadmp, *gadmp.ablations(), lightgbm]
+    findings = settings_table(Message("card.tuned_settings"), [gadmp.tabnet, lightgbm])
+    estimators: list[Estimator] = [gadmp, *gadmp.ablations(), lightgbm]
     folds = [(~held_out, held_out)]
-    findings += ablation(
-        "Each part switched off", methods, matrix, sample.target, folds, run.within(0.25, 0.35)
-    )
+    title = Message("card.each_part_switched_off")
+    findings += ablation(title, estimators, matrix, sample.target, folds, run.within(0.25, 0.35))
     if "tianchi" in run.others:
         findings += _on_tianchi(run.others["tianchi"], gadmp.tabnet, imputer, lightgbm, run.within(0.35, 0.9))
 
     final = partial(gadmp.fit, matrix[~held_out], training.target, run.seed, Blanks.of(sample, inputs))
-    fitted = run.step("Fitting GADMP", 0.9, final)
-    findings += panel_importance("Importance by panel", fitted, gadmp.panels, matrix[held_out], test.target)
+    fitted = run.step(message("doing.fitting", name="GADMP"), 0.9, final)
+    title = Message("card.importance_by_panel")
+    findings += panel_importance(title, fitted, gadmp.panels, matrix[held_out], test.target)
     return SecondOpinion.calibrated(fitted, inputs, test, run.within(0.95, 1)).draft(
         "Group-informed TabNet",
-        "A TabNet with one mask for each lab panel, trained on the patients and two perturbed copies of "
-        "each, with their group's mean lipid and liver results as further inputs (after the GADMP study).",
+        say(Message("card_text.gadmp_method")),
         "LightGBM fills each blank in turn, from the other inputs and the mean of a group that DBSCAN found.",
         findings,
     )
@@ -78,12 +79,15 @@ def _tuned(gadmp: GroupNetwork, training: Sample, inputs: Names, run: Run) -> tu
         return measures.mae(judging.target, trees.fit(matrix, fitting.target, run.seed).score(judged)).value
 
     trees = LIGHTGBM.using(
-        objective="huber", alpha=_HUBER_BEND * float(training.target.std()), rounds=300
+        objective="huber", alpha=_HUBER_DELTA * float(training.target.std()), rounds=300
     ).sized(run)
+    tabnet, doing = gadmp.tabnet, partial(message, "doing.tuning")
     tabnet = run.step(
-        "Tuning TabNet", 0, partial(gadmp.tabnet.tuned, network_loss, trials, run.within(0, 0.8))
+        doing(name="TabNet"), 0, partial(tabnet.tuned, network_loss, trials, run.within(0, 0.8))
     )
-    trees = run.step("Tuning LightGBM", 0.8, partial(trees.tuned, trees_loss, trials, run.within(0.8, 1)))
+    trees = run.step(
+        doing(name="LightGBM"), 0.8, partial(trees.tuned, trees_loss, trials, run.within(0.8, 1))
+    )
     return replace(gadmp, tabnet=tabnet), trees
 
 
@@ -92,11 +96,10 @@ def _on_tianchi(sample: Sample, tabnet: Learner, imputer: Learner, lightgbm: Lea
     sample = sample.at_most(run.count("most Tianchi rows", 6642, least=400), run.seed)
     gadmp, matrix = GroupNetwork.of(sample, sample.predictors, tabnet, imputer), sample.matrix()
     folds = list(sample.folds(run.count("Tianchi folds", 3, least=2), run.seed))
-    methods: list[Estimator] = [gadmp, *gadmp.ablations(), lightgbm, *gadmp.panel_ablations()]
-    findings = ablation(
-        "Each part switched off, on Tianchi", methods, matrix, sample.target, folds, run.within(0, 0.98)
-    )
+    estimators: list[Estimator] = [gadmp, *gadmp.ablations(), lightgbm, *gadmp.panel_ablations()]
+    title = Message("card.each_part_switched_off_on_tianchi")
+    findings = ablation(title, estimators, matrix, sample.target, folds, run.within(0, 0.98))
     training, test = folds[0]
     fitted = gadmp.fit(matrix[training], sample.target[training], run.seed)
-    title = "Importance by panel, on Tianchi"
+    title = Message("card.importance_by_panel_on_tianchi")
     return findings + panel_importance(title, fitted, gadmp.panels, matrix[test], sample.target[test])

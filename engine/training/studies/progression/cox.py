@@ -12,6 +12,7 @@ from sksurv.util import Surv
 
 from engine.arrays import Flags, Floats
 from engine.models.card import CardTable, Figure, Findings
+from engine.text.messages import Message, message
 from engine.training.evaluation import cell
 from engine.training.evaluation.figures import series
 from engine.training.run import Run
@@ -96,7 +97,7 @@ def select_by_cox(
     penalties, folds = _PENALTIES * heaviest / len(sample), run.count("LASSO folds", 10, 3)
     paths = []
     for number, matrix in enumerate(matrices):
-        run.progress(number / len(matrices), "Choosing predictors")
+        run.progress(number / len(matrices), Message("doing.choosing_predictors"))
         paths.append(lasso_path(sample, matrix, penalties, folds, run.seed))
     shrunk = np.array([path.slopes[:, path.chosen] for path in paths])
     frequency = (shrunk != 0).mean(axis=0)
@@ -141,13 +142,11 @@ def lasso_path(sample: Sample, matrix: Floats, penalties: Floats, folds: int, se
 
 def _univariate_table(labels: Sequence[str], spread: Floats, alone: Sequence[Pooled]) -> CardTable:
     rows = tuple(
-        (label, float(f"{deviation:.3g}"), cell(each.ratio(label), 2), p_value(each.p))
+        (label, float(f"{deviation:.3g}"), cell(each.ratio(), 2), p_value(each.p))
         for label, deviation, each in zip(labels, spread, alone, strict=True)
     )
     columns = ("Variable", "SD", "Hazard ratio per SD", "P")
-    return CardTable(
-        "Univariate Cox regression", columns, rows, "Pooled over the imputations by Rubin's rules."
-    )
+    return CardTable(Message("card.univariate_cox_regression"), columns, rows, Message("card_note.pooled"))
 
 
 def _lasso_table(
@@ -158,12 +157,8 @@ def _lasso_table(
         for label, slope, share, verdict in zip(labels, shrunk, frequency, verdicts, strict=True)
     )
     columns = ("Variable", "Coefficient", "Hazard ratio per SD", "Selection frequency", "Selected")
-    note = (
-        "Means over the imputations, each at the heaviest penalty within one standard error of its best. "
-        f"Both methods choose a variable with P under {_SIGNIFICANT} alone and a frequency over "
-        f"{_OFTEN_SELECTED:.0%}."
-    )
-    return CardTable("LASSO Cox regression", columns, rows, note)
+    note = message("card_note.lasso", significant=_SIGNIFICANT, often_selected=_OFTEN_SELECTED)
+    return CardTable(Message("card.lasso_cox_regression"), columns, rows, note)
 
 
 def _lasso_figures(
@@ -178,7 +173,8 @@ def _lasso_figures(
     low, high = deviance - error, deviance + error
     checked = series("Deviance", penalties[::-1], deviance[::-1], "points", low[::-1], high[::-1])
     mark = series("Penalty chosen", (chosen, chosen), (low.min(), high.max()), "dashed")
+    title = Message("card.lasso_cross_validation")
     return (
-        Figure("LASSO path", "Penalty", "Standardised coefficient", lines, log_x=True),
-        Figure("LASSO cross-validation", "Penalty", "Deviance per case", (checked, mark), log_x=True),
+        Figure(Message("card.lasso_path"), "Penalty", "Standardised coefficient", lines, log_x=True),
+        Figure(title, "Penalty", "Deviance per case", (checked, mark), log_x=True),
     )

@@ -10,6 +10,7 @@ from engine.arrays import Flags, Floats, Integers
 from engine.models.card import CardTable, Figure, Findings, Measure
 from engine.models.graph import Graph
 from engine.models.sampled import sampled_contributions
+from engine.text.messages import Message, message
 from engine.training.evaluation import cell, measures
 from engine.training.evaluation.figures import groups_by_rank, series
 from engine.training.onnx.export import cluster_centres
@@ -45,7 +46,7 @@ class Imputed:
         tuned = tuned_for_concordance(learner, self.sample, matrices[0], run.within(0, 0.8))
         target, members = signed_years(self.sample), []
         for number, matrix in enumerate(matrices):
-            run.progress(0.8 + 0.2 * number / len(matrices), f"Fitting {learner.title}")
+            run.progress(0.8 + 0.2 * number / len(matrices), message("doing.fitting", name=learner.title))
             seen = self.folds != number % FOLDS
             members.append(tuned.fit(matrix[seen], target[seen], run.seed + number))
         committee = Committee.of(members, self.sample, inputs, np.concatenate(matrices))
@@ -74,15 +75,12 @@ def compare_learners(fits: Mapping[str, ImputedFit], cohorts: Mapping[str, Sampl
     rows = (
         ("Training, out of fold", *(cell(fit.concordance) for fit in fits.values())),
         *(
-            (name, *(cell(fit.pooled_concordance(sample).named(name)) for fit in fits.values()))
+            (name, *(cell(fit.pooled_concordance(sample).with_interval()) for fit in fits.values()))
             for name, sample in cohorts.items()
         ),
     )
-    note = (
-        "The first row, of scores averaged over the imputations, chooses the final model. "
-        "The others pool each imputation's own C-index by Rubin's rules."
-    )
-    concordance = CardTable("C-index of the four models", ("Cohort", *fits), rows, note)
+    note = Message("card_note.four_models")
+    concordance = CardTable(Message("card.c_index_of_the_four_models"), ("Cohort", *fits), rows, note)
     return Findings(tables=(concordance, settings_table(fit.learner for fit in fits.values())))
 
 
@@ -93,11 +91,11 @@ def pooled_shap(committee: Committee, training: Sample, explained: Sample, run: 
     is_answer = committee.averaged.is_answer
     people, centres = (np.where(is_answer, each.round(), each) for each in (people, centres))
     for number, member in enumerate(committee.averaged.members):
-        run.progress(number / len(committee.averaged.members), "Explaining the final model")
+        run.progress(number / len(committee.averaged.members), Message("doing.explaining_final_model"))
         members.append(sampled_contributions(Graph(member.graph().SerializeToString()), centres, people)[1])
     values, labels = np.array(members), labels_of(training, committee.inputs)
     order = np.argsort(-np.abs(values).mean(axis=(0, 1)))
-    sizes = [_pooled_size(labels[column], values[:, :, column]) for column in order]
+    sizes = [_pooled_size(values[:, :, column]) for column in order]
     y, low, high = np.array([(each.value, each.low, each.high) for each in sizes]).T
     bars = series("Mean size", range(len(sizes)), y, "bars", low.clip(0), high)
     lines = []
@@ -110,24 +108,18 @@ def pooled_shap(committee: Committee, training: Sample, explained: Sample, run: 
         )
         lines.append(series(labels[column], 100 * x / len(people), y))
     unit, note = "Contribution to the log hazard", f"Among {len(people)} held-out people."
-    return Findings(
-        tables=(
-            CardTable(
-                "SHAP importance", ("Variable", "Mean size"), tuple((e.name, cell(e)) for e in sizes), note
-            ),
-        ),
-        figures=(
-            Figure("SHAP importance", "", unit, (bars,), tuple(each.name for each in sizes), note=note),
-            Figure(
-                "SHAP by each variable's value", "Percentile of the variable", unit, tuple(lines), note=note
-            ),
-        ),
+    title, names = Message("card.shap_importance"), tuple(labels[column] for column in order)
+    rows = tuple(zip(names, map(cell, sizes), strict=True))
+    figures = (
+        Figure(title, "", unit, (bars,), names, note=note),
+        Figure(Message("card.shap_by_value"), "Percentile of the variable", unit, tuple(lines), note=note),
     )
+    return Findings(tables=(CardTable(title, ("Variable", "Mean size"), rows, note),), figures=figures)
 
 
-def _pooled_size(label: str, by_member: Floats) -> Measure:
+def _pooled_size(by_member: Floats) -> Measure:
     means = [measures.mean(np.abs(values)) for values in by_member]
-    return pool([each.value for each in means], [each.error for each in means]).named(label)
+    return pool([each.value for each in means], [each.error for each in means]).with_interval()
 
 
 def _concordance(sample: Sample, score: Floats) -> measures.Estimate:

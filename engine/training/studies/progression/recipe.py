@@ -7,7 +7,9 @@ from engine.assessment.rules.criteria import has_prediabetes
 from engine.assessment.rules.guideline_files import reference_guideline
 from engine.clinic import Clinic
 from engine.errors import GlycastError
-from engine.models.card import Findings
+from engine.models.card import Findings, Words
+from engine.text.languages import say
+from engine.text.messages import Message, message
 from engine.training.evaluation import evaluate
 from engine.training.onnx.export import ModelDraft
 from engine.training.run import Run
@@ -33,10 +35,7 @@ _MOST_MISSING = 0.4
 _US_MEAN_RISK = 0.1
 """Over 5 years with prediabetes: what the default model's assumed US level gives such people in NHANES."""
 _IMPORTANT = (*GLUCOSE_TESTS, "age", "bmi")
-_SIMPLER = {
-    "Glucose only": GLUCOSE_TESTS,
-    "Parsimonious": (*_IMPORTANT, "wbc", "triglycerides", "hdl"),
-}
+_SIMPLER = {"Glucose only": GLUCOSE_TESTS, "Parsimonious": (*_IMPORTANT, "wbc", "triglycerides", "hdl")}
 
 
 def fit(sample: Sample, run: Run) -> ModelDraft:
@@ -44,9 +43,10 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     others = {name: _with_prediabetes(each) for name, each in run.others.items()}
     if min(studied.cases, len(studied) - studied.cases) < _FEWEST_CASES:
         raise GlycastError(
-            f'The recipe "progression" learns only from people with prediabetes, and needs {_FEWEST_CASES} '
-            f"who developed diabetes and {_FEWEST_CASES} who did not. There are {studied.cases:,} and "
-            f'{len(studied) - studied.cases:,}. Use the recipe "default".'
+            "recipe.progression_too_few",
+            needed=_FEWEST_CASES,
+            cases=studied.cases,
+            others=len(studied) - studied.cases,
         )
     elsewhere = sites_to_hold_out(studied, run.seed)
     tested = (studied.fold_numbers(5, run.seed) == 0) & ~elsewhere
@@ -60,24 +60,25 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     run.counts.update({"training rows": len(training), "held-out rows": len(held_out)})
 
     candidates, screening = screen(training, _MOST_MISSING)
-    imputed = run.step("Imputing missing values", 0.01, partial(Imputed.of, training, candidates, run))
+    doing = Message("doing.imputing_missing_values")
+    imputed = run.step(doing, 0.01, partial(Imputed.of, training, candidates, run))
     choose = partial(
         select_by_cox, training, candidates, imputed.matrices, _IMPORTANT, run.within(0.03, 0.06)
     )
-    inputs, selection = run.step("Choosing predictors", 0.03, choose)
+    inputs, selection = run.step(Message("doing.choosing_predictors"), 0.03, choose)
 
     fits, stages = {}, (0.06, 0.07, 0.1, 0.2, 0.85)
     for learner, start, end in zip(four_learners(run), stages, stages[1:], strict=False):
         work = partial(imputed.fit, learner, inputs, run.within(start, end))
-        fits[learner.title] = run.step(f"Fitting {learner.title}", start, work)
+        fits[learner.title] = run.step(message("doing.fitting", name=learner.title), start, work)
     final = max(fits, key=lambda title: fits[title].concordance.value)
     compared = {final: fits[final]}
     for title, wanted in _SIMPLER.items():
         if available := tuple(name for name in wanted if name in candidates):
             work = partial(imputed.fit, COX, available, run.within(0.85, 0.85))
-            compared[title] = run.step(f"Fitting the model {title}", 0.85, work)
+            compared[title] = run.step(message("doing.fitting_model", name=title), 0.85, work)
 
-    run.progress(0.88, "Calibrating and validating")
+    run.progress(0.88, Message("doing.calibrating_and_validating"))
     curves = {title: Curves.of(each.committee, training, imputed.folds) for title, each in compared.items()}
     answers = {
         title: {name: curves[title].predict(each) for name, each in cohorts.items()} for title in curves
@@ -85,10 +86,10 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     high_risk = {name: fits[final].is_high_risk(each) for name, each in cohorts.items()}
     shipped, variables = curves[final], variables_of(training, candidates)
     tables = (
-        baseline_table("Baseline by cohort", {"Training": training, **cohorts}, variables),
-        baseline_table("Baseline by outcome", by_outcome(studied), variables),
+        baseline_table(Message("card.baseline_by_cohort"), {"Training": training, **cohorts}, variables),
+        baseline_table(Message("card.baseline_by_outcome"), by_outcome(studied), variables),
         baseline_table(
-            f"Baseline by risk group: {furthest}",
+            message("card.baseline_by_risk_group", cohort=furthest),
             risk_groups(cohorts[furthest], high_risk[furthest]),
             variables,
         ),
@@ -104,7 +105,7 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
         + validate(cohorts, answers[final])
         + added_value(cohorts, answers, final)
         + stratify(cohorts, high_risk, furthest)
-        + run.step("Explaining the final model", 0.92, explain)
+        + run.step(Message("doing.explaining_final_model"), 0.92, explain)
     )
     return ModelDraft(
         name="Progression from prediabetes",
@@ -115,12 +116,7 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
         key_inputs=shipped.key_inputs,
         studied=studied,
         prediabetes_only=True,
-        method=(
-            f"{final}, the best of four survival models, on predictors chosen by univariate and LASSO Cox "
-            f"regression: the mean of one fit to each of {len(imputed.matrices)} imputations. Its curve is "
-            "calibrated under the interval likelihood. The random survival forest and gradient-boosted "
-            "survival were fitted to subsamples rich in cases, with times rounded to months."
-        ),
+        method=say(message("card_text.progression_method", final=final, imputations=len(imputed.matrices))),
         missing_data=f"Training used multiple imputation by chained equations. {MISSING_DATA}",
         validation=(
             f"On {len(held_out):,} people who took no part in any choice: a random fifth"
@@ -131,13 +127,13 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     )
 
 
-def _limits(inputs: tuple[str, ...], final: str) -> tuple[str, ...]:
-    applies = {
-        "It is only for people with prediabetes, and says nothing about anyone else.": True,
-        "It does not read HbA1c, so it is least sure where only HbA1c is raised.": "hba1c" not in inputs,
-        TREE_LIMIT: final != COX.title,
-    }
-    return tuple(limit for limit in applies if applies[limit])
+def _limits(inputs: tuple[str, ...], final: str) -> tuple[Words, ...]:
+    limits: list[tuple[Words, bool]] = [
+        ("It is only for people with prediabetes, and says nothing about anyone else.", True),
+        ("It does not read HbA1c, so it is least sure where only HbA1c is raised.", "hba1c" not in inputs),
+        (TREE_LIMIT, final != COX.title),
+    ]
+    return tuple(limit for limit, applies in limits if applies)
 
 
 def _with_prediabetes(sample: Sample) -> Sample:

@@ -8,6 +8,7 @@ from sksurv.compare import compare_survival
 from engine.arrays import Flags
 from engine.models.card import CardTable, Figure, Findings, Series
 from engine.models.links import YEARS
+from engine.text.messages import Message, message
 from engine.training.evaluation import measures
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, series
 from engine.training.evaluation.outcomes import has_onset_dates, onset_years, seen_near
@@ -29,7 +30,7 @@ def stratify(cohorts: Mapping[str, Sample], high_risk: Mapping[str, Flags], deta
     for name, sample in cohorts.items():
         groups = risk_groups(sample, high_risk[name])
         rows.append((name, "Everyone", *_compared(sample, high_risk[name])))
-        figures.append(_figure(f"Kaplan-Meier by risk group: {name}", groups, with_visits=True))
+        figures.append(_figure(message("card.kaplan_meier", cohort=name), groups, with_visits=True))
     sample, high = cohorts[detailed], high_risk[detailed]
     for factor, parts in _subgroups(sample).items():
         groups = {}
@@ -38,10 +39,13 @@ def stratify(cohorts: Mapping[str, Sample], high_risk: Mapping[str, Flags], deta
                 rows.append((detailed, part, *_compared(sample.take(members), high[members])))
                 within = risk_groups(sample.take(members), high[members])
                 groups |= {f"{part}, {label.lower()}": group for label, group in within.items()}
-        figures.append(_figure(f"Kaplan-Meier by risk group and {factor}: {detailed}", groups))
+        figures.append(_figure(message("card.kaplan_meier_within", factor=factor, cohort=detailed), groups))
     columns = ("Cohort", "Subgroup", "Cases at high risk", "Cases at low risk", "Log-rank P")
     table = CardTable(
-        "Risk groups", columns, tuple(rows), "High risk is above the training cohort's median score."
+        Message("card.risk_groups"),
+        columns,
+        tuple(rows),
+        "High risk is above the training cohort's median score.",
     )
     return Findings(tables=(table,), figures=tuple(figure for figure in figures if figure.series))
 
@@ -61,7 +65,7 @@ def _compared(sample: Sample, high: Flags) -> tuple[str | None, ...]:
     return (*(f"{group.cases:,} of {len(group):,}" for group in groups), p_value(p))
 
 
-def _figure(title: str, groups: Mapping[str, Sample], with_visits: bool = False) -> Figure:
+def _figure(title: Message, groups: Mapping[str, Sample], with_visits: bool = False) -> Figure:
     large = {label: group for label, group in groups.items() if len(group) >= FEWEST_IN_A_GROUP}
     lines = [_incidence(label, group) for label, group in large.items()]
     note = "" if any(map(has_onset_dates, groups.values())) else _NOT_ONSET

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from engine.arrays import Flags
-from engine.models.card import CardTable, Figure, Findings
+from engine.models.card import CardTable, Figure, Findings, terms
+from engine.text.messages import Message, message
 from engine.training.evaluation import Predictions, cell, measures, outcomes_of, summary
 from engine.training.evaluation.figures import (
     FEWEST_IN_A_GROUP,
@@ -36,7 +37,7 @@ def sites_to_hold_out(sample: Sample, seed: int) -> Flags:
 
 def validate(cohorts: Mapping[str, Sample], predictions: Mapping[str, Predictions]) -> Findings:
     """Calibration in each cohort, and discrimination at 1, 3 and 5 years wherever status is known then."""
-    shown = {"C-index": 3, "Brier score": 3, "Observed/expected": 2, "Calibration slope": 2}
+    shown = {"c_index": 3, "brier_score": 3, "observed_expected": 2, "calibration_slope": 2}
     overall: list[tuple[str | int | None, ...]] = []
     yearly: list[tuple[str | int | None, ...]] = []
     figures: list[Figure] = []
@@ -48,19 +49,17 @@ def validate(cohorts: Mapping[str, Sample], predictions: Mapping[str, Prediction
         yearly += [(name, year, *_at_horizon(sample, outcomes)) for year, outcomes in known.items()]
         if known:
             curves = {f"Year {year}": outcomes for year, outcomes in known.items()}
-            figures.append(roc_figure(curves, f"Time-dependent ROC: {name}"))
+            figures.append(roc_figure(curves, message("card.roc_in_cohort", cohort=name)))
         if outcomes := _outcomes_at(sample, predictions[name], None):
-            note = outcome_note(sample, predictions[name])
-            figures.append(calibration_figure({"Model": outcomes}, f"Calibration: {name}", note))
-    note = (
-        "With onset dates, cases so far are set against those still free, weighted for censoring. Otherwise "
-        "status is known only at the last visit, so each year has the people last seen nearest to it. "
-        f"A year with under {FEWEST_CASES} cases is left out."
-    )
-    columns = ("Cohort", "Year", "Cases", "Still free", "Not known", "AUC", "Brier score")
+            counted = outcome_note(sample, predictions[name])
+            title = message("card.calibration_in_cohort", cohort=name)
+            figures.append(calibration_figure({"Model": outcomes}, title, counted))
+    note = message("card_note.time_dependent", fewest_cases=FEWEST_CASES)
+    columns = terms("cohort", "year", "cases", "still_free", "not_known", "auc", "brier_score")
+    title = Message("card.validation_of_the_final_model")
     tables = (
-        CardTable("Validation of the final model", ("Cohort", "Patients", "Cases", *shown), tuple(overall)),
-        CardTable("Time-dependent AUC", columns, tuple(yearly), note),
+        CardTable(title, terms("cohort", "patients", "cases", *shown), tuple(overall)),
+        CardTable(Message("card.time_dependent_auc"), columns, tuple(yearly), note),
     )
     return Findings(tables=tables, figures=tuple(figures))
 
@@ -83,12 +82,11 @@ def added_value(
             moved = _reclassified(sample, at[final], at[model]) if at else (None, None)
             rows.append((name, model, cell(gain), year, *moved))
         if at:
-            figures.append(
-                decision_figure(at, f"Decision curve: {name}", outcome_note(sample, answers[final], year))
-            )
+            title = message("card.decision_curve_in_cohort", cohort=name)
+            figures.append(decision_figure(at, title, outcome_note(sample, answers[final], year)))
     columns = ("Cohort", "Compared with", "Change in C-index", "Year", "Continuous NRI", "IDI")
     note = "NRI and IDI are for the risk at the year shown, judged as in the time-dependent AUC."
-    table = CardTable("Gain over simpler models", columns, tuple(rows), note)
+    table = CardTable(Message("card.gain_over_simpler_models"), columns, tuple(rows), note)
     return Findings(tables=(table,), figures=tuple(figures))
 
 

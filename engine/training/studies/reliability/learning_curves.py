@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.card import CardTable, Figure, Findings, Series
+from engine.models.card import CardTable, Figure, Findings, Series, term, terms
+from engine.text.messages import Message, message
 from engine.training.evaluation import measures
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, series
 from engine.training.evaluation.outcomes import seen_near
@@ -19,7 +20,7 @@ from engine.training.studies.shared.learners.learners import Learner
 SIZES = (1_000, 2_200, 4_600, 10_000, 22_000, 46_000, 100_000)
 
 _DIAGRAM_SIZES = (1_000, 10_000, 100_000)
-_DECIMALS = {"ECE": 4, "Log loss": 4, "AUC": 3}
+_DECIMALS = {"ece": 4, "log_loss": 4, "auc": 3}
 _BINS = 10
 _FEWEST_OF_EACH_OUTCOME = 5
 
@@ -36,22 +37,22 @@ class LearningCurvePoint:
     def of(cls, model: AtYear, test: Sample) -> Self:
         risk = risk_at_visit(model, test)
         figures = {
-            "ECE": measures.ece(test.is_case, risk).value,
-            "Log loss": measures.log_loss(test.is_case, risk).value,
-            "AUC": measures.auc(test.is_case, model.score(test.matrix())).value,
+            "ece": measures.ece(test.is_case, risk).value,
+            "log_loss": measures.log_loss(test.is_case, risk).value,
+            "auc": measures.auc(test.is_case, model.score(test.matrix())).value,
         }
         tenth = np.minimum(risk * _BINS, _BINS - 1).astype(int)
         return cls(figures, np.array([np.bincount(tenth, each, _BINS) for each in (None, risk, test.target)]))
 
 
-Trials = Mapping[str, Sequence[LearningCurvePoint]]
+ByLearner = Mapping[str, Sequence[LearningCurvePoint]]
 """By the learner's title."""
 
 
 def across_folds(models: Mapping[str, Sequence[AtYear]], tests: Sequence[Sample]) -> Findings:
     """Each learner's model for each fold, on that fold's test rows."""
 
-    def trials(parts: Sequence[Sample]) -> Trials:
+    def judged_on(parts: Sequence[Sample]) -> ByLearner:
         return {
             title: [
                 LearningCurvePoint.of(model, test)
@@ -61,31 +62,28 @@ def across_folds(models: Mapping[str, Sequence[AtYear]], tests: Sequence[Sample]
             for title, each in models.items()
         }
 
-    everyone, near = trials(tests), trials([test.take(seen_near(test, YEAR)) for test in tests])
+    everyone, near = judged_on(tests), judged_on([test.take(seen_near(test, YEAR)) for test in tests])
     rows = (
         *((title, *_cells(each)) for title, each in everyone.items()),
         *((f"{title}, last seen near year {YEAR}", *_cells(each)) for title, each in near.items()),
     )
-    note = (
-        f"Mean ± SD over {len(tests)} folds. ECE, in ten bins of equal width, and log loss are taken at each "
-        f"person's last visit. AUC ranks people by their risk at {YEAR} years."
-    )
-    table = CardTable("Reliability across folds", ("Model", *_DECIMALS), rows, note)
-    return Findings(tables=(table,), figures=(_diagram("Reliability diagram", everyone),))
+    note = message("card_note.across_folds", folds=len(tests), years=YEAR)
+    table = CardTable(Message("card.reliability_across_folds"), terms("model", *_DECIMALS), rows, note)
+    return Findings(tables=(table,), figures=(_diagram(Message("card.reliability_diagram"), everyone),))
 
 
-def at_size(size: int, learners: Iterable[Learner], training: Sample, test: Sample, run: Run) -> Trials:
+def at_size(size: int, learners: Iterable[Learner], training: Sample, test: Sample, run: Run) -> ByLearner:
     """Every learner is given the same draws. A draw with almost no cases is passed over."""
-    trials: dict[str, list[LearningCurvePoint]] = {}
+    points: dict[str, list[LearningCurvePoint]] = {}
     repeats = run.count("draws at each sample size", 100, 2)
     for repeat in range(repeats):
-        run.progress(repeat / repeats, f"Training on {size:,} rows")
+        run.progress(repeat / repeats, message("doing.training_on_rows", size=size))
         drawn = training.at_most(size, run.seed + size + repeat)
         if _FEWEST_OF_EACH_OUTCOME <= drawn.cases <= size - _FEWEST_OF_EACH_OUTCOME:
             for learner in learners:
-                trial = LearningCurvePoint.of(fit_status(learner, drawn, run.seed + repeat), test)
-                trials.setdefault(learner.title, []).append(trial)
-    return trials
+                point = LearningCurvePoint.of(fit_status(learner, drawn, run.seed + repeat), test)
+                points.setdefault(learner.title, []).append(point)
+    return points
 
 
 def sizes_within(rows: int) -> tuple[int, ...]:
@@ -94,43 +92,41 @@ def sizes_within(rows: int) -> tuple[int, ...]:
     return fitting if len(fitting) >= 3 else (rows // 4, rows // 2, 3 * rows // 4)
 
 
-def sample_size_curve(by_size: Mapping[int, Trials], challenger: str, baseline: str) -> Findings:
-    by_size = {size: trials for size, trials in by_size.items() if len(trials.get(baseline, ())) > 1}
+def sample_size_curve(by_size: Mapping[int, ByLearner], challenger: str, baseline: str) -> Findings:
+    by_size = {size: points for size, points in by_size.items() if len(points.get(baseline, ())) > 1}
     if not by_size:
         return Findings()
     sizes, curves, wins = list(by_size), [], []
     for name in _DECIMALS:
         means, lines = {}, []
         for title in (challenger, baseline):
-            mean, spread = np.array([_spread(trials[title], name) for trials in by_size.values()]).T
-            means[title] = -mean if name == "AUC" else mean
+            mean, spread = np.array([_spread(points[title], name) for points in by_size.values()]).T
+            means[title] = -mean if name == "auc" else mean
             if np.isfinite(mean + spread).all():
                 lines.append(series(title, sizes, mean, "line", mean - spread, mean + spread))
         if lines:
             note = "Mean and SD over the draws."
-            curves.append(
-                Figure(f"{name} by sample size", "Training rows", name, tuple(lines), (), True, note)
-            )
-        wins.append((name, first_lasting_win(sizes, means[challenger], means[baseline])))
+            heading = message("card.measure_by_sample_size", measure=term(name))
+            curves.append(Figure(heading, "Training rows", term(name), tuple(lines), (), True, note))
+        wins.append((term(name), first_lasting_win(sizes, means[challenger], means[baseline])))
     rows = tuple(
         (size, title, len(each), *_cells(each))
-        for size, trials in by_size.items()
-        for title, each in trials.items()
+        for size, points in by_size.items()
+        for title, each in points.items()
     )
     verdicts = tuple((name, f"{size:,}" if size else f"not by {sizes[-1]:,}") for name, size in wins)
+    columns = terms("training_rows", "model", "draws", *_DECIMALS)
     tables = (
+        CardTable(Message("card.reliability_by_sample_size"), columns, rows, "Mean ± SD."),
         CardTable(
-            "Reliability by sample size", ("Training rows", "Model", "Draws", *_DECIMALS), rows, "Mean ± SD."
-        ),
-        CardTable(
-            "Size from which boosting wins",
+            Message("card.size_from_which_boosting_wins"),
             ("Measure", "Training rows"),
             verdicts,
             f"The first size at which {challenger} has the better mean, and keeps it at all larger sizes.",
         ),
     )
     diagrams = (
-        _diagram(f"Reliability diagram, trained on {size:,} rows", by_size[size])
+        _diagram(message("card.reliability_diagram_at_size", size=size), by_size[size])
         for size in _DIAGRAM_SIZES
         if size in by_size
     )
@@ -142,28 +138,28 @@ def first_lasting_win(sizes: Sequence[int], loss: Floats, rival_loss: Floats) ->
     return sizes[int(lasting.argmax())] if lasting.any() else None
 
 
-def _spread(trials: Sequence[LearningCurvePoint], name: str) -> tuple[float, float]:
-    values = [value for trial in trials if np.isfinite(value := trial.figures[name])]
+def _spread(points: Sequence[LearningCurvePoint], name: str) -> tuple[float, float]:
+    values = [value for point in points if np.isfinite(value := point.figures[name])]
     return (float(np.mean(values)), float(np.std(values, ddof=1))) if len(values) > 1 else (np.nan, np.nan)
 
 
-def _cells(trials: Sequence[LearningCurvePoint]) -> list[str | None]:
-    spreads = {name: _spread(trials, name) for name in _DECIMALS}
+def _cells(points: Sequence[LearningCurvePoint]) -> list[str | None]:
+    spreads = {name: _spread(points, name) for name in _DECIMALS}
     return [
         None if np.isnan(mean) else f"{mean:.{_DECIMALS[name]}f} ± {spread:.{_DECIMALS[name]}f}"
         for name, (mean, spread) in spreads.items()
     ]
 
 
-def _diagram(title: str, by_learner: Trials) -> Figure:
-    def line(label: str, trials: Sequence[LearningCurvePoint]) -> Series:
-        points = []
-        for people, risks, cases in np.array([trial.bins for trial in trials]).transpose(2, 1, 0):
+def _diagram(title: Message, by_learner: ByLearner) -> Figure:
+    def line(label: str, points: Sequence[LearningCurvePoint]) -> Series:
+        plotted = []
+        for people, risks, cases in np.array([point.bins for point in points]).transpose(2, 1, 0):
             large = people >= FEWEST_IN_A_GROUP
             if large.mean() >= 0.5:
                 observed = cases[large] / people[large]
-                points.append(((risks[large] / people[large]).mean(), observed.mean(), observed.std()))
-        x, y, spread = np.reshape(points, (-1, 3)).T
+                plotted.append(((risks[large] / people[large]).mean(), observed.mean(), observed.std()))
+        x, y, spread = np.reshape(plotted, (-1, 3)).T
         return series(label, x, y, "line", (y - spread).clip(0), (y + spread).clip(0, 1))
 
     lines = [found for each in by_learner.items() if (found := line(*each)).x]

@@ -7,6 +7,8 @@ import numpy as np
 
 from engine.errors import GlycastError
 from engine.models.card import CardTable, Findings
+from engine.text.languages import say
+from engine.text.messages import Message, message
 from engine.training.evaluation import evaluate
 from engine.training.onnx.export import ModelDraft
 from engine.training.run import Run
@@ -54,9 +56,11 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     cleaned, flow = _cleaned(sample)
     if min(cleaned.cases, len(cleaned) - cleaned.cases) < _FEWEST_CASES:
         raise GlycastError(
-            f'The recipe "reliability" keeps only rows with no blanks, and counts a dated onset only within '
-            f"{YEAR} years. It needs {_FEWEST_CASES} cases and {_FEWEST_CASES} others. There are "
-            f'{cleaned.cases:,} and {len(cleaned) - cleaned.cases:,}. Use the recipe "default".'
+            "recipe.reliability_too_few",
+            years=YEAR,
+            needed=_FEWEST_CASES,
+            cases=cleaned.cases,
+            others=len(cleaned) - cleaned.cases,
         )
     # One part more than there are folds: it tunes and helps to train, but is never tested on.
     parts = sample.fold_numbers(FOLDS + 1, run.seed)
@@ -66,9 +70,9 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     run.counts.update({"rows after cleaning": len(cleaned), "tuning rows": int(in_part[FOLDS].sum())})
 
     tuning = partial(tuned_for_log_loss, LIGHTGBM, cleaned.take(in_part[FOLDS]), run.within(0.02, 0.15))
-    learners = (run.step("Tuning LightGBM", 0.02, tuning), LOGISTIC)
+    learners = (run.step(message("doing.tuning", name="LightGBM"), 0.02, tuning), LOGISTIC)
     models = run.step(
-        "Fitting each fold",
+        Message("doing.fitting_each_fold"),
         0.15,
         lambda: {each.title: [fit_status(each, rows, run.seed) for rows in trainings] for each in learners},
     )
@@ -76,9 +80,9 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     stages = np.linspace(0.17, 0.92, len(sizes) + 1)
     for size, start, end in zip(sizes, stages, stages[1:], strict=False):
         work = partial(at_size, size, learners, trainings[0], tests[0], run.within(start, end))
-        by_size[size] = run.step(f"Training on {size:,} rows", start, work)
+        by_size[size] = run.step(message("doing.training_on_rows", size=size), start, work)
 
-    run.progress(0.92, "Calibrating and validating")
+    run.progress(0.92, Message("doing.calibrating_and_validating"))
     committee = Committee.of(models[LIGHTGBM.title], sample, inputs, cleaned.matrix())
     shipped, honest = Curves.of(committee, tested, folds), CrossFitted.of(committee, tested, folds)
     groups, variables = by_outcome(cleaned), variables_of(sample, inputs)
@@ -87,7 +91,7 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
         tables=(
             screening,
             flow,
-            baseline_table("Baseline by outcome", groups, variables),
+            baseline_table(Message("card.baseline_by_outcome"), groups, variables),
             settings_table(learners[:1]),
         ),
         figures=tuple(figure for figure in distributions if figure.series),
@@ -106,16 +110,9 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
         native=committee.whole.score,
         calibrations=shipped.by_population(sample, run.others),
         key_inputs=shipped.key_inputs,
-        method=(
-            f"The mean of {FOLDS} LightGBM classifiers, tuned with Optuna and stopped early, of status at "
-            f"the last visit with follow-up as a covariate. Their log-odds at {YEAR} years become a curve "
-            "under the interval likelihood."
-        ),
+        method=say(message("card_text.reliability_method", folds=FOLDS, year=YEAR)),
         missing_data=f"The classifiers learned from rows with no blanks. {MISSING_DATA}",
-        validation=(
-            f"{FOLDS}-fold cross-validation on the {len(tested):,} people not used for tuning, including "
-            "those whom cleaning kept out of training."
-        ),
+        validation=say(message("card_text.reliability_validation", folds=FOLDS, people=len(tested))),
         limits=(TREE_LIMIT, *population_limits(run.others)),
         findings=findings,
     )
@@ -132,4 +129,4 @@ def _cleaned(sample: Sample) -> tuple[Sample, CardTable]:
         f"With no value in the outer {_OUTER_SHARE:.2%} at either end": cleaned,
     }
     rows = tuple((stage, len(each), each.cases) for stage, each in stages.items())
-    return cleaned, CardTable("Cleaning", ("Kept", "Patients", "Cases"), rows)
+    return cleaned, CardTable(Message("card.cleaning"), ("Kept", "Patients", "Cases"), rows)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import binom
 
 from engine.arrays import Flags, Floats, Integers
+from engine.text.messages import message
 from engine.training.run import Run
 from engine.training.studies.shared.learners.fitted import Explainable
 from engine.training.studies.shared.learners.learners import Learner
@@ -45,7 +46,7 @@ def boruta(learner: Learner, matrix: Floats, target: Floats, rounds: int, run: R
     random = np.random.default_rng(run.seed)
     verdicts = Verdicts(*np.zeros((2, matrix.shape[1]), dtype=int))
     for number in range(rounds):
-        run.progress(number / rounds, f"Boruta with {learner.title}")
+        run.progress(number / rounds, message("doing.boruta", name=learner.title))
         left = np.flatnonzero(~verdicts.rejected)
         if not len(left):
             break

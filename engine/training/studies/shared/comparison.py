@@ -8,8 +8,9 @@ from typing import Self, TypeVar
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.models.card import CardTable, Figure, Findings
+from engine.models.card import CardTable, Figure, Findings, term, terms
 from engine.models.links import ProbabilityLink
+from engine.text.messages import Message, message
 from engine.training.evaluation import Predictions, cell, measures, outcomes_of
 from engine.training.evaluation.figures import roc_figure, series
 from engine.training.run import Run
@@ -18,7 +19,7 @@ from engine.training.studies.shared.learners.learners import Estimator, Learner
 
 T = TypeVar("T")
 
-CLASSIFICATION_COLUMNS = ("Accuracy", "Precision", "Recall", "F1", "Balanced accuracy", "AUC")
+CLASSIFICATION_COLUMNS = ("accuracy", "precision", "recall", "f1", "balanced_accuracy", "auc")
 TRIALS = 20
 _FEWEST_CASES_COMPARED = 10
 
@@ -44,25 +45,28 @@ class Split:
             fitting.cohort.matrix(names), fitting.target, judging.cohort.matrix(names), judging.is_case
         )
 
-    def scores(self, method: Estimator, seed: int) -> Floats:
-        return method.fit(self.matrix, self.target, seed).score(self.judged)
+    def scores(self, estimator: Estimator, seed: int) -> Floats:
+        return estimator.fit(self.matrix, self.target, seed).score(self.judged)
 
-    def scores_of(self, methods: Sequence[Estimator], run: Run) -> dict[str, Floats]:
+    def scores_of(self, estimators: Sequence[Estimator], run: Run) -> dict[str, Floats]:
         scores = {}
-        for method, stretch in in_turn(methods, run):
-            stretch.progress(0, f"Fitting {method.title}")
-            scores[method.title] = self.scores(method, run.seed)
+        for estimator, stretch in in_turn(estimators, run):
+            stretch.progress(0, message("doing.fitting", name=estimator.title))
+            scores[estimator.title] = self.scores(estimator, run.seed)
         return scores
 
-    def tuned(self, learners: Sequence[Learner], run: Run, step: str = "Tuning") -> tuple[Learner, ...]:
+    def tuned(self, learners: Sequence[Learner], run: Run, who: str = "") -> tuple[Learner, ...]:
         """Each with the settings that give the highest AUC."""
 
         def loss(learner: Learner) -> float:
             return -measures.auc(self.is_case, self.scores(learner, run.seed)).value
 
+        doing = (
+            partial(message, "doing.tuning_for", who=term(who)) if who else partial(message, "doing.tuning")
+        )
         trials = run.count("tuning trials for each learner", TRIALS, least=2)
         return tuple(
-            stretch.step(f"{step} {learner.title}", 0, partial(learner.tuned, loss, trials, stretch))
+            stretch.step(doing(name=learner.title), 0, partial(learner.tuned, loss, trials, stretch))
             for learner, stretch in in_turn(learners, run)
         )
 
@@ -70,14 +74,14 @@ class Split:
 def classification_cells(is_case: Flags, score: Floats) -> tuple[str | float | None, ...]:
     """One for each of `CLASSIFICATION_COLUMNS`, flagging a score of 0 or more."""
     found = {name: each.value for name, each in measures.classification(is_case, score >= 0).items()}
-    found["Balanced accuracy"] = (found["Recall"] + found["Specificity"]) / 2
+    found["balanced_accuracy"] = (found["recall"] + found["specificity"]) / 2
     shares = [found[name] for name in CLASSIFICATION_COLUMNS[:-1]]
     return *(round(each, 3) if np.isfinite(each) else None for each in shares), cell(
         measures.auc(is_case, score)
     )
 
 
-def classifiers(title: str, sample: Sample, scores: Mapping[str, Floats], note: str) -> Findings:
+def classifiers(title: Message, sample: Sample, scores: Mapping[str, Floats], note: str) -> Findings:
     """A table and ROC curves of held-out scores, which are log-odds as if half the people were cases."""
     rows = tuple((name, *classification_cells(sample.is_case, score)) for name, score in scores.items())
     outcomes = {
@@ -85,11 +89,12 @@ def classifiers(title: str, sample: Sample, scores: Mapping[str, Floats], note: 
         for name, score in scores.items()
     }
     note = f"On {len(sample):,} held-out people, {sample.cases:,} of them cases. {note}"
-    table = CardTable(title, ("Model", *CLASSIFICATION_COLUMNS), rows, note.strip())
-    return Findings(tables=(table,), figures=(roc_figure(outcomes, f"{title}: ROC curves"),))
+    table = CardTable(title, terms("model", *CLASSIFICATION_COLUMNS), rows, note.strip())
+    of_curves = message("card.roc_curves_of", title=title)
+    return Findings(tables=(table,), figures=(roc_figure(outcomes, of_curves),))
 
 
-def settings_table(title: str, learners: Sequence[Learner]) -> Findings:
+def settings_table(title: Message, learners: Sequence[Learner]) -> Findings:
     def listed(learner: Learner) -> str:
         shown = [name for name in ("rounds", *learner.space) if name in learner.settings]
         return ", ".join(f"{name} {learner.settings[name]:.3g}" for name in shown)
@@ -98,21 +103,21 @@ def settings_table(title: str, learners: Sequence[Learner]) -> Findings:
     return Findings(tables=(CardTable(title, ("Model", "Settings"), rows),))
 
 
-def f1_spread(sample: Sample, methods: Sequence[tuple[Estimator, Sequence[str]]], run: Run) -> Findings:
-    """Refit each method, on its own inputs, to a new draw and split of a balanced sample again and again."""
+def f1_spread(sample: Sample, estimators: Sequence[tuple[Estimator, Sequence[str]]], run: Run) -> Findings:
+    """Refit each estimator, on its own inputs, to many new draws and splits of a balanced sample."""
     runs = run.count("runs for the spread of F1", 100, least=2)
     rows = run.count("rows in each run", 4000, least=400)
-    found = np.empty((len(methods), runs))
+    found = np.empty((len(estimators), runs))
     for number in range(runs):
         seed = run.seed + number
         fitting, judging = sample.at_most(rows, seed).split(seed)
-        for position, (method, names) in enumerate(methods):
-            run.progress(number / runs, "Measuring the spread of F1")
-            flagged = Split.of(fitting, judging, names).scores(method, seed) >= 0
-            found[position, number] = measures.classification(judging.is_case, flagged)["F1"].value
-    by_title = {method.title: values for (method, _), values in zip(methods, found, strict=True)}
+        for position, (estimator, names) in enumerate(estimators):
+            run.progress(number / runs, Message("doing.measuring_spread_f1"))
+            flagged = Split.of(fitting, judging, names).scores(estimator, seed) >= 0
+            found[position, number] = measures.classification(judging.is_case, flagged)["f1"].value
+    by_title = {estimator.title: values for (estimator, _), values in zip(estimators, found, strict=True)}
     table = CardTable(
-        "Spread of F1",
+        Message("card.spread_of_f1"),
         ("Model", "Mean", "Standard deviation", "Lowest", "Highest"),
         tuple(
             (title, *np.round([values.mean(), values.std(ddof=1), values.min(), values.max()], 3).tolist())
@@ -121,7 +126,7 @@ def f1_spread(sample: Sample, methods: Sequence[tuple[Estimator, Sequence[str]]]
         f"Over {runs} runs, each on a new draw of {min(rows, len(sample)):,} people with a fifth held out.",
     )
     lines = tuple(series(title, range(1, runs + 1), values) for title, values in by_title.items())
-    return Findings(tables=(table,), figures=(Figure("F1 by run", "Run", "F1", lines),))
+    return Findings(tables=(table,), figures=(Figure(Message("card.f1_by_run"), "Run", term("f1"), lines),))
 
 
 def fairness_by_sex(sample: Sample, risk: Floats, threshold: float) -> Findings:
@@ -133,17 +138,16 @@ def fairness_by_sex(sample: Sample, risk: Floats, threshold: float) -> Findings:
     def among(members: Flags) -> dict[str, measures.Estimate]:
         weight = members.astype(float)
         return {
-            "Share with diabetes": measures.mean(is_case, weight),
-            "Mean predicted": measures.mean(risk, weight),
-            "Predicted less observed": measures.mean(risk - is_case, weight),
-            "Share flagged": measures.mean(flagged, weight),
+            "share_with_diabetes": measures.mean(is_case, weight),
+            "mean_predicted": measures.mean(risk, weight),
+            "predicted_less_observed": measures.mean(risk - is_case, weight),
+            "share_flagged": measures.mean(flagged, weight),
             **measures.classification(is_case, flagged, weight),
-            "AUC": measures.auc(is_case, risk, weight),
+            "auc": measures.auc(is_case, risk, weight),
         }
 
     women, men = among(sex == 0), among(sex == 1)
-    rows = tuple((name, cell(women[name]), cell(men[name]), cell(men[name] - women[name])) for name in women)
+    rows = tuple((term(key), *map(cell, (women[key], men[key], men[key] - women[key]))) for key in women)
     note = f"Sex is not an input. Flagged means a risk of {threshold:.0%} or more."
-    return Findings(
-        tables=(CardTable("Fairness by sex", ("Measure", "Women", "Men", "Men less women"), rows, note),)
-    )
+    title = Message("card.fairness_by_sex")
+    return Findings(tables=(CardTable(title, ("Measure", "Women", "Men", "Men less women"), rows, note),))

@@ -9,6 +9,7 @@ from engine.arrays import Floats
 from engine.models.card import CardTable, Figure, Findings
 from engine.models.graph import Graph
 from engine.models.sampled import sampled_contributions
+from engine.text.messages import message
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, series
 from engine.training.onnx.export import typical_people
 from engine.training.run import Run
@@ -40,7 +41,7 @@ class Reliance:
         people = self.matrix[np.random.default_rng(run.seed).permutation(len(self.matrix))[:rows]]
         parts = []
         for start in range(0, len(people), _ROWS_AT_A_TIME):
-            run.progress(start / len(people), f"Explaining {self.title}")
+            run.progress(start / len(people), message("doing.explaining", name=self.title))
             parts.append(explain(people[start : start + _ROWS_AT_A_TIME]))
         values = np.vstack(parts)
         directions = Findings(tables=(self._directions(people, values),))
@@ -67,10 +68,12 @@ class Reliance:
         overall = (series("Mean size", places, sizes[order], "bars"),)
         local = (series("Low", places, lowest, "bars"), series("High", places, highest, "bars"))
         note = "The centres of the clusters with the lowest and the highest score. Neither is a patient."
+        of_all = message("card.reliance_overall", kind=kind, model=self.title)
+        of_two = message("card.reliance_typical", kind=kind, model=self.title)
         return Findings(
             figures=(
-                Figure(f"{kind} of {self.title}, overall", "", unit, overall, names),
-                Figure(f"{kind} of {self.title}, for two typical people", "", unit, local, names, note=note),
+                Figure(of_all, "", unit, overall, names),
+                Figure(of_two, "", unit, local, names, note=note),
             )
         )
 
@@ -92,4 +95,4 @@ class Reliance:
         )
         columns = ("Input", "Mean size", "When low or no", "When high or yes")
         note = f"Mean contributions to the log-odds, among {len(people)} held-out people."
-        return CardTable(f"SHAP of {self.title}, by direction", columns, rows, note)
+        return CardTable(message("card.shap_by_direction", model=self.title), columns, rows, note)

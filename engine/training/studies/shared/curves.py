@@ -7,8 +7,10 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.models.card import CardTable, Findings
+from engine.models.card import CardTable, Findings, terms
 from engine.models.manifest import Calibration, patterns_of
+from engine.text.languages import say
+from engine.text.messages import Message
 from engine.training.calibration import curve_link, fit_curve
 from engine.training.evaluation import Predictions, cell, losses, summary
 from engine.training.populations import US_MEAN_RISK, each_pattern, for_populations
@@ -17,13 +19,8 @@ from engine.training.studies.shared.committee import FOLDS, Committee
 from engine.variables.catalogue import REQUIRED
 
 GLUCOSE_TESTS = ("fasting_glucose", "hba1c")
-MISSING_DATA = (
-    "A blank input is replaced by its linear prediction from the known ones. The curve is calibrated "
-    "separately for patients with and without each glucose test."
-)
-TREE_LIMIT = (
-    "Its risk moves in steps, can dip as glucose or BMI rises, and levels off where few people were studied."
-)
+MISSING_DATA = say(Message("card_text.linear_imputation"))
+TREE_LIMIT = Message("card_note.trees_limit")
 
 _SATURATIONS = (0.0, 0.4)
 
@@ -94,16 +91,13 @@ class CrossFitted:
         return pooled
 
 
-def population_limits(others: Mapping[str, Sample]) -> tuple[str, ...]:
-    extrapolated = (
-        "Nobody in the Japanese cohort had a fasting glucose of 6.1 mmol/L or more, so the Japanese level is "
-        "extrapolated there. The US level is an assumption."
-    )
+def population_limits(others: Mapping[str, Sample]) -> tuple[Message, ...]:
+    extrapolated = Message("card_note.extrapolated")
     return (extrapolated,) if others else ()
 
 
 def with_fewer_inputs(curves: Curves | CrossFitted, held_out: Sample) -> Findings:
-    cohort, shown = held_out.cohort, {"AUC": 3, "Observed/expected": 2, "Calibration slope": 2}
+    cohort, shown = held_out.cohort, {"auc": 3, "observed_expected": 2, "calibration_slope": 2}
 
     def only(*names: str) -> list[str]:
         return [name for name in cohort.columns if name not in names]
@@ -117,7 +111,8 @@ def with_fewer_inputs(curves: Curves | CrossFitted, held_out: Sample) -> Finding
     }.items():
         found = summary(held_out, curves.predict(replace(held_out, cohort=cohort.without(*hidden))))
         rows.append((given, *(cell(found.get(name), shown[name]) for name in shown)))
-    return Findings(tables=(CardTable("With fewer inputs", ("Given", *shown), tuple(rows)),))
+    title = Message("card.with_fewer_inputs")
+    return Findings(tables=(CardTable(title, terms("given", *shown), tuple(rows)),))
 
 
 def _key_inputs(committee: Committee) -> tuple[str, ...]:

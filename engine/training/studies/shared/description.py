@@ -7,10 +7,12 @@ from scipy import stats
 
 from engine.arrays import Floats
 from engine.models.card import CardTable, Figure
+from engine.text.messages import Message, message
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, series
 from engine.training.sample import Sample
 from engine.training.studies.shared.learners.learners import Learner
 from engine.variables.catalogue import Variable
+from engine.variables.wording import label_of
 
 _MOST_SKEW = 1.0
 _FEWEST_EXPECTED = 5
@@ -32,7 +34,7 @@ def p_value(p: float) -> str | None:
     return None if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def baseline_table(title: str, groups: Mapping[str, Sample], variables: Sequence[Variable]) -> CardTable:
+def baseline_table(title: Message, groups: Mapping[str, Sample], variables: Sequence[Variable]) -> CardTable:
     """Each variable in each group, with a test of their difference when there are two groups."""
     tested = len(groups) == 2
     blank = (None, None) if tested else ()
@@ -53,10 +55,7 @@ def baseline_table(title: str, groups: Mapping[str, Sample], variables: Sequence
             rows.append(
                 (f"{variable.label}: {variable.show(code)}", *shares, *(test if code == 1 else blank))
             )
-    note = (
-        "Mean ± SD, median (quartiles) where skewed, or count (share of those who answered). "
-        f"Blank where fewer than {FEWEST_IN_A_GROUP} values are known."
-    )
+    note = message("card_note.baseline", fewest=FEWEST_IN_A_GROUP)
     return CardTable(title, ("Variable", *groups, *(("P", "Test") if tested else ())), tuple(rows), note)
 
 
@@ -78,7 +77,8 @@ def distribution_figure(groups: Mapping[str, Sample], variable: Variable) -> Fig
         shown = counts >= FEWEST_IN_A_GROUP
         if shown.sum() > 1:
             lines.append(series(label, (edges[:-1] + width / 2)[shown], counts[shown] / width / len(values)))
-    return Figure(f"{variable.label} by outcome", _with_unit(variable), "Density", tuple(lines))
+    title = message("card.variable_by_outcome", variable=label_of(variable))
+    return Figure(title, _with_unit(variable), "Density", tuple(lines))
 
 
 def settings_table(learners: Iterable[Learner]) -> CardTable:
@@ -87,7 +87,7 @@ def settings_table(learners: Iterable[Learner]) -> CardTable:
         for learner in learners
         if learner.space
     )
-    return CardTable("Tuned settings", ("Model", "Settings"), rows)
+    return CardTable(Message("card.tuned_settings"), ("Model", "Settings"), rows)
 
 
 def _with_unit(variable: Variable) -> str:

@@ -72,21 +72,21 @@ def _matched(seen: Floats, known: Floats, unseen: Floats, random: np.random.Gene
 class Pooled:
     value: float
     error: float
-    freedom: float
+    degrees_of_freedom: float
 
     @property
     def p(self) -> float:
-        return float(2 * stats.t.sf(abs(self.value) / self.error, self.freedom))
+        return float(2 * stats.t.sf(abs(self.value) / self.error, self.degrees_of_freedom))
 
-    def named(self, name: str) -> Measure:
-        reach = float(stats.t.ppf(0.975, self.freedom)) * self.error
-        return Measure(name, self.value, self.value - reach, self.value + reach)
+    def with_interval(self) -> Measure:
+        reach = float(stats.t.ppf(0.975, self.degrees_of_freedom)) * self.error
+        return Measure("pooled", self.value, self.value - reach, self.value + reach)
 
-    def ratio(self, name: str) -> Measure:
+    def ratio(self) -> Measure:
         """For a value that is a logarithm."""
-        logged = self.named(name)
+        logged = self.with_interval()
         with np.errstate(over="ignore"):
-            return Measure(name, *np.exp(np.array([logged.value, logged.low, logged.high])).tolist())
+            return Measure("pooled", *np.exp(np.array([logged.value, logged.low, logged.high])).tolist())
 
 
 def pool(values: Sequence[float] | Floats, errors: Sequence[float] | Floats) -> Pooled:
@@ -94,8 +94,8 @@ def pool(values: Sequence[float] | Floats, errors: Sequence[float] | Floats) -> 
     count = len(values)
     between = (1 + 1 / count) * float(np.var(values, ddof=1))
     total = float(np.mean(np.square(errors))) + between
-    freedom = (count - 1) * (total / between) ** 2 if between > 1e-12 * total else np.inf
-    return Pooled(float(np.mean(values)), total**0.5, freedom)
+    degrees_of_freedom = (count - 1) * (total / between) ** 2 if between > 1e-12 * total else np.inf
+    return Pooled(float(np.mean(values)), total**0.5, degrees_of_freedom)
 
 
 def filling(complete: Floats) -> Preparation:

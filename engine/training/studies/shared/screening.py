@@ -5,6 +5,7 @@ from scipy import stats
 
 from engine.arrays import Flags, Floats
 from engine.models.card import CardTable
+from engine.text.messages import Message, message
 from engine.training.sample import Sample
 from engine.training.studies.shared.description import labels_of
 
@@ -45,11 +46,8 @@ def screen(sample: Sample, most_missing: float) -> tuple[tuple[str, ...], CardTa
         closest = (label[nearest], round(correlations[nearest], 2)) if nearest else (None, None)
         rows.append((label[name], f"{missing.mean():.1%}", *closest, verdict))
     columns = ("Variable", "Missing", "Closest variable kept before it", "Spearman correlation", "Verdict")
-    note = (
-        f"In order of clinical relevance. Dropped if over {most_missing:.0%} missing, "
-        f"or correlated beyond {_MOST_CORRELATED} with a more relevant variable."
-    )
-    return tuple(kept), CardTable("Screening of predictors", columns, tuple(rows), note)
+    note = message("card_note.screening", most_missing=most_missing, most_correlated=_MOST_CORRELATED)
+    return tuple(kept), CardTable(Message("card.screening_of_predictors"), columns, tuple(rows), note)
 
 
 def spearman(first: Floats, second: Floats) -> float:

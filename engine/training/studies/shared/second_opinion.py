@@ -7,10 +7,12 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.models.card import CardTable, Findings
+from engine.models.card import CardTable, Findings, terms
 from engine.models.graph import Graph
 from engine.models.links import Question
 from engine.models.manifest import OWN_POPULATION, Calibration, patterns_of
+from engine.text.languages import say
+from engine.text.messages import Message, message
 from engine.training.calibration import calibrate
 from engine.training.evaluation import Predictions, cell, evaluate, summary
 from engine.training.onnx.export import ModelDraft, typical_people
@@ -52,7 +54,7 @@ class SecondOpinion:
         rows = np.flatnonzero(held_out.complete)
         scores = []
         for pattern in range(2 ** len(keys)):
-            run.progress(pattern / 2 ** len(keys) / 2, "Calibrating")
+            run.progress(pattern / 2 ** len(keys) / 2, Message("doing.calibrating"))
             scores.append(
                 graph.run("score", _in_pattern(matrix[rows], pattern, keys, blanks, run.seed))[:, 0]
             )
@@ -60,7 +62,7 @@ class SecondOpinion:
         raw, patterns = np.concatenate(scores), np.repeat(np.arange(len(scores)), len(rows))
 
         def calibration_without(fold: int) -> Calibration:
-            run.progress(0.5 + fold / (2 * _FOLDS + 2), "Calibrating")
+            run.progress(0.5 + fold / (2 * _FOLDS + 2), Message("doing.calibrating"))
             kept = np.tile(folds[rows] != fold, len(scores))
             return calibrate(outcomes.take(kept), raw[kept], patterns[kept])
 
@@ -91,17 +93,11 @@ class SecondOpinion:
             key_inputs=self.key_inputs,
             arrays={"centres": self.centres},
             method=method,
-            missing_data=(
-                f"{missing_data} Values and whole panels were blanked at random in training, and each "
-                "pattern of the most influential inputs has its own calibration."
+            missing_data=say(message("card_text.blanked", missing_data=missing_data)),
+            validation=say(
+                message("card_text.opinion_validation", people=len(self.predictions.figure), folds=_FOLDS)
             ),
-            validation=(
-                f"On {len(self.predictions.figure):,} people held out from selection, tuning and fitting. "
-                f"The calibration comes from them too, so it is cross-validated in {_FOLDS} folds."
-            ),
-            limits=(
-                "A second opinion: unlike the default, its answer may move the wrong way with an input.",
-            ),
+            limits=(Message("card_note.second_opinion"),),
             findings=self.findings + study,
         )
 
@@ -148,7 +144,7 @@ def _by_inputs_table(
     sample: Sample, predictions: dict[str, Predictions], key_inputs: tuple[str, ...]
 ) -> CardTable:
     amounts = sample.question is Question.GLUCOSE
-    shown = ("MAE", "RMSE", "Coverage") if amounts else ("AUC", "Observed/expected", "Calibration slope")
+    shown = ("mae", "rmse", "coverage") if amounts else ("auc", "observed_expected", "calibration_slope")
     summaries = {name: summary(sample, each) for name, each in predictions.items()}
     rows = tuple((name, *(cell(found.get(each)) for each in shown)) for name, found in summaries.items())
     note = (
@@ -156,4 +152,4 @@ def _by_inputs_table(
         if key_inputs
         else ""
     )
-    return CardTable("By what is known", ("Inputs", *shown), rows, note)
+    return CardTable(Message("card.by_what_is_known"), terms("inputs", *shown), rows, note)

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.card import CardTable, Findings
+from engine.models.card import CardTable, Findings, term, terms
+from engine.text.messages import Message, message
 from engine.training.evaluation import measures
 from engine.training.run import Run
 from engine.training.sample import Sample
@@ -50,8 +51,8 @@ def boruta_choices(
     verdicts: dict[str, Verdicts] = {}
     for learner, stretch in in_turn(learners, run):
         lighter = learner.using(rounds=max(10, learner.settings["rounds"] // 3))
-        name = f"Boruta with {learner.title}, for {who}"
-        verdicts[learner.title] = stretch.step(name, 0, partial(work, lighter, run=stretch))
+        doing = message("doing.boruta_for", name=learner.title, who=term(who))
+        verdicts[learner.title] = stretch.step(doing, 0, partial(work, lighter, run=stretch))
 
     def words(each: Verdicts) -> list[str]:
         standing = np.select(
@@ -63,15 +64,13 @@ def boruta_choices(
         ]
 
     rows = tuple(zip(labels_of(sample, names), *map(words, verdicts.values()), strict=True))
-    note = (
-        f"Rounds won against the best shuffled column, of up to {rounds}. "
-        "An input still undecided at the end is kept if it won most."
-    )
+    note = message("card_note.boruta", rounds=rounds)
     choices = {
         f"Boruta with {title}": with_required(np.array(names)[each.kept].tolist(), names)
         for title, each in verdicts.items()
     }
-    return choices, Findings(tables=(CardTable(f"Boruta, for {who}", ("Input", *verdicts), rows, note),))
+    table = CardTable(Message(f"card.boruta_for_{who}"), ("Input", *verdicts), rows, note)
+    return choices, Findings(tables=(table,))
 
 
 def best_choice(
@@ -83,9 +82,10 @@ def best_choice(
     run: Run,
 ) -> tuple[Names, Findings]:
     """The choice with the highest mean AUC over the learners, whose `scores` are for `judging`."""
+    doing = partial(message, "doing.comparing_learners", who=term(who))
     compared = {"All inputs": everything, **choices}
     found = {
-        title: stretch.step(f"Comparing learners on {title}, for {who}", 0, partial(scores, names, stretch))
+        title: stretch.step(doing(inputs=title), 0, partial(scores, names, stretch))
         for (title, names), stretch in in_turn(list(compared.items()), run)
     }
     aucs = {
@@ -99,7 +99,6 @@ def best_choice(
         for learner, score in by_learner.items()
     )
     note = f"Untuned, on {len(judging):,} validation rows. Chosen for its mean AUC: {best}."
-    table = CardTable(
-        f"Choices of inputs, for {who}", ("Choice", "Inputs", "Model", *CLASSIFICATION_COLUMNS), rows, note
-    )
+    columns = terms("choice", "inputs", "model", *CLASSIFICATION_COLUMNS)
+    table = CardTable(Message(f"card.choices_of_inputs_for_{who}"), columns, rows, note)
     return choices[best], Findings(tables=(table,))

@@ -9,6 +9,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from engine.arrays import Floats
 from engine.models.graph import Graph
+from engine.text.messages import message
 from engine.training.onnx.export import check_parity
 from engine.training.onnx.graphs import GraphBuilder
 from engine.training.run import Run
@@ -49,7 +50,7 @@ def fit_stacks(
     def cross_fitted(learner: Learner, stretch: Run) -> _Base:
         out_of_fold = np.empty(len(matrix))
         for number, (inside, outside) in enumerate(folds):
-            stretch.progress(number / (len(folds) + 1), f"Stacking {learner.title}")
+            stretch.progress(number / (len(folds) + 1), message("doing.stacking", name=learner.title))
             fitted = learner.fit(matrix[inside], target[inside], run.seed + number, hide)
             out_of_fold[outside] = fitted.score(shown[outside])
         whole = learner.fit(matrix, target, run.seed, hide)

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from scipy.special import logit
 
 from engine.arrays import Floats
-from engine.models.card import Findings
+from engine.models.card import Findings, term
+from engine.text.languages import say
+from engine.text.messages import Message, message
 from engine.training.onnx.export import ModelDraft
 from engine.training.run import Run
 from engine.training.sample import Sample
@@ -63,12 +65,10 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
         "the stack", result.fitted, labels_of(sample, result.inputs), held_out.cohort.matrix(result.inputs)
     )
     rows = run.count("rows explained", 100, least=2)
-    shap = run.step("Explaining the stack", 0.85, lambda: stack.shap(rows, run.within(0.85, 0.93)))
+    shap = run.step(Message("doing.explaining_stack"), 0.85, lambda: stack.shap(rows, run.within(0.85, 0.93)))
     return SecondOpinion.calibrated(result.fitted, result.inputs, held_out, run.within(0.93, 1)).draft(
         "Stack with FT-Transformer",
-        "A random forest over the inputs and the out-of-fold scores of XGBoost, LightGBM and an "
-        "FT-Transformer, each tuned and trained with SMOTE, on inputs chosen by Boruta (after Tran, Choi and "
-        "Byeon, 2024).",
+        say(Message("card_text.stacking_method")),
         "Inputs missing for over half the people are left out. A blank is read as the mean.",
         result.findings + shap + comparison,
     )
@@ -91,16 +91,18 @@ def _study(training: Sample, held_out: Sample, who: str, run: Run, with_blanks: 
     choices, boruta = boruta_choices(fitting, candidates, learners[: len(_TREES)], who, run.within(0, 0.2))
     inputs, compared = best_choice(choices, candidates, untuned, validation, who, run.within(0.2, 0.3))
     tuning = _scaled(fitting, validation, inputs)[1]
-    tuned = tuning.tuned(with_smote(inputs), run.within(0.3, 0.75), f"Tuning, for {who},")
+    tuned = tuning.tuned(with_smote(inputs), run.within(0.3, 0.75), who)
 
     preparation, final = _scaled(training, held_out, inputs)
     scores = run.step(
-        f"Testing the learners, for {who}", 0.75, lambda: final.scores_of(tuned, run.within(0.75, 0.8))
+        message("doing.testing_learners", who=term(who)),
+        0.75,
+        lambda: final.scores_of(tuned, run.within(0.75, 0.8)),
     )
     stacks = _stacks(tuned, run)
     hide = Blanks.of(training, inputs, blank=0) if with_blanks else None
     fitted = run.step(
-        f"Stacking, for {who}",
+        message("doing.stacking_for", who=term(who)),
         0.8,
         lambda: fit_stacks(stacks, final.matrix, final.target, run.within(0.8, 1), hide),
     )
@@ -111,8 +113,8 @@ def _study(training: Sample, held_out: Sample, who: str, run: Run, with_blanks: 
     )
     if with_blanks:
         note += " Only the stacks were trained to do without some inputs."
-    findings = boruta + compared + settings_table(f"Tuned settings, for {who}", tuned)
-    findings += classifiers(f"Learners and stacks, for {who}", held_out, scores, note)
+    findings = boruta + compared + settings_table(Message(f"card.tuned_settings_for_{who}"), tuned)
+    findings += classifiers(Message(f"card.learners_and_stacks_for_{who}"), held_out, scores, note)
     return _StackResult(Prepared(preparation, fitted[stacks[0].title]), inputs, findings)
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import weibull_min
 
 from build.made_up import made_up_cohort, made_up_sample, true_risk
-from engine.models.card import Findings
+from engine.models.card import Findings, key_of
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.training.default.drafting import draft_model
@@ -109,7 +109,7 @@ def test_the_recipe_stays_calibrated_whichever_inputs_are_missing(question):
     for hidden in ([], optional[::2], optional):
         found = summary(unseen, predict(Model(saved), replace(unseen, cohort=unseen.cohort.without(*hidden))))
         if question is Question.GLUCOSE:
-            assert found["Coverage"].value == pytest.approx(0.9, abs=0.03)
+            assert found["coverage"].value == pytest.approx(0.9, abs=0.03)
         else:
-            assert found["Observed/expected"].value == pytest.approx(1, abs=0.15)
-    assert "By what is known" in {table.title for table in saved.manifest.card.findings.tables}
+            assert found["observed_expected"].value == pytest.approx(1, abs=0.15)
+    assert "by_what_is_known" in {key_of(table.title) for table in saved.manifest.card.findings.tables}

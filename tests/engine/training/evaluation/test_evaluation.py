@@ -7,6 +7,7 @@ from sklearn import metrics
 
 from engine.models.card import Findings
 from engine.models.links import Question
+from engine.text.languages import say
 from engine.training.evaluation import (
     Predictions,
     evaluate,
@@ -60,7 +61,7 @@ def test_true_curves_are_calibrated_at_every_year_and_have_the_lowest_loss(recor
 @pytest.mark.parametrize("recorded", ["last visit", "onset date"])
 def test_true_curves_have_a_calibration_slope_of_one(recorded):
     sample, curves = followed(recorded, sicker_leave=0)
-    assert evaluate(sample, curves()).measure("Calibration slope").value == approx(1, abs=0.05)
+    assert evaluate(sample, curves()).measure("calibration_slope").value == approx(1, abs=0.05)
 
 
 def test_status_at_a_last_visit_is_ranked_at_a_fixed_time_and_scored_at_the_visit():
@@ -68,8 +69,8 @@ def test_status_at_a_last_visit_is_ranked_at_a_fixed_time_and_scored_at_the_visi
     predictions, within = curves(), sample.years < 6
     at_visit = -np.expm1(np.log1p(-predictions.figure) * (sample.years / 5) ** 1.4)
     findings = evaluate(sample, predictions)
-    assert findings.measure("AUC").value == approx(metrics.roc_auc_score(sample.target, predictions.figure))
-    assert findings.measure("Log loss").value == approx(
+    assert findings.measure("auc").value == approx(metrics.roc_auc_score(sample.target, predictions.figure))
+    assert findings.measure("log_loss").value == approx(
         metrics.log_loss(sample.target[within], at_visit[within])
     )
     assert np.isnan(losses(sample, predictions)[~within]).all()
@@ -97,9 +98,9 @@ def test_calibration_ignores_people_whose_diabetes_could_go_unseen():
     risk, complete = random.beta(1, 6, 20_000), random.random(20_000) < 0.5
     seen = random.random(20_000) < risk * np.where(complete, 1, 0.5)
     findings = evaluate(sample_of(Question.UNDIAGNOSED, seen, complete=complete), Predictions.of(risk), 0.2)
-    assert findings.measure("Observed/expected").value == approx(1, abs=0.05)
-    assert findings.measure("F1").value == approx(metrics.f1_score(seen[complete], risk[complete] >= 0.2))
-    groups = [row[0] for row in findings.tables[0].rows]
+    assert findings.measure("observed_expected").value == approx(1, abs=0.05)
+    assert findings.measure("f1").value == approx(metrics.f1_score(seen[complete], risk[complete] >= 0.2))
+    groups = [say(row[0]) for row in findings.tables[0].rows]
     assert groups == ["Female", "Male", "Age under 40", "Age 40 to 59", "Age 60 and over"]
 
 
@@ -109,8 +110,8 @@ def test_estimates_are_judged_by_their_errors_and_coverage():
     findings = evaluate(
         sample_of(Question.GLUCOSE, actual), Predictions.of(estimate, (estimate - 1.645, estimate + 1.645))
     )
-    assert findings.measure("RMSE").value == approx(1, abs=0.03)
-    assert findings.measure("Coverage").value == approx(0.9, abs=0.02)
+    assert findings.measure("rmse").value == approx(1, abs=0.03)
+    assert findings.measure("coverage").value == approx(0.9, abs=0.02)
 
 
 @pytest.mark.parametrize("recorded", ["last visit", "onset date"])

@@ -38,8 +38,8 @@ def test_weighted_measures_match_scikit_learn():
     ):
         assert ours(is_case, risk, weight).value == approx(theirs(is_case, risk, sample_weight=weight))
     found = measures.classification(is_case, flagged, weight)
-    for name in ("Accuracy", "Precision", "Recall", "F1"):
-        reference = getattr(metrics, f"{name.lower()}_score")
+    for name in ("accuracy", "precision", "recall", "f1"):
+        reference = getattr(metrics, f"{name}_score")
         assert found[name].value == approx(reference(is_case, flagged, sample_weight=weight))
     cleared, false_alarms, missed, caught = metrics.confusion_matrix(is_case, flagged).ravel()
     assert measures.confusion(is_case, flagged) == measures.Confusion(caught, missed, false_alarms, cleared)

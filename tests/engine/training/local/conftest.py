@@ -16,20 +16,20 @@ TODAY = date(2027, 1, 2)
 
 
 @pytest.fixture(scope="session")
-def study_at():
-    """The study of a made-up clinic's patients."""
+def local_sample_at():
+    """The local sample of a made-up clinic's patients."""
 
-    def study(clinic, size, seed=0):
+    def make(clinic, size, seed=0):
         return local_sample_of(clinic.patients(size, seed)[0], clinic.model, Clinic(), TODAY)
 
-    return study
+    return make
 
 
 @pytest.fixture
-def study_with(tmp_path):
-    """The study of a sheet of sound made-up patients, with these further columns."""
+def local_sample_with(tmp_path):
+    """The local sample of a sheet of sound made-up patients, with these further columns."""
 
-    def study(columns, outcome="outcome", time=None, question=Question.FUTURE, **more):
+    def make(columns, outcome="outcome", time=None, question=Question.FUTURE, **more):
         clinic = MadeUpClinic(question)
         size = len(next(iter(columns.values())))
         cohort = MadeUpClinic().patients(size)[0].cohort
@@ -38,11 +38,11 @@ def study_with(tmp_path):
         imported = import_file(sheet, reserved=choice.reserved, today=TODAY)
         return local_sample_of_sheet(imported, choice, ColumnMapping(), clinic.model, Clinic(), TODAY)
 
-    return study
+    return make
 
 
 @pytest.fixture(scope="session")
-def recalibrated(study_at):
+def recalibrated(local_sample_at):
     """The result for a clinic with far more diabetes than the model expects, followed for three years."""
     clinic = MadeUpClinic(shift=1.0, followed=(1, 3.2))
-    return train(study_at(clinic, 1500), clinic.model, None, Run())
+    return train(local_sample_at(clinic, 1500), clinic.model, None, Run())

@@ -7,6 +7,7 @@ import pytest
 
 from build.made_up_clinics import MadeUpClinic
 from engine.errors import GlycastError
+from engine.progress import unwatched
 from engine.training.local.child import train_in_child
 from engine.training.local.verdict import TrainingMethod
 from tests.paths import ROOT
@@ -26,14 +27,14 @@ class Endless:
     def __reduce__(self):
         return time.sleep, (150,)
 
-def progress(share, doing):
+def progress(share=None, doing=None):
     if threading.active_count() == 1:
         print("sent", flush=True)
         os._exit(0)
 
 clinic = MadeUpClinic(shift=1.0)
-study = local_sample_of(clinic.patients(2000)[0], clinic.model, Clinic(), date.today())
-train_in_child(study, clinic.model, Endless(), progress)
+local = local_sample_of(clinic.patients(2000)[0], clinic.model, Clinic(), date.today())
+train_in_child(local, clinic.model, Endless(), progress)
 """
 
 
@@ -41,32 +42,30 @@ class Stop(Exception):
     pass
 
 
-def test_cancelling_kills_the_child_even_before_it_has_read_its_patients(study_at):
+def test_cancelling_kills_the_child_even_before_it_has_read_its_patients(local_sample_at):
     children = []
 
-    def cancel(share, doing):
+    def cancel(share=None, doing=None):
         children.extend(multiprocessing.active_children())
         raise Stop
 
     with pytest.raises(Stop):
-        train_in_child(study_at(CLINIC, 5000), CLINIC.model, None, cancel)
+        train_in_child(local_sample_at(CLINIC, 5000), CLINIC.model, None, cancel)
     assert [child.is_alive() for child in children] == [False]
 
 
-def test_a_crash_is_reported_in_plain_words(study_at):
-    def crash(share, doing):
+def test_a_crash_is_reported_in_plain_words(local_sample_at):
+    def crash(share=None, doing=None):
         for child in multiprocessing.active_children():
             child.kill()
 
     with pytest.raises(GlycastError, match="Nothing was changed"):
-        train_in_child(study_at(CLINIC, 1500), CLINIC.model, None, crash)
+        train_in_child(local_sample_at(CLINIC, 1500), CLINIC.model, None, crash)
 
 
-def test_a_refusal_in_the_child_reaches_the_parent(study_at):
+def test_a_refusal_in_the_child_reaches_the_parent(local_sample_at):
     with pytest.raises(GlycastError, match='no recipe "magic"'):
-        train_in_child(
-            study_at(CLINIC, 1500), CLINIC.model, TrainingMethod("magic"), lambda share, doing: None
-        )
+        train_in_child(local_sample_at(CLINIC, 1500), CLINIC.model, TrainingMethod("magic"), unwatched)
 
 
 def test_the_child_ends_with_its_parent():
@@ -77,9 +76,9 @@ def test_the_child_ends_with_its_parent():
     assert (done.stdout, done.stderr) == ("sent\n", "")
 
 
-def test_the_child_is_sent_nothing_that_names_a_patient(study_with):
-    study = study_with({"name": ["Surname"] * 2, "outcome": [0, 1], "years": [2, 2]}, time="years")
-    assert not any(word in pickle.dumps(study) for word in (b"Surname", b"MADE-UP", b"made-up.csv"))
+def test_the_child_is_sent_nothing_that_names_a_patient(local_sample_with):
+    local = local_sample_with({"name": ["Surname"] * 2, "outcome": [0, 1], "years": [2, 2]}, time="years")
+    assert not any(word in pickle.dumps(local) for word in (b"Surname", b"MADE-UP", b"made-up.csv"))
 
 
 def test_the_wizard_loads_no_training_library():

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from build.made_up_clinics import MadeUpClinic
-from engine.models.card import NOT_BETTER
+from engine.models.card import NOT_BETTER, key_of
 from engine.models.links import Question
 from engine.models.model import Model
+from engine.text.languages import say
 from engine.training.evaluation import observed_over_expected, predict, summary
 from engine.training.local.performance import performance_of
 from engine.training.local.training import train
@@ -18,95 +19,99 @@ from engine.training.run import Run
 YEARS = [1, 2, 3, 4, 5]
 
 
-def trained_and_unseen(study_at, clinic, size):
-    trained = train(study_at(clinic, size), clinic.model, None, Run())
-    unseen = study_at(clinic, 20_000, seed=1).sample
+def trained_and_unseen(local_sample_at, clinic, size):
+    trained = train(local_sample_at(clinic, size), clinic.model, None, Run())
+    unseen = local_sample_at(clinic, 20_000, seed=1).sample
     return trained, unseen, predict(Model(trained.model), unseen)
 
 
-def with_target(study, target):
-    return replace(study, sample=replace(study.sample, target=target))
+def with_target(local, target):
+    return replace(local, sample=replace(local.sample, target=target))
 
 
-def test_a_laboratory_that_reads_glucose_low_ends_calibrated(study_at):
+def test_a_laboratory_that_reads_glucose_low_ends_calibrated(local_sample_at):
     clinic = MadeUpClinic(glucose_bias=-0.35)
-    trained, unseen, predictions = trained_and_unseen(study_at, clinic, 4000)
+    trained, unseen, predictions = trained_and_unseen(local_sample_at, clinic, 4000)
     assert observed_over_expected(unseen, predict(clinic.model, unseen)).value > 1.3
     assert trained.verdict is Verdict.BETTER
     assert 0.85 < observed_over_expected(unseen, predictions).value < 1.15
 
 
-def test_another_course_over_the_years_ends_calibrated_at_each_year(study_at):
+def test_another_course_over_the_years_ends_calibrated_at_each_year(local_sample_at):
     clinic = MadeUpClinic(steepness=1.8, shift=0.5, onset=True)
-    _, unseen, predictions = trained_and_unseen(study_at, clinic, 6000)
+    _, unseen, predictions = trained_and_unseen(local_sample_at, clinic, 6000)
     assert observed_over_expected(unseen, predict(clinic.model, unseen), 1).value < 0.6
     ratios = [observed_over_expected(unseen, predictions, year).value for year in YEARS]
     assert ratios == pytest.approx([1] * 5, abs=0.2)
 
 
 @pytest.mark.parametrize("question", [Question.UNDIAGNOSED, Question.QUESTIONNAIRE])
-def test_a_chance_that_is_too_low_and_too_spread_out_is_mended(study_at, question):
-    trained, unseen, predictions = trained_and_unseen(study_at, MadeUpClinic(question, 1.5, 0.55), 2500)
+def test_a_chance_that_is_too_low_and_too_spread_out_is_mended(local_sample_at, question):
+    trained, unseen, predictions = trained_and_unseen(
+        local_sample_at, MadeUpClinic(question, 1.5, 0.55), 2500
+    )
     found = summary(unseen, predictions)
     assert trained.verdict is Verdict.BETTER
-    assert found["Observed/expected"].value == pytest.approx(1, abs=0.15)
-    assert found["Calibration slope"].value == pytest.approx(1, abs=0.25)
+    assert found["observed_expected"].value == pytest.approx(1, abs=0.15)
+    assert found["calibration_slope"].value == pytest.approx(1, abs=0.25)
 
 
-def test_a_glucose_estimate_is_recentred_and_keeps_an_honest_interval(study_at):
-    trained, unseen, predictions = trained_and_unseen(study_at, MadeUpClinic(Question.GLUCOSE, -0.35), 400)
+def test_a_glucose_estimate_is_recentred_and_keeps_an_honest_interval(local_sample_at):
+    trained, unseen, predictions = trained_and_unseen(
+        local_sample_at, MadeUpClinic(Question.GLUCOSE, -0.35), 400
+    )
     assert trained.verdict is Verdict.BETTER
     assert np.median(unseen.target - predictions.figure) == pytest.approx(0, abs=0.1)
-    assert summary(unseen, predictions)["Coverage"].value == pytest.approx(0.9, abs=0.04)
+    assert summary(unseen, predictions)["coverage"].value == pytest.approx(0.9, abs=0.04)
 
 
-def test_a_well_calibrated_clinic_keeps_the_current_answers(study_at):
+def test_a_well_calibrated_clinic_keeps_the_current_answers(local_sample_at):
     clinic = MadeUpClinic()
-    study = study_at(clinic, 2500)
-    trained, cohort = train(study, clinic.model, None, Run()), study.sample.cohort
+    local = local_sample_at(clinic, 2500)
+    trained, cohort = train(local, clinic.model, None, Run()), local.sample.cohort
     assert (trained.verdict, trained.is_new) == (Verdict.KEEP, False)
     assert np.array_equal(Model(trained.model).curve(cohort, YEARS), clinic.model.curve(cohort, YEARS))
 
 
 @pytest.mark.parametrize("question", [Question.FUTURE, Question.GLUCOSE])
-def test_shuffled_outcomes_give_no_better_model(study_at, question):
+def test_shuffled_outcomes_give_no_better_model(local_sample_at, question):
     clinic = MadeUpClinic(question, shift=1.0)
-    study = study_at(clinic, 1500 if question is Question.FUTURE else 300)
-    study = with_target(study, np.random.default_rng(0).permutation(study.sample.target))
-    trained = train(study, clinic.model, None, Run())
+    local = local_sample_at(clinic, 1500 if question is Question.FUTURE else 300)
+    local = with_target(local, np.random.default_rng(0).permutation(local.sample.target))
+    trained = train(local, clinic.model, None, Run())
     assert (trained.verdict, trained.is_new) == (Verdict.UNRELATED, False)
-    assert "no better than chance" in performance_of(clinic.model, study).headline
+    assert "no better than chance" in say(performance_of(clinic.model, local).headline)
 
 
-def test_swapped_yes_and_no_are_pointed_out(study_at):
+def test_swapped_yes_and_no_are_pointed_out(local_sample_at):
     clinic = MadeUpClinic(shift=1.0)
-    study = study_at(clinic, 1500)
-    trained = train(with_target(study, 1 - study.sample.target), clinic.model, None, Run())
+    local = local_sample_at(clinic, 1500)
+    trained = train(with_target(local, 1 - local.sample.target), clinic.model, None, Run())
     assert trained.verdict is Verdict.UNRELATED
-    assert "swapped" in trained.reasons[0]
+    assert "swapped" in say(trained.reasons[0])
 
 
-def test_a_new_curve_claims_nothing_past_the_years_followed(recalibrated, study_at):
-    curve = Model(recalibrated.model).curve(study_at(MadeUpClinic(), 5).sample.cohort, YEARS)
+def test_a_new_curve_claims_nothing_past_the_years_followed(recalibrated, local_sample_at):
+    curve = Model(recalibrated.model).curve(local_sample_at(MadeUpClinic(), 5).sample.cohort, YEARS)
     assert np.isfinite(curve[:, :3]).all() and np.isnan(curve[:, 3:]).all()
-    assert any("only to year 3" in limit for limit in recalibrated.model.manifest.card.limits)
+    assert any("only to year 3" in say(limit) for limit in recalibrated.model.manifest.card.limits)
 
 
 def test_a_recalibrated_card_compares_both_models_and_has_the_standard_charts(recalibrated):
     findings = recalibrated.model.manifest.card.findings
-    assert {"ROC curve", "Calibration", "Decision curve", "Importance"} <= {f.title for f in findings.figures}
-    assert {"Both models, by group", "The steps that were tried"} <= {t.title for t in findings.tables}
+    assert all(map(findings.figures_of, ("roc_curve", "calibration", "decision_curve", "importance")))
+    assert {"both_models_by_group", "the_steps_that_were_tried"} <= {key_of(t.title) for t in findings.tables}
 
 
-def test_a_recipe_that_does_not_beat_the_current_model_is_marked(study_at):
+def test_a_recipe_that_does_not_beat_the_current_model_is_marked(local_sample_at):
     clinic = MadeUpClinic(Question.QUESTIONNAIRE)
-    trained = train(study_at(clinic, 2000), clinic.model, TrainingMethod("default", 0.1), Run())
+    trained = train(local_sample_at(clinic, 2000), clinic.model, TrainingMethod("default", 0.1), Run())
     assert (trained.verdict, trained.is_new) == (Verdict.KEEP, True)
     assert NOT_BETTER in trained.model.manifest.card.limits
 
 
 @pytest.mark.parametrize("marker", [0, 2.0], ids=["recalibrated", "refitted"])
-def test_a_saved_model_holds_no_patients_row_or_id(study_with, marker):
+def test_a_saved_model_holds_no_patients_row_or_id(local_sample_with, marker):
     clinic = MadeUpClinic(shift=1.0, marker=marker)
     observed, own = clinic.patients(1200)
     # Each patient gets values that no one else has, so that finding one would be no coincidence.
@@ -116,8 +121,8 @@ def test_a_saved_model_holds_no_patients_row_or_id(study_with, marker):
         "triglycerides (mmol/L)": observed.cohort.values("triglycerides") + rng.uniform(0, 0.01, 1200),
     }
     columns = unique | {"name": [f"Surname{row}" for row in range(1200)], "outcome": observed.target}
-    study = study_with(columns | {"years": observed.years}, time="years", own_columns=("marker",))
-    model = train(study, clinic.model, None, Run()).model
+    local = local_sample_with(columns | {"years": observed.years}, time="years", own_columns=("marker",))
+    model = train(local, clinic.model, None, Run()).model
     assert ("own_marker" in model.manifest.inputs) == bool(marker)
 
     with zipfile.ZipFile(io.BytesIO(model.to_bytes())) as archive:
@@ -131,5 +136,5 @@ def test_a_saved_model_holds_no_patients_row_or_id(study_with, marker):
             form in everything for form in (np.float32(value).tobytes(), value.tobytes(), b"%.6g" % value)
         )
 
-    rows = np.column_stack([study.sample.cohort.values(name) for name in ("own_marker", "triglycerides")])
+    rows = np.column_stack([local.sample.cohort.values(name) for name in ("own_marker", "triglycerides")])
     assert not any(all(map(is_held, row)) for row in rows)

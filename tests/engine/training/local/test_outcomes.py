@@ -2,9 +2,14 @@ import numpy as np
 import pytest
 
 from engine.errors import GlycastError
+from engine.models.card import term
 from engine.models.links import Question
+from engine.text.languages import ENGLISH, phrases, say
 from engine.training.local.check import riley_size
 from engine.training.local.times import TimeUnit
+from engine.training.local.verdict import Rung, Verdict
+from engine.training.recipes import RECIPES
+from engine.variables.catalogue import CATALOGUE
 
 TWO_YEARS = {"years": [2] * 4}
 
@@ -23,9 +28,9 @@ TWO_YEARS = {"years": [2] * 4}
         ("Diabetes_012", ["2", "1", "2", "0"]),
     ],
 )
-def test_yes_and_no_are_read_in_any_usual_spelling(study_with, header, cells):
-    study = study_with({header: cells} | TWO_YEARS, header, "years")
-    assert study.sample.target.tolist() == [1, 0, 1, 0]
+def test_yes_and_no_are_read_in_any_usual_spelling(local_sample_with, header, cells):
+    local = local_sample_with({header: cells} | TWO_YEARS, header, "years")
+    assert local.sample.target.tolist() == [1, 0, 1, 0]
 
 
 @pytest.mark.parametrize(
@@ -40,9 +45,9 @@ def test_yes_and_no_are_read_in_any_usual_spelling(study_with, header, cells):
         ({"outcome": [5.1, 5.2, 5.3, 7.4, 5.5, 5.6], "years": [2] * 6}, "years", "which test"),
     ],
 )
-def test_an_outcome_that_would_have_to_be_guessed_is_refused(study_with, columns, time, cause):
+def test_an_outcome_that_would_have_to_be_guessed_is_refused(local_sample_with, columns, time, cause):
     with pytest.raises(GlycastError) as refusal:
-        study_with(columns, time=time)
+        local_sample_with(columns, time=time)
     assert cause in str(refusal.value)
 
 
@@ -59,9 +64,9 @@ def test_an_outcome_that_would_have_to_be_guessed_is_refused(study_with, columns
         ("last seen", ["15/01/2021", "15/01/2022", "15/01/2023", "15/01/2024"], None),
     ],
 )
-def test_follow_up_is_read_in_any_unit(study_with, header, cells, unit):
+def test_follow_up_is_read_in_any_unit(local_sample_with, header, cells, unit):
     columns = {"outcome": [1, 0, 1, 0], header: cells, "visit_date": ["2020-01-15"] * 4}
-    assert study_with(columns, time=header, time_unit=unit).sample.years == pytest.approx(
+    assert local_sample_with(columns, time=header, time_unit=unit).sample.years == pytest.approx(
         [1, 2, 3, 4], abs=0.01
     )
 
@@ -75,51 +80,51 @@ def test_follow_up_is_read_in_any_unit(study_with, header, cells, unit):
         ("last HbA1c", [6.5, 6.4, 8, 5, 5.1, 5.2]),
     ],
 )
-def test_a_test_result_is_compared_in_the_unit_that_was_entered(study_with, header, cells):
-    study = study_with({header: cells, "years": [2] * 6}, header, "years")
-    assert study.sample.target.tolist() == [1, 0, 1, 0, 0, 0]
+def test_a_test_result_is_compared_in_the_unit_that_was_entered(local_sample_with, header, cells):
+    local = local_sample_with({header: cells, "years": [2] * 6}, header, "years")
+    assert local.sample.target.tolist() == [1, 0, 1, 0, 0, 0]
 
 
 @pytest.mark.parametrize("question", [Question.UNDIAGNOSED, Question.GLUCOSE])
-def test_no_glucose_test_predicts_an_outcome_that_is_one(study_with, question):
+def test_no_glucose_test_predicts_an_outcome_that_is_one(local_sample_with, question):
     results = {"fasting_glucose (mmol/L)": [7.5, 5, 5.1, 5.2, 5.3, 5.4], "hba1c": [7, 5, 5, 5, 5, 5]}
-    sample = study_with(results, "fasting_glucose (mmol/L)", question=question).sample
+    sample = local_sample_with(results, "fasting_glucose (mmol/L)", question=question).sample
     assert len(sample) == 6
     assert not {"fasting_glucose", "hba1c"} & {*sample.predictors, *sample.cohort.columns}
 
 
-def test_a_diagnosis_date_gives_onset_and_shows_who_had_diabetes_already(study_with):
+def test_a_diagnosis_date_gives_onset_and_shows_who_had_diabetes_already(local_sample_with):
     columns = {
         "visit_date": ["2020-01-01"] * 5,
         "diagnosed on": ["2022-01-01", "", "2015-06-01", "no", ""],
         "last check": ["2025-01-01", "2024-01-01", "2024-01-01", "2023-01-01", ""],
     }
-    study = study_with(columns, "diagnosed on", "last check")
-    assert study.sample.target.tolist() == [1, 0, 0]
-    assert study.sample.years == pytest.approx([2, 4, 3], abs=0.01)
-    assert 1.9 < study.sample.healthy_at[0] < 2
-    assert study.left_out == {"diabetes at the start": 1, "never retested, so unknown and not healthy": 1}
+    local = local_sample_with(columns, "diagnosed on", "last check")
+    assert local.sample.target.tolist() == [1, 0, 0]
+    assert local.sample.years == pytest.approx([2, 4, 3], abs=0.01)
+    assert 1.9 < local.sample.healthy_at[0] < 2
+    assert local.left_out == {"left_out.diabetes": 1, "left_out.never_retested": 1}
 
 
 @pytest.mark.parametrize(("onset", "healthy_at"), [(False, 0), (True, 2)])
-def test_only_a_time_of_onset_says_when_a_case_was_still_healthy(study_with, onset, healthy_at):
-    study = study_with({"outcome": [1, 0], "years": [3, 4]}, time="years", onset=onset)
-    assert study.sample.healthy_at.tolist() == [healthy_at, 0]
+def test_only_a_time_of_onset_says_when_a_case_was_still_healthy(local_sample_with, onset, healthy_at):
+    local = local_sample_with({"outcome": [1, 0], "years": [3, 4]}, time="years", onset=onset)
+    assert local.sample.healthy_at.tolist() == [healthy_at, 0]
 
 
-def test_someone_never_retested_is_unknown_and_not_healthy(study_with):
-    study = study_with({"outcome": [1, 0, "", 0, 0], "years": [2, 2, 2, "", 0]}, time="years")
-    assert study.sample.target.tolist() == [1, 0]
-    assert study.outcome_known == 0.4
-    assert "only 40%" in study.sample.provenance.limits[0]
+def test_someone_never_retested_is_unknown_and_not_healthy(local_sample_with):
+    local = local_sample_with({"outcome": [1, 0, "", 0, 0], "years": [2, 2, 2, "", 0]}, time="years")
+    assert local.sample.target.tolist() == [1, 0]
+    assert local.outcome_known == 0.4
+    assert "only 40%" in say(local.sample.provenance.limits[0])
 
 
-def test_a_sheet_that_looks_picked_by_outcome_is_warned_of(study_with):
-    study = study_with({"outcome": [1, 0, 1, 0]} | TWO_YEARS, time="years")
-    assert "picked for their outcome" in study.sample.provenance.limits[0]
+def test_a_sheet_that_looks_picked_by_outcome_is_warned_of(local_sample_with):
+    local = local_sample_with({"outcome": [1, 0, 1, 0]} | TWO_YEARS, time="years")
+    assert "picked for their outcome" in say(local.sample.provenance.limits[0])
 
 
-def test_only_people_to_whom_the_question_applies_are_studied(study_with):
+def test_only_people_to_whom_the_question_applies_are_studied(local_sample_with):
     columns = {
         "known_diabetes": ["yes", "no", "no", "no", "no", "no", "no"],
         "fasting_glucose (mmol/L)": [5, 7.2, 5, 5, 555, 5, 5],
@@ -127,15 +132,15 @@ def test_only_people_to_whom_the_question_applies_are_studied(study_with):
         "alt (U/L)": [20, 20, 20, 20, 20, 99999, 20],
         "fasting_glucose_date": [""] * 6 + ["2020-01-01"],
     }
-    study = study_with(columns | {"outcome": [0] * 7, "years": [2] * 7}, time="years")
-    assert sum(study.left_out.values()) == 5
-    assert study.sample.cohort.known("alt").tolist() == [False, True]
-    assert study.sample.cohort.known("fasting_glucose").tolist() == [True, False]
+    local = local_sample_with(columns | {"outcome": [0] * 7, "years": [2] * 7}, time="years")
+    assert sum(local.left_out.values()) == 5
+    assert local.sample.cohort.known("alt").tolist() == [False, True]
+    assert local.sample.cohort.known("fasting_glucose").tolist() == [True, False]
 
 
-def test_people_with_a_diagnosis_are_the_questionnaires_cases(study_with):
+def test_people_with_a_diagnosis_are_the_questionnaires_cases(local_sample_with):
     columns = {"known_diabetes": ["yes", "no"], "glucose_lowering_medication": ["yes", "no"]}
-    sample = study_with(columns, "known_diabetes", question=Question.QUESTIONNAIRE).sample
+    sample = local_sample_with(columns, "known_diabetes", question=Question.QUESTIONNAIRE).sample
     assert sample.target.tolist() == [1, 0]
     assert not {"glucose_lowering_medication", "fasting_glucose", "hdl"} & set(sample.predictors)
 
@@ -151,28 +156,27 @@ def test_people_with_a_diagnosis_are_the_questionnaires_cases(study_with):
         (100, range(300), 9, "within the 5 years"),
     ],
 )
-def test_too_little_is_refused_with_what_is_needed(study_with, cases, ids, years, shortfall):
+def test_too_little_is_refused_with_what_is_needed(local_sample_with, cases, ids, years, shortfall):
     columns = {"patient_id": list(ids), "outcome": np.arange(300) < cases, "years": [years] * 300}
-    found = study_with(columns, time="years").shortfall
-    assert shortfall in found if shortfall else not found
+    found = local_sample_with(columns, time="years").shortfall
+    assert shortfall in say(found) if shortfall else not found
 
 
-def test_for_glucose_every_measured_patient_counts_as_a_case(study_with):
+def test_for_glucose_every_measured_patient_counts_as_a_case(local_sample_with):
     measured = {"FPG": [5 + row / 100 for row in range(99)] + [""] * 20}
-    assert (
-        "100 patients with a fasting glucose"
-        in study_with(measured, "FPG", question=Question.GLUCOSE).shortfall
+    assert "100 patients with a fasting glucose" in say(
+        local_sample_with(measured, "FPG", question=Question.GLUCOSE).shortfall
     )
 
 
-def test_no_patient_is_in_both_training_and_testing(study_with):
+def test_no_patient_is_in_both_training_and_testing(local_sample_with):
     ids = np.random.default_rng(0).integers(60, size=200)
     columns = {"patient_id": ids, "outcome": np.arange(200) % 3 == 0, "years": [2] * 200}
-    for learning, testing in study_with(columns, time="years").sample.folds(5, 0):
+    for learning, testing in local_sample_with(columns, time="years").sample.folds(5, 0):
         assert not set(ids[learning]) & set(ids[testing])
 
 
-def test_columns_that_give_the_outcome_away_or_name_a_patient_are_left_out_with_a_reason(study_with):
+def test_columns_that_give_the_outcome_away_or_name_a_patient_are_left_out_with_a_reason(local_sample_with):
     rng = np.random.default_rng(0)
     is_case = np.arange(400) < 100
     own = {
@@ -187,17 +191,35 @@ def test_columns_that_give_the_outcome_away_or_name_a_patient_are_left_out_with_
         "next of kin": [f"Made-up {row}" for row in range(400)],
         "joined": ["2019-03-14", "2018-01-20"] * 200,
     }
-    study = study_with(own | {"outcome": is_case, "years": [2] * 400}, time="years", own_columns=tuple(own))
-    kinds = {each.variable.label: each.variable.kind for each in study.sample.cohort.columns.values()}
+    local = local_sample_with(
+        own | {"outcome": is_case, "years": [2] * 400}, time="years", own_columns=tuple(own)
+    )
+    kinds = {each.variable.label: each.variable.kind for each in local.sample.cohort.columns.values()}
     assert {name: kinds[name] for name in own if name in kinds} == {
         "neck": "number",
         "snores": "yes_no",
         "district": "choice",
     }
-    assert set(study.dropped) == set(own) - {"neck", "snores", "district"}
-    assert "gives the outcome away" in study.dropped["x17"]
+    assert set(local.dropped) == set(own) - {"neck", "snores", "district"}
+    assert "gives the outcome away" in say(local.dropped["x17"])
 
 
 def test_the_size_for_a_new_model_matches_rileys_worked_example():
     # pmsampsize's example: Cox-Snell R-squared 0.288, 24 parameters and a prevalence of 0.174.
     assert riley_size(24, 0.174, 0.288) == 662
+
+
+def test_every_reason_against_a_predictor_has_a_sentence_for_the_card():
+    reasons, sentences = (
+        {key.removeprefix(table) for key in phrases(ENGLISH) if key.startswith(table)}
+        for table in ("no_predictor.", "dropped.")
+    )
+    assert reasons and reasons == sentences
+
+
+def test_every_kind_of_patient_and_result_has_its_words():
+    answers = [*CATALOGUE["sex"].choices, *(f"{each}_ethnicity" for each in CATALOGUE["ethnicity"].choices)]
+    named = [*map(term, answers), *(each.described for each in Rung), *(each.headline for each in Verdict)]
+    assert {each.key for each in named + [recipe.title for recipe in RECIPES.values()]} <= phrases(
+        ENGLISH
+    ).keys()

@@ -11,6 +11,8 @@ from build.made_up import made_up_sample, true_risk
 from engine.assessment.rules.criteria import has_prediabetes
 from engine.assessment.rules.guideline_files import reference_guideline
 from engine.errors import GlycastError
+from engine.models.acceptance import try_out
+from engine.models.card import key_of
 from engine.models.links import Question
 from engine.models.manifest import Manifest
 from engine.models.model import Model
@@ -21,29 +23,29 @@ from engine.variables.cohort import Cohort, Column
 
 STEPS = {
     "progression": {
-        "Baseline by cohort",
-        "Baseline by outcome",
-        "Screening of predictors",
-        "Univariate Cox regression",
-        "LASSO Cox regression",
-        "LASSO path",
-        "C-index of the four models",
-        "Time-dependent AUC",
-        "Calibration: Testing",
-        "Gain over simpler models",
-        "Decision curve: Testing",
-        "Risk groups",
-        "Kaplan-Meier by risk group: Testing",
-        "SHAP importance",
+        "baseline_by_cohort",
+        "baseline_by_outcome",
+        "screening_of_predictors",
+        "univariate_cox_regression",
+        "lasso_cox_regression",
+        "lasso_path",
+        "c_index_of_the_four_models",
+        "time_dependent_auc",
+        "calibration_in_cohort",
+        "gain_over_simpler_models",
+        "decision_curve_in_cohort",
+        "risk_groups",
+        "kaplan_meier",
+        "shap_importance",
     },
     "reliability": {
-        "Cleaning",
-        "Baseline by outcome",
-        "BMI by outcome",
-        "Reliability across folds",
-        "Reliability diagram",
-        "Log loss by sample size",
-        "Size from which boosting wins",
+        "cleaning",
+        "baseline_by_outcome",
+        "variable_by_outcome",
+        "reliability_across_folds",
+        "reliability_diagram",
+        "measure_by_sample_size",
+        "size_from_which_boosting_wins",
     },
 }
 each_recipe = pytest.mark.parametrize("recipe", STEPS)
@@ -91,9 +93,10 @@ def test_curves_follow_the_truth_whichever_inputs_are_known(recipe, onset):
 @each_recipe
 def test_the_card_shows_every_step_of_the_study_and_the_counts_used(recipe):
     card = trained(recipe, False).manifest.card
-    assert STEPS[recipe] <= {each.title for each in card.findings.tables + card.findings.figures}
-    assert card.findings.measure("AUC").low > 0.7
+    assert STEPS[recipe] <= {key_of(each.title) for each in card.findings.tables + card.findings.figures}
+    assert card.findings.measure("auc").low > 0.7
     assert card.counts["tuning folds"] == 2
+    try_out(trained(recipe, False))
 
 
 def test_the_progression_card_describes_only_the_people_with_prediabetes():
@@ -128,9 +131,9 @@ def test_with_public_cohorts_each_population_gets_a_level_of_its_own(recipe):
     applies = has_prediabetes(us.cohort, reference_guideline()) | (recipe == "reliability")
     mean = Model(saved, "us").figure(us.cohort)[applies].mean()
     assert mean == pytest.approx({"progression": 0.1, "reliability": 0.055}[recipe], abs=0.005)
-    tables = {table.title: table for table in saved.manifest.card.findings.tables}
+    tables = {key_of(table.title): table for table in saved.manifest.card.findings.tables}
     if recipe == "progression":
-        assert [row[0] for row in tables["Time-dependent AUC"].rows if row[1] == 1] == ["NAGALA"]
+        assert [row[0] for row in tables["time_dependent_auc"].rows if row[1] == 1] == ["NAGALA"]
 
 
 @each_recipe

@@ -32,7 +32,7 @@ def test_an_exported_network_matches_torch_at_any_batch_size(learner, rows):
 
 def test_columns_under_one_mask_get_equal_attention_and_an_amount_keeps_its_unit(rows):
     matrix, amount = rows
-    fitted = TABNET.using(rounds=80, huber_bend=0.5, masks=[0, 1, 1, 1, 4, 5]).fit(matrix, amount)
+    fitted = TABNET.using(rounds=80, huber_delta=0.5, masks=[0, 1, 1, 1, 4, 5]).fit(matrix, amount)
     attention = Graph(fitted.graph().SerializeToString()).run("attention", matrix)
     np.testing.assert_allclose(attention.sum(axis=1), 1, atol=1e-5)
     np.testing.assert_allclose(attention[:, 1], attention[:, 3], atol=1e-6)
@@ -42,5 +42,5 @@ def test_columns_under_one_mask_get_equal_attention_and_an_amount_keeps_its_unit
 
 def test_the_same_seed_gives_the_same_network(rows):
     matrix, amount = rows
-    first, again = (TABNET.using(rounds=10, huber_bend=0.5).fit(matrix, amount, seed=3) for _ in range(2))
+    first, again = (TABNET.using(rounds=10, huber_delta=0.5).fit(matrix, amount, seed=3) for _ in range(2))
     np.testing.assert_array_equal(first.score(matrix), again.score(matrix))

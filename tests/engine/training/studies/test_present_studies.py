@@ -10,7 +10,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from build.made_up import made_up_sample
+from engine.models.acceptance import try_out
+from engine.models.card import key_of
 from engine.models.model import Model
+from engine.text.languages import say
 from engine.training.recipes import RECIPES
 from engine.training.run import Run
 from engine.variables.catalogue import CATALOGUE, Variable
@@ -21,25 +24,21 @@ EFFORT = 0.04
 CLASSIFIERS = ("stacking", "early_warning", "tabnet")
 FINDINGS = {
     "stacking": (
-        *(
-            f"{title}, for {who}"
-            for who in ("men", "everyone")
-            for title in ("Boruta", "Learners and stacks")
-        ),
-        "SHAP of the stack, overall",
+        *(f"{key}_for_{who}" for who in ("men", "everyone") for key in ("boruta", "learners_and_stacks")),
+        "reliance_overall",
     ),
     "early_warning": (
-        *("Correlations", "Principal components", "Causal effects", "On a balanced sample", "Spread of F1"),
-        *("SHAP of XGBoost DART, for two typical people", "Fairness by sex"),
+        *("correlations", "principal_components", "causal_effects", "on_a_balanced_sample", "spread_of_f1"),
+        *("reliance_typical", "fairness_by_sex"),
     ),
-    "tabnet": ("On a balanced sample", "Attention of TabNet, overall", "Fairness by sex"),
-    "gadmp": ("Each part switched off", "Each part switched off, on Tianchi", "Importance by panel"),
+    "tabnet": ("on_a_balanced_sample", "reliance_overall", "fairness_by_sex"),
+    "gadmp": ("each_part_switched_off", "each_part_switched_off_on_tianchi", "importance_by_panel"),
 }
 
 
 def question_of(name):
     if RECIPES[name].unavailable:
-        pytest.skip(RECIPES[name].unavailable)
+        pytest.skip(say(RECIPES[name].unavailable))
     return RECIPES[name].questions[0]
 
 
@@ -69,7 +68,10 @@ def trained(name):
 def test_a_recipe_reports_its_study_its_counts_and_its_progress(name):
     model, _, shares = trained(name)
     card = model.manifest.card
-    assert set(FINDINGS[name]) <= {each.title for each in card.findings.tables + card.findings.figures}
+    assert set(FINDINGS[name]) <= {
+        key_of(each.title) for each in card.findings.tables + card.findings.figures
+    }
+    try_out(model.saved)
     assert card.counts["tuning trials for each learner"] == 2
     assert 0 <= min(shares) < max(shares) <= 1
     assert np.diff(shares).min() > -1e-9
@@ -139,7 +141,7 @@ def test_a_recipe_learns_from_a_small_clinic_with_its_own_predictor_and_untidy_c
 def test_a_recipe_resumes_from_its_finished_steps(tmp_path):
     sample, doings = made_up_sample(question_of("tabnet"), 1000), []
     first = RECIPES["tabnet"].train(sample, Run(effort=EFFORT, cache=tmp_path))
-    run = Run(effort=EFFORT, cache=tmp_path, progress=lambda share, doing: doings.append(doing))
+    run = Run(effort=EFFORT, cache=tmp_path, progress=lambda share, doing: doings.append(say(doing)))
     again = RECIPES["tabnet"].train(sample, run)
     assert doings.count("Tuning TabNet") == 1
     assert again.manifest == first.manifest

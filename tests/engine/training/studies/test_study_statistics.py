@@ -82,8 +82,10 @@ def test_a_distribution_is_a_density_without_its_tails(sample):
 
 def test_rubins_rules_on_a_worked_example():
     pooled = pool([1.0, 2.0, 3.0], [1.0, 1.0, 1.0])
-    assert (pooled.value, pooled.error**2, pooled.freedom) == approx((2, 1 + 4 / 3, 2 * (1 + 3 / 4) ** 2))
-    assert pool([2.0, 2.0], [0.5, 0.5]).named("").high == approx(2 + 1.96 * 0.5, abs=1e-3)
+    assert (pooled.value, pooled.error**2, pooled.degrees_of_freedom) == approx(
+        (2, 1 + 4 / 3, 2 * (1 + 3 / 4) ** 2)
+    )
+    assert pool([2.0, 2.0], [0.5, 0.5]).with_interval().high == approx(2 + 1.96 * 0.5, abs=1e-3)
 
 
 def test_chained_equations_restore_a_distribution_that_is_missing_at_random():

@@ -6,6 +6,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from build.made_up import made_up_sample
+from engine.models.card import key_of
 from engine.models.links import Question
 from engine.training.onnx.export import typical_people
 from engine.training.run import Run
@@ -162,5 +163,5 @@ def test_fairness_shows_that_one_sex_is_found_less_often():
     sex, is_case = np.arange(400) % 2, np.arange(400) < 100
     risk = np.where(is_case & ((sex == 0) | (np.arange(400) < 50)), 0.6, 0.1)
     (table,) = fairness_by_sex(sample_of(is_case, sex=sex), risk, 0.15).tables
-    recall = {row[0]: row[1:] for row in table.rows}["Recall"]
+    recall = {key_of(row[0]): row[1:] for row in table.rows}["recall"]
     assert [each.split()[0] for each in recall] == ["1.000", "0.500", "-0.500"]

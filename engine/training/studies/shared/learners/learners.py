@@ -7,6 +7,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from engine.arrays import Floats
+from engine.text.messages import message
 from engine.training.run import Run
 from engine.training.studies.shared.learners import fitted
 from engine.training.studies.shared.learners.preparation import FittedLearner, Prepared, scaling
@@ -60,7 +61,7 @@ class Learner:
             self.space,
             trials,
             run,
-            f"Tuning {self.title}",
+            message("doing.tuning", name=self.title),
             self.settings,
         )
         return self.using(**best)

@@ -124,12 +124,12 @@ class Network:
 
 
 def trained(kind: type[TabNet | Transformer], matrix: Floats, target: Floats, settings: Settings) -> Network:
-    """A target of 0 and 1 is learned as log-odds. Any other is an amount, and needs a `huber_bend`."""
+    """A target of 0 and 1 is learned as log-odds. Any other is an amount, and needs a `huber_delta`."""
     torch.manual_seed(settings["seed"])
     module = kind(matrix.shape[1], settings)
     loss = nn.BCEWithLogitsLoss()
     if not np.isin(target, (0, 1)).all():
-        loss = nn.HuberLoss(delta=settings["huber_bend"])
+        loss = nn.HuberLoss(delta=settings["huber_delta"])
         module.centre, module.deviation = float(np.median(target)), float(target.std()) or 1.0
     rows = torch.tensor(matrix, dtype=torch.float32)
     outcomes = torch.tensor((target[:, None] - module.centre) / module.deviation, dtype=torch.float32)

@@ -6,6 +6,7 @@ from typing import Any
 
 import optuna
 
+from engine.text.messages import Message
 from engine.training.run import Run
 
 Settings = Mapping[str, Any]
@@ -35,7 +36,7 @@ def tune(
     space: Space,
     trials: int,
     run: Run,
-    doing: str = "Tuning",
+    doing: Message | None = None,
     first: Settings | None = None,
 ) -> Settings:
     """The settings with the lowest `loss`, trying `first` before any other. Progress runs from 0 to 1."""
