@@ -1,7 +1,7 @@
 """The one kind of failure that users are meant to see."""
 
 from engine.text.languages import say
-from engine.text.messages import Message, Value, message, verbatim
+from engine.text.messages import Message, Value, message
 
 
 class GlycastError(Exception):
@@ -9,8 +9,6 @@ class GlycastError(Exception):
 
     def __init__(self, words: Message | str, /, **values: Value) -> None:
         """Takes a message, or a message's key with the values for its gaps."""
-        if isinstance(words, str) and " " in words:
-            words = verbatim(words)
         self.words = message(words, **values) if isinstance(words, str) else words
         super().__init__(self.words)
 

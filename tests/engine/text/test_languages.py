@@ -39,7 +39,7 @@ def written_messages():
     for path in (path for package in ("engine", "desktop") for path in (ROOT / package).rglob("*.py")):
         for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             is_saying = isinstance(call, ast.Call) and getattr(call.func, "id", "") in SAYING and call.args
-            if is_saying and isinstance(key := call.args[0], ast.Constant) and " " not in key.value:
+            if is_saying and isinstance(key := call.args[0], ast.Constant):
                 yield path.name, key.value, {each.arg for each in call.keywords}
 
 
