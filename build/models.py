@@ -35,10 +35,10 @@ MODELS = {
     "questionnaire": Bundled("default", "brfss"),
     "future-progression": Bundled("progression", "rich_healthcare", _POPULATIONS),
     "future-reliability": Bundled("reliability", "rich_healthcare", _POPULATIONS),
-    "undiagnosed-stacking": Bundled("stacking", "nhanes_undiagnosed", ("nhanes_any_diabetes",)),
+    "undiagnosed-stacking": Bundled("stacking", "nhanes_undiagnosed_as_studied", ("nhanes_any_diabetes",)),
     "questionnaire-early_warning": Bundled("early_warning", "brfss"),
     "questionnaire-tabnet": Bundled("tabnet", "brfss"),
-    "glucose-gadmp": Bundled("gadmp", "nhanes_glucose", ("tianchi",)),
+    "glucose-gadmp": Bundled("gadmp", "nhanes_glucose_as_studied", ("tianchi",)),
 }
 
 

@@ -7,8 +7,12 @@ import msgspec
 
 class Population(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     calibration: str
+    level: str = ""
     hazard_ratio: float = 1.0
-    shown_as_range: bool = False
+    spread: float = 0.0
+    deaths: str = "world"
+    usual_bmi: float = 26.0
+    ethnicity: dict[str, float] = {}
 
 
 POPULATIONS = msgspec.toml.decode(

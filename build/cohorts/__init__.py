@@ -11,9 +11,11 @@ _LOADERS: dict[str, Callable[[], Sample]] = {
     "nagala": checkups.nagala,
     "tianchi": checkups.tianchi,
     "brfss": surveys.brfss,
-    "nhanes_undiagnosed": nhanes.undiagnosed,
+    "nhanes_undiagnosed": lambda: nhanes.with_every_input(nhanes.undiagnosed()),
+    "nhanes_undiagnosed_as_studied": nhanes.undiagnosed,
     "nhanes_any_diabetes": nhanes.any_diabetes,
-    "nhanes_glucose": nhanes.glucose,
+    "nhanes_glucose": lambda: nhanes.with_every_input(nhanes.glucose()),
+    "nhanes_glucose_as_studied": nhanes.glucose,
     "nhanes_future": nhanes.without_diabetes,
 }
 

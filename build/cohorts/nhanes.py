@@ -18,6 +18,8 @@ _LIMITS = (
     "Several assays changed in 2017, and a clinic's own may differ again.",
 )
 _TESTS = ("fasting_glucose", "hba1c")
+_BEYOND_THE_STUDIES = ("prediabetes_history", "random_glucose", "pulse")
+"""The default models read these. The published studies did not, and nor do their recipes."""
 
 
 def undiagnosed() -> Sample:
@@ -30,6 +32,10 @@ def undiagnosed() -> Sample:
     )
     sample = _everyone(Question.UNDIAGNOSED, _in_diabetes_range(), provenance)
     return sample.take(~_diagnosed() & _cohort().known("hba1c"))
+
+
+def with_every_input(sample: Sample) -> Sample:
+    return replace(sample, predictors=sample.predictors + _BEYOND_THE_STUDIES)
 
 
 def any_diabetes() -> Sample:
@@ -55,8 +61,9 @@ def glucose() -> Sample:
     return sample.take(~_diagnosed() & sample.complete)
 
 
-def without_diabetes() -> Sample:
-    """Whom the `future` question applies to, since 2013, with both tests. There is no follow-up."""
+@cache
+def without_diabetes(since: int = 2013) -> Sample:
+    """Whom the `future` question applies to, with both tests. There is no follow-up."""
     provenance = Provenance("US adults without diabetes.", _DATA, "None: nobody was followed.")
     sample = _everyone(Question.FUTURE, np.zeros(len(_cohort())), provenance)
     table = _table()
@@ -64,7 +71,7 @@ def without_diabetes() -> Sample:
     weight = table["WTSAF2YR"].fillna(table["WTSAFPRP"] * 1.6).fillna(0).to_numpy()
     kept = ~_diagnosed() & ~_in_diabetes_range() & sample.complete & _cohort().known("hba1c")
     sample = replace(sample, predictors=sample.predictors + _TESTS, weight=weight)
-    return sample.take(kept & (sample.site >= 2013) & (weight > 0))
+    return sample.take(kept & (sample.site >= since) & (weight > 0) & _cohort().known("bmi"))
 
 
 def _everyone(question: Question, target: Floats | Flags, provenance: Provenance) -> Sample:
@@ -72,7 +79,7 @@ def _everyone(question: Question, target: Floats | Flags, provenance: Provenance
     return Sample.of(
         question,
         cohort,
-        all_but(cohort, *_TESTS, "height", "weight"),
+        all_but(cohort, *_TESTS, *_BEYOND_THE_STUDIES, "ogtt_glucose", "height", "weight"),
         target.astype(float),
         provenance,
         site=_table()["cycle"].astype(str).str[:4].to_numpy(int),
@@ -123,6 +130,9 @@ def _cohort() -> Cohort:
             "waist": table["BMXWAIST"],
             "systolic_bp": pressure(r"BPXO?SY\d"),
             "diastolic_bp": pressure(r"BPXO?DI\d"),
+            "pulse": first("BPXPLS", "BPXOPLS1"),
+            # It was asked before the examination. Those who said "borderline" were not asked again.
+            "prediabetes_history": yes("DIQ160").mask(table["DIQ010"] == 3, 1),
             "family_history": yes("MCQ300C", "MCQ250A"),
             "gestational_diabetes": yes("RHQ162"),
             "hypertension": yes("BPQ020"),
@@ -134,6 +144,8 @@ def _cohort() -> Cohort:
             "active": yes("PAD200", "PAD320", "PAQ650", "PAQ665"),
             "general_health": table["HUQ010"].where(table["HUQ010"] <= 5) - 1,
             "fasting_glucose in mg/dL": table["LBXGLU"].where(table["PHAFSTHR"] >= 8),
+            "ogtt_glucose in mg/dL": table["LBXGLT"],
+            "random_glucose in mg/dL": table["LBXSGL"].where(table["PHAFSTHR"] < 8),
             "hba1c": table["LBXGH"],
             "total_cholesterol in mg/dL": table["LBXTC"],
             "hdl in mg/dL": first("LBDHDD", "LBXHDD", "LBDHDL"),

@@ -10,7 +10,7 @@ from desktop.charts.marks import Area, Axis, Dots, Line, Mark, Stretch
 from desktop.charts.plot import EndLabel, Plot, PlottedChart, Spot
 from desktop.ui.theme import Colours, Tone
 from engine.assessment.patient import Curve, Future, Plan
-from engine.assessment.plans.descriptions import range_after
+from engine.models.links import hazard_of, with_hazard_ratio
 from engine.text.messages import Chance, message
 from engine.variables.wording import Wording
 
@@ -51,7 +51,7 @@ class RiskCurve(PlottedChart):
             return Chance(risk)
         ends = np.array([curve.low[point], curve.high[point]])
         if key == "plan":
-            ends = range_after(ends, np.array(curve.risk[point]), np.array(risk))
+            ends = with_hazard_ratio(ends, hazard_of(np.array(risk)) / hazard_of(np.array(curve.risk[point])))
         return Chance(*ends.tolist())
 
     def _reading(self, point: int) -> str:

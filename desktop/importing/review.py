@@ -7,7 +7,8 @@ import numpy as np
 
 from engine.assessment.codes import Status
 from engine.assessment.rules.guideline_files import guideline_named
-from engine.assessment.rules.triage import History, Triage
+from engine.assessment.rules.history import History
+from engine.assessment.rules.triage import Triage
 from engine.sheets.importing import Imported
 from engine.text.messages import Message
 

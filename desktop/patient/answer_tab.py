@@ -38,7 +38,10 @@ class AnswerTab(QWidget):
         self.empty()
         self._pages.setCurrentIndex(0)
         if patient and patient.status is not Status.NEEDS_REVIEW:
-            self.empty_state.say(self.tr("No risk is given for this patient"), self.say(patient.next_step))
+            self.empty_state.say(
+                self.tr("No risk is given for this patient"),
+                self.say(patient.findings[-1] if patient.status is Status.ASSESSED else patient.next_step),
+            )
         elif patient and any(problem.variable in self.workspace.visit for problem in patient.problems):
             self.empty_state.say(self._promise, self.tr("Correct the marked entries first."))
         else:

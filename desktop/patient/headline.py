@@ -11,7 +11,7 @@ from desktop.ui.widgets import STRETCH, Badge, Button, Card, Icon, Label, clear,
 from engine.assessment.codes import Status
 from engine.assessment.patient import PatientAssessment, Plan
 from engine.models.links import Question
-from engine.text.messages import Day
+from engine.text.messages import Chance, Day
 from engine.variables.wording import Wording
 
 _STATUS_ICONS = {
@@ -30,16 +30,18 @@ class NextStepPanel(QFrame):
         self.icon = Icon("next", size=3 * SPACE)
         self.title = Label(kind=Type.HEADING, wrap=True)
         self.detail = Label(wrap=True)
+        self.alerts = Label(kind=Type.STRONG, tone=Tone.ALERT, wrap=True)
         self.due = Label(kind=Type.STRONG, tone=Tone.MUTED)
         top = row(self.title, self.due)
         top.setStretch(0, 1)
-        words = column(top, self.detail, gap=SPACE // 4)
+        words = column(self.alerts, top, self.detail, gap=SPACE // 4)
         self.setLayout(row(column(self.icon, STRETCH), words, gap=SPACE * 3 // 2, margin=SPACE * 3 // 2))
 
     def show_patient(self, patient: PatientAssessment, say: Wording) -> None:
         tone = Tone.CAUTION if patient.test_first else STATUS_TONES[patient.status]
         restyle(self, "tone", tone.value)
         self.icon.show_icon("drop" if patient.test_first else _STATUS_ICONS[patient.status], tone)
+        self.alerts.say(" ".join(map(say, patient.alerts)))
         title = say(patient.headline)
         self.title.setText(title)
         self.title.set_tone(Tone.TEXT if tone is Tone.MUTED else tone)
@@ -81,7 +83,8 @@ class Risk(QWidget):
         self.within.setText(self.tr("develop diabetes {}").format(say(future.within)))
         self.band.setText(self.tr("{} risk").format(say(future.band.words).capitalize()))
         self.band.set_tone(BAND_TONES[future.band])
-        self.context.setText(say(future.comparison or future.will_not))
+        likely = future.interval and self.tr("Could well be {} in 100.").format(say(Chance(*future.interval)))
+        self.context.setText(" ".join(filter(None, (likely, say(future.comparison or future.will_not)))))
         self.people.show_chart(HundredPeople.of(future))
         self._shown = patient, say
         self.show_plan(None)
@@ -102,11 +105,10 @@ class Headline(Card):
 
     def __init__(self) -> None:
         self.step, self.risk = NextStepPanel(), Risk()
-        self.caveats = Label(kind=Type.STRONG, tone=Tone.CAUTION, wrap=True)
         self.prompts = Label(wrap=True)
         self.population = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
         self._problems = column(gap=0)
-        notes = column(self.caveats, self.prompts, self.population, gap=SPACE // 2)
+        notes = column(self.prompts, self.population, gap=SPACE // 2)
         self.details = panel(column(self.risk, notes))
         super().__init__(self.step, self._problems, self.details)
         self.is_brief = False
@@ -123,7 +125,6 @@ class Headline(Card):
         self.risk.setVisible(future is not None)
         if future:
             self.risk.show_patient(patient, say)
-        self.caveats.say(" ".join(map(say, future.caveats)) if future else "")
         self.prompts.say(" ".join(map(say, patient.prompts)))
         self.population.say(self.tr("Population: {}").format(say(future.model.population)) if future else "")
         self._has_details = bool(future or patient.prompts)

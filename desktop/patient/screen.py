@@ -27,7 +27,7 @@ from engine.variables.wording import Wording, label_of
 if TYPE_CHECKING:
     from desktop.patient.answer import AnswerPane
     from engine.assessment.patient import PatientAssessment
-    from engine.assessment.rules.triage import History
+    from engine.assessment.rules.history import History
 
 _PAUSE_MS = 900
 """How long a half-typed value, such as the 16 of 163, counts as blank before it is marked."""

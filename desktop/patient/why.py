@@ -49,8 +49,6 @@ class WhyTab(AnswerTab):
         answer = self.patient.answers[self.question.currentIndex()]
         self.reasons.show_reasons(self.patient, self.workspace.models[answer.question], answer.explanation)
         lines = []
-        if isinstance(answer, Future) and answer.range:
-            lines.append(self.tr("The steps lead to the central figure of the range."))
         if isinstance(answer, Future) and self.patient.unknown:
             lines.append(self.tr("Not measured: {}.").format(self.say.inline(Listing(self.patient.unknown))))
         self._footnote.say(" ".join(lines))

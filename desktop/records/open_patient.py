@@ -18,7 +18,7 @@ from engine.variables.entries import cohort_of, visit_of
 from engine.variables.visit import Entry, Visit
 
 if TYPE_CHECKING:
-    from engine.assessment.rules.triage import History
+    from engine.assessment.rules.history import History
     from engine.records.patients.recall import Recalled
     from engine.records.patients.visits import PatientRecord
 

@@ -21,7 +21,7 @@ from engine.variables.visit import Visit
 
 if TYPE_CHECKING:
     from desktop.records.access.signing_in import LockPage
-    from engine.assessment.rules.triage import History
+    from engine.assessment.rules.history import History
     from engine.records.records import Records
 
 

@@ -63,7 +63,7 @@ class _ClinicianPage:
         patient, say = self._patient, self._say
         due = self._text("due", day=Day(patient.next_test_due)) if patient.next_test_due else ""
         yield self._section("ruling", words(f"{say(patient.next_step)} {due}", Face(12, bold=True)))
-        points = [" ".join(map(say, patient.findings)), " ".join(map(say, patient.prompts))]
+        points = [" ".join(map(say, each)) for each in (patient.alerts, patient.findings, patient.prompts)]
         for point in filter(None, [*points, *(say(each.words) for each in patient.problems)]):
             yield stack(space(2), bullet(point, _BODY))
 
@@ -77,7 +77,9 @@ class _ClinicianPage:
         rows = [[text("central" if future.range else "this_patient"), *cells(curve.risk)]]
         if curve.low:
             ends = (f"{low} – {high}" for low, high in zip(cells(curve.low), cells(curve.high), strict=True))
-            rows.append([text("range" if future.range else "interval_95"), *ends])
+            rows.append(
+                [text("range") if future.range else text("interval_of", coverage=future.coverage), *ends]
+            )
         if curve.peers:
             rows.append([text("peers"), *cells(curve.peers)])
         rows += [[say(plan.title), *cells(plan.curve)] for plan in self._patient.plans[:1]]

@@ -32,7 +32,8 @@ from engine.assessment.codes import Status, Step
 from engine.assessment.patient import Future, PatientAssessment
 from engine.assessment.reasons.explanation import Explanation
 from engine.models.links import Question
-from engine.text.messages import Chance, Day, in_100
+from engine.text.messages import Chance, Day, Message, in_100
+from engine.variables.wording import label_of
 
 _FIGURE, _LEAD, _HEADING = Face(36, bold=True), Face(20, bold=True), Face(15, bold=True)
 _BODY, _STRONG, _NOTE = Face(13), Face(13, bold=True), Face(11)
@@ -40,13 +41,15 @@ _SECTION_GAP, _GUTTER = 18, 28
 _PICTURE = 160
 _MOST_REASONS = 6
 _ICONS = {Status.URGENT: "urgent", Status.DIABETES_RANGE: "drop", Status.NEEDS_REVIEW: "edit"}
-_GUIDANCE = {
+_GUIDANCE: dict[Step, dict[str, tuple[str, ...]]] = {
     Step.SEE_TODAY: {"now": ("stay", "no_wait"), "emergency": ("confused", "vomiting", "breathing")},
     Step.CONFIRM: {
         "meaning": ("not_diagnosis", "treatable"),
         "now": ("book", "fast", "medicines"),
         "sooner": ("thirst", "weight", "vision"),
     },
+    Step.REVIEW_DISAGREEMENT: {"now": ("appointment", "medicines"), "sooner": ("thirst", "weight", "vision")},
+    Step.REVIEW_IN_PREGNANCY: {"now": ("midwife", "medicines"), "sooner": ("thirst", "vision")},
     Step.REVIEW_FOR_DIAGNOSIS: {
         "meaning": ("clinician_decides", "treatable"),
         "now": ("appointment", "medicines"),
@@ -85,7 +88,7 @@ class _PatientPage:
         icon = (
             "drop"
             if patient.test_first
-            else _ICONS.get(patient.status, "calendar" if patient.future else "info")
+            else _ICONS.get(patient.status, "calendar" if patient.status is Status.ASSESSED else "info")
         )
         sentences = [*map(say, patient.findings), self._text(f"step_{patient.step}")]
         if patient.test_first:
@@ -96,6 +99,7 @@ class _PatientPage:
         dated = due and due > patient.visit_date and not patient.test_first
         text = stack(
             words(self._text("next_step"), Face(12, bold=True), tone),
+            words(" ".join(map(say, patient.alerts)), _HEADING, Tone.ALERT),
             words(say(patient.headline), _LEAD),
             words(" ".join(sentences), _BODY),
             words(self._text("due", day=Day(due)) if due and dated else "", _STRONG),
@@ -200,9 +204,13 @@ class _PatientPage:
         points = stack(*(bullet(each, _BODY) for each in advice), gap=2)
         return stack(space(_SECTION_GAP - 6), self._heading("help"), figures, points, gap=6)
 
+    def _label_of(self, name: str) -> Message:
+        """The remedy for a faulty entry is the clinic's business, so the patient is told only which it is."""
+        return next((each.label for each in self._patient.inputs if each.name == name), label_of(name))
+
     def _without_figure(self) -> Iterator[Block]:
         patient, face = self._patient, Face(14)
-        sections = {"correct": [self._say(problem.words) for problem in patient.problems]}
+        sections = {"correct": [self._say(self._label_of(problem.variable)) for problem in patient.problems]}
         for heading, points in _GUIDANCE.get(patient.step, _OTHERWISE).items():
             sections[heading] = [self._text(f"{heading}_{point}") for point in points]
         if any(finding.key == "finding.very_low" for finding in patient.findings):

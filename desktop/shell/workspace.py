@@ -20,7 +20,7 @@ from engine.variables.visit import Visit
 if TYPE_CHECKING:
     from engine.assessment.assessment import Assessment
     from engine.assessment.patient import PatientAssessment
-    from engine.assessment.rules.triage import History
+    from engine.assessment.rules.history import History
     from engine.models.active import ActiveModels
     from engine.records.patients.assessor import Assessor
     from engine.records.patients.visits import PatientRecord

@@ -93,7 +93,7 @@ class PatientTexts:
                 aside = Aside(self._worklist.aside[row])
                 return self._asides[aside] if aside else self._groups[Group(self._worklist.groups[row])]
             case WorklistColumn.RISK:
-                return self._risk(place)
+                return self._in_100(Chance(assessment.risk[place]))
             case WorklistColumn.UNDIAGNOSED:
                 return self._in_100(Chance(assessment.undiagnosed_risk[place]))
             case WorklistColumn.STEP:
@@ -130,13 +130,6 @@ class PatientTexts:
 
     def needs_review(self, place: int) -> bool:
         return bool(self._assessment.statuses[place] == Status.NEEDS_REVIEW.code)
-
-    def _risk(self, place: int) -> str:
-        low, high = (ends[place] for ends in self._assessment.risk_range)
-        text = self._in_100(Chance(self._assessment.risk[place]) if np.isnan(low) else Chance(low, high))
-        if text and self._assessment.cohort.values("gestational_diabetes")[place] == 1:
-            return QCoreApplication.translate("worklist", "{} or more").format(text)
-        return text
 
     def _in_100(self, chance: Chance) -> str:
         return "" if np.isnan(chance.low) else self._say(message("in_100", count=chance))

@@ -65,9 +65,11 @@ class Planning(Card):
         else:
             finding = self.tr("Of the {people} below, {cases} would develop diabetes within {years}")
         text = finding.format(
-            people=words.patients(expected.people), cases=words.cases(expected), years=words.years(horizon)
+            people=words.patients(expected.people),
+            cases=words.about(expected.cases),
+            years=words.years(horizon),
         )
-        if not expected.ranged and expected.most > expected.fewest:
+        if expected.most > expected.fewest:
             text += self.tr(" (likely {})").format(words.likely(expected))
         everyone = chosen.everyone
         if expected.people < everyone.people:

@@ -70,8 +70,8 @@ class Summary(QWidget):
             self.tr("May have diabetes now, and not know"),
             *self._cases(
                 now,
-                self.tr("Among the {} with no recent test."),
-                self.tr("Nobody assessed lacks a recent test."),
+                self.tr("Among the {} with no test on record."),
+                self.tr("Nobody assessed lacks a test."),
             ),
         )
         self.due.say(
@@ -92,19 +92,15 @@ class Summary(QWidget):
                 marks=((raised, self.tr("raised")), (high, self.tr("high"))),
             )
         )
-        self.basis.setText(
-            self.tr(
-                "Population: {} Prediabetes and past gestational diabetes never count as low risk."
-            ).format(population(assessment).rstrip(".") + ".")
-        )
+        self.basis.setText(self.tr("Population: {}").format(population(assessment).rstrip(".") + "."))
 
     def _cases(self, outlook: Expected, among: str, nobody: str) -> tuple[str, str]:
         if not outlook.people:
             return "–", nobody
         detail = among.format(words.patients(outlook.people))
-        if not outlook.ranged and outlook.most > outlook.fewest:
+        if outlook.most > outlook.fewest:
             detail += self.tr(" Likely {}.").format(words.likely(outlook))
-        return words.cases(outlook), detail
+        return words.about(outlook.cases), detail
 
 
 def _next_steps(worklist: Worklist) -> Counter[str]:

@@ -195,7 +195,7 @@ def _specimens(worklist: Worklist) -> Integers:
     """Rows that between them hold each kind of cell, and the longest id and name."""
     assessment = worklist.assessment
     spread = worklist.ranked[np.linspace(0, len(worklist) - 1, _BLOCK).astype(int)]
-    kinds = (assessment.steps, assessment.next_test_due // 30 % 12, np.isnan(assessment.risk_low))
+    kinds = (assessment.steps, assessment.next_test_due // 30 % 12, assessment.risk < 0.005)
     firsts = [np.unique(kind, return_index=True)[1] for kind in kinds]
     longest = [np.argmax(list(map(len, assessment.cohort.text(name)))) for name in ("patient_id", "name")]
     return np.unique(np.concatenate([spread, *firsts, longest]))

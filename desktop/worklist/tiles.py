@@ -85,7 +85,8 @@ class Tiles(QWidget):
         self.everyone.show_count(sum(counts.values()))
         for group, tile in self.of.items():
             tile.show_count(counts[group])
-        self.of[Group.SET_ASIDE].setVisible(self.of[Group.SET_ASIDE].isEnabled())
+        for rare in (self.of[Group.NO_FIGURE], self.of[Group.SET_ASIDE]):
+            rare.setVisible(rare.isEnabled())
 
     def clear(self) -> None:
         for tile in self.of.values():

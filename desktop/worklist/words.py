@@ -15,6 +15,7 @@ def group_labels() -> dict[Group, str]:
         Group.HIGH: QCoreApplication.translate("worklist", "High risk"),
         Group.NEEDS_REVIEW: QCoreApplication.translate("worklist", "Needs review"),
         Group.RAISED: QCoreApplication.translate("worklist", "Raised risk"),
+        Group.NO_FIGURE: QCoreApplication.translate("worklist", "No figure"),
         Group.LOW: QCoreApplication.translate("worklist", "Low risk"),
         Group.NOT_ELIGIBLE: QCoreApplication.translate("worklist", "Not eligible"),
         Group.SET_ASIDE: QCoreApplication.translate("worklist", "Set aside"),
@@ -60,13 +61,6 @@ def about(cases: float) -> str:
     if cases < 0.5:
         return QCoreApplication.translate("worklist", "fewer than 1")
     return QCoreApplication.translate("worklist", "about {:,}").format(int(cases + 0.5))
-
-
-def cases(expected: Expected) -> str:
-    """Where the risks are mostly ranges, so is their sum."""
-    if expected.ranged and expected.fewest < expected.most:
-        return likely(expected)
-    return about(expected.cases)
 
 
 def likely(expected: Expected) -> str:

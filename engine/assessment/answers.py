@@ -5,7 +5,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.assessment.codes import Band, Status
-from engine.assessment.evidence.ranges import shown_range
+from engine.assessment.evidence.adjusted import COVERAGE, adjusted, forecast_of
 from engine.assessment.evidence.scores import published_scores
 from engine.assessment.figures import CohortFigures
 from engine.assessment.inputs import as_entered, inputs_of
@@ -16,9 +16,7 @@ from engine.assessment.plans.suggestions import best_plans
 from engine.assessment.reasons.effects import explanation_of
 from engine.assessment.reasons.explanation import Explanation
 from engine.assessment.remarks import Kind, remarks_on
-from engine.assessment.rules.dates import ResultDates
 from engine.assessment.rules.guideline_files import guideline_named
-from engine.assessment.rules.guidelines import Guideline
 from engine.assessment.rules.triage import Triage
 from engine.models.active import ActiveModels
 from engine.models.links import Question
@@ -59,6 +57,7 @@ def patient_assessment(one: CohortFigures) -> PatientAssessment:
         prediabetes=bool(one.prediabetes[0]),
         guideline=message(f"guideline.{guideline.key}", dated=guideline.dated),
         population=model_used(one.models[Question.FUTURE]).population,
+        alerts=said("alert"),
         findings=said("finding"),
         referral=Message("referral") if one.prediabetes[0] else None,
         prompts=said("action", "prompt"),
@@ -68,7 +67,7 @@ def patient_assessment(one: CohortFigures) -> PatientAssessment:
     if not models:
         return patient
     usable, values = triage.usable, _known_values(triage.usable)
-    future = _future(models[0], usable, guideline, tuple(Band)[one.bands[0]], said("caveat"))
+    future = _future(models[0], usable, tuple(Band)[one.bands[0]])
     scorer = PlanScorer.of(models[0], guideline, usable, one.prediabetes)
     plans = plans_of(scorer, future, best_plans(scorer, future.figure))
     return msgspec.structs.replace(
@@ -124,20 +123,15 @@ def plan_scorer_for(patient: PatientAssessment, model: Model) -> PlanScorer:
     return PlanScorer.of(model, guideline, cohort_for(patient, model), np.array([patient.prediabetes]))
 
 
-def _future(
-    model: Model, patient: Cohort, guideline: Guideline, band: Band, caveats: tuple[Message, ...]
-) -> Future:
-    horizon = int(model.curve_link.horizon)
+def _future(model: Model, patient: Cohort, band: Band) -> Future:
+    forecast = forecast_of(model)
+    horizon = forecast.horizon
     years = np.linspace(0, horizon, horizon * _POINTS_A_YEAR + 1)
-    risk, interval = model.curve(patient, years), model.curve_interval(patient, years)
-    peers, percentiles = model.peer_curve(patient, years), model.percentile(patient)
-    low, high = shown_range(model, patient, guideline, years)
+    risk, interval = forecast.curve(patient, years), forecast.interval(patient, years)
+    peers, percentiles = forecast.peer_curve(patient, years), forecast.percentile(patient)
     figure, percentile = float(risk[0, -1]), None if percentiles is None else int(percentiles[0])
-    ends = None if np.isnan(low[0, -1]) else (float(low[0, -1]), float(high[0, -1]))
-    shading = (low, high) if ends else interval or (None, None)
-    chance = Chance(*ends) if ends else Chance(figure)
-    spared = Chance(*(1 - in_100(each) / 100 for each in reversed(ends or (figure,))))
-    within = within_words(horizon)
+    chance, spared, within = Chance(figure), Chance(1 - in_100(figure) / 100), within_words(horizon)
+    low, high = interval or (None, None)
     return Future(
         question=Question.FUTURE,
         title=message("question.future", within=within),
@@ -150,17 +144,16 @@ def _future(
         horizon=horizon,
         within=within,
         band=band,
-        range=ends,
+        coverage=COVERAGE,
         will_not=message("future.will_not", count=spared),
         comparison=None if peers is None else message("future.comparison", count=Chance(float(peers[0, -1]))),
         percentile=percentile,
         standing=None if percentile is None else _standing(percentile),
-        caveats=caveats,
         curve=Curve(
             years=tuple(years.tolist()),
             risk=_line(risk),
-            low=_line(shading[0]),
-            high=_line(shading[1]),
+            low=_line(low),
+            high=_line(high),
             peers=_line(peers),
             observed_from=model.curve_link.observed_from,
         ),
@@ -168,7 +161,7 @@ def _future(
 
 
 def _other_answer(model: Model, patient: Cohort) -> Answer:
-    question, figure = model.manifest.question, float(model.figure(patient)[0])
+    question, figure = model.manifest.question, float(adjusted(model).figure(patient)[0])
     interval, sentence = None, message(f"answer_sentence.{question}", count=Chance(figure))
     if question is Question.GLUCOSE:
         low, high = (float(end[0]) for end in model.estimate_interval(patient))
@@ -199,7 +192,7 @@ def model_used(model: Model) -> ModelUsed:
     return ModelUsed(
         name=manifest.name,
         version=model.saved.version,
-        population=Message(f"population.{model.population}") if model.population else own,
+        population=Message(f"population_level.{model.population}") if model.population else own,
         limits=tuple(message("verbatim", text=limit) for limit in manifest.card.limits),
     )
 
@@ -214,12 +207,19 @@ def _result(triage: Triage, name: str) -> Message | None:
     """With its date, if it is older than the visit."""
     if not name:
         return None
-    column = triage.entered.columns[name]
-    result = message("reason.number", label=label_of(name), value=as_entered(column))
-    taken = ResultDates(triage.entered, triage.visit_day).taken(name)[0]
-    if column.variable.is_lab and taken < triage.visit_day[0]:
-        return message("dated", result=result, day=Day(day_of(taken)))
-    return result
+    columns = triage.entered.columns
+    if name == "systolic_bp":
+        pair = {
+            each: as_entered(columns[each]) if triage.entered.known(each)[0] else verbatim("?")
+            for each in (name, "diastolic_bp")
+        }
+        result = message("reason.pressure", **pair)
+    elif columns[name].variable.answers:
+        return None
+    else:
+        result = message("reason.number", label=label_of(name), value=as_entered(columns[name]))
+    taken = triage.dates.taken(name)[0]
+    return message("dated", result=result, day=Day(day_of(taken))) if taken < triage.as_of[0] else result
 
 
 def _known_values(patient: Cohort) -> dict[str, float]:

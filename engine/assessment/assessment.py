@@ -10,14 +10,14 @@ import numpy as np
 from engine.arrays import Floats, Texts
 from engine.assessment import result_texts
 from engine.assessment.answers import patient_assessment
-from engine.assessment.codes import NO_BAND, Band
-from engine.assessment.evidence.ranges import shown_range, with_hazard_ratio
+from engine.assessment.codes import NO_BAND, Band, Status
+from engine.assessment.evidence.adjusted import adjusted, forecast_of
 from engine.assessment.figures import CohortFigures
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.rules.triage import History
+from engine.assessment.rules.history import History
 from engine.clinic import Clinic
 from engine.models.active import ActiveModels
-from engine.models.links import YEARS, Question
+from engine.models.links import YEARS, Question, with_hazard_ratio
 from engine.variables.cohort import Cohort
 from engine.variables.derived import with_derived
 
@@ -83,8 +83,6 @@ def assess(
         next_test_due=np.full(size, np.nan),
         prediabetes=np.zeros(size, dtype=bool),
         risks=np.full((size, len(YEARS)), np.nan),
-        risk_low=np.full(size, np.nan),
-        risk_high=np.full(size, np.nan),
         undiagnosed_risk=np.full(size, np.nan),
         questionnaire_risk=np.full(size, np.nan),
         glucose=np.full((size, 3), np.nan),
@@ -104,7 +102,7 @@ def band_limits(clinic: Clinic, horizon: int) -> Floats:
 def _fill(part: Assessment) -> None:
     triage, models = part.triage, part.models
     part.statuses[:] = triage.ruling().statuses
-    part.prediabetes[:] = triage.prediabetes & part.assessed
+    part.prediabetes[:] = triage.prediabetes & (part.assessed | (part.statuses == Status.NEEDS_REVIEW.code))
     limits = band_limits(part.clinic, part.horizon)
     for question, asked in triage.asked.items():
         rows = asked & part.assessed
@@ -113,21 +111,16 @@ def _fill(part: Assessment) -> None:
         model, patients = models[question], triage.usable.take(rows)
         match question:
             case Question.FUTURE:
-                part.risks[rows] = model.curve(patients, YEARS)
-                low, high = shown_range(model, patients, part.guideline, [part.horizon])
-                part.risk_low[rows], part.risk_high[rows] = low[:, 0], high[:, 0]
-                least = np.where(triage.always_high, Band.HIGH.code, triage.never_low * Band.RAISED.code)[
-                    rows
-                ]
-                part.bands[rows] = np.maximum(np.searchsorted(limits, part.risk[rows], side="right"), least)
+                part.risks[rows] = forecast_of(model).curve(patients, YEARS)
+                part.bands[rows] = np.searchsorted(limits, part.risk[rows], side="right")
             case Question.UNDIAGNOSED:
-                part.undiagnosed_risk[rows] = model.figure(patients)
+                part.undiagnosed_risk[rows] = adjusted(model).figure(patients)
             case Question.GLUCOSE:
                 part.glucose[rows] = np.column_stack(
                     [model.figure(patients), *model.estimate_interval(patients)]
                 )
             case Question.QUESTIONNAIRE:
-                part.questionnaire_risk[rows] = model.figure(patients)
+                part.questionnaire_risk[rows] = adjusted(model).figure(patients)
     likely_now = part.undiagnosed_risk >= part.guideline.screening.undiagnosed_risk_from
     ruling = triage.ruling(models_advise_test=likely_now | (part.bands > Band.LOW.code))
     part.steps[:], part.rules[:], part.next_test_due[:] = ruling.steps, ruling.rules, ruling.next_test_due

@@ -43,10 +43,12 @@ class Step(_Coded):
     PREGNANT = "pregnant"
     UNDER_18 = "under_18"
     REVIEW_FOR_DIAGNOSIS = "review_for_diagnosis"
+    REVIEW_DISAGREEMENT = "review_disagreement"
+    REVIEW_IN_PREGNANCY = "review_in_pregnancy"
     CONFIRM = "confirm"
     CORRECT_ENTRIES = "correct_entries"
-    TEST_AFTER_RANDOM = "test_after_random"
-    TEST_GLUCOSE = "test_glucose"
+    TEST_FASTING = "test_fasting"
+    TEST_NOT_HBA1C = "test_not_hba1c"
     TEST_OVERDUE = "test_overdue"
     TEST_OVERDUE_PREDIABETES = "test_overdue_prediabetes"
     TEST = "test"
@@ -54,6 +56,9 @@ class Step(_Coded):
     RETEST_PREDIABETES = "retest_prediabetes"
     RETEST = "retest"
     SCREEN_LATER = "screen_later"
+    # Only stored assessments have these two.
+    TEST_AFTER_RANDOM = "test_after_random"
+    TEST_GLUCOSE = "test_glucose"
 
     @property
     def is_test_first(self) -> bool:

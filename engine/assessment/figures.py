@@ -11,12 +11,14 @@ from engine.arrays import Flags, Floats, Integers
 from engine.assessment.codes import Status, Step
 from engine.assessment.rules.guideline_files import guideline_named
 from engine.assessment.rules.guidelines import Guideline
+from engine.assessment.rules.history import History
 from engine.assessment.rules.next_step import NextStep
-from engine.assessment.rules.triage import History, Triage
+from engine.assessment.rules.triage import Triage
 from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.models.links import Question
 from engine.variables.cohort import Cohort, Rows
+from engine.variables.days import day_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +42,6 @@ class CohortFigures:
     prediabetes: Flags
     risks: Floats
     """A column for each of `YEARS`; NaN past the horizon."""
-    risk_low: Floats
-    risk_high: Floats
     undiagnosed_risk: Floats
     questionnaire_risk: Floats
     glucose: Floats
@@ -60,9 +60,8 @@ class CohortFigures:
         return self.risks[:, self.horizon - 1]
 
     @property
-    def risk_range(self) -> tuple[Floats, Floats]:
-        """What is shown in place of `risk`; NaN where one figure will do."""
-        return self.risk_low, self.risk_high
+    def has_figure(self) -> Flags:
+        return ~np.isnan(self.risk)
 
     @property
     def assessed(self) -> Flags:
@@ -71,7 +70,9 @@ class CohortFigures:
 
     @property
     def test_due_now(self) -> Flags:
-        return np.array([step.is_test_first or step is Step.CONFIRM for step in Step])[self.steps]
+        by_step = np.array([step.is_test_first or step is Step.CONFIRM for step in Step])[self.steps]
+        under_review = self.statuses == Status.NEEDS_REVIEW.code
+        return np.asarray(by_step | (under_review & (self.next_test_due <= day_number(self.today))))
 
     @property
     def guideline(self) -> Guideline:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from engine.assessment.evidence.adjusted import adjusted
 from engine.assessment.patient import Input
 from engine.assessment.plans.actions import ACTION_INPUTS
 from engine.assessment.rules.guidelines import Guideline
@@ -16,7 +17,11 @@ from engine.variables.days import day_of
 from engine.variables.numbers import limit_sign
 from engine.variables.wording import label_of, value_of
 
-_IN_THE_HEADING = ("patient_id", "name", "phone", "birth_date", "visit_date")
+_IN_THE_HEADING = (
+    *(name for name, each in CATALOGUE.items() if each.kind == "text"),
+    "birth_date",
+    "visit_date",
+)
 
 
 def unused_inputs(models: ActiveModels, guideline: Guideline) -> frozenset[str]:
@@ -48,11 +53,10 @@ def as_entered(column: Column) -> Message:
 
 def _input(triage: Triage, column: Column, read: Collection[str]) -> Input:
     name = column.variable.name
-    stale = name in triage.stale and triage.stale[name][0] and not triage.diabetes_range[0]
+    used_in_figure = not (name == "hba1c" and triage.unreliable_hba1c[0] and not triage.diabetes_range[0])
     holds = {
         "unusable": column.faults[0],
-        "stale": stale,
-        "unreliable": name == "hba1c" and triage.unreliable_hba1c[0],
+        "misleading": name == "hba1c" and triage.unreliable_hba1c[0],
         "recalled": name in read and name in triage.history.recalled and triage.history.recalled[name][0],
         "unused": name not in read,
         "derived": _is_derived(column),
@@ -62,7 +66,7 @@ def _input(triage: Triage, column: Column, read: Collection[str]) -> Input:
         name=name,
         label=label_of(column.variable),
         entered=as_entered(column),
-        used=remark not in ("unusable", "stale", "unused"),
+        used=used_in_figure and remark not in ("unusable", "unused"),
         remark=Message(f"input.{remark}") if remark else None,
     )
 
@@ -73,5 +77,5 @@ def _is_derived(column: Column) -> bool:
 
 def _read_by(models: Iterable[Model], guideline: Guideline) -> set[str]:
     by_rules = (name for name, each in CATALOGUE.items() if each.decides_status or each.read_by_rules)
-    by_models = (name for model in models for name in model.inputs)
+    by_models = (name for model in models for name in adjusted(model).inputs)
     return {*in_group("person", "test_dates"), *by_rules, *guideline.variables, *ACTION_INPUTS, *by_models}

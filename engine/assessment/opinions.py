@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from engine.assessment.answers import cohort_for, figure_words, within_words
+from engine.assessment.evidence.adjusted import adjusted, forecast_of
 from engine.assessment.patient import Answer, Future, PatientAssessment
 from engine.assessment.rules.criteria import has_prediabetes
 from engine.assessment.rules.guideline_files import reference_guideline
@@ -47,13 +48,13 @@ def opinion_of(model: Model, patient: PatientAssessment, answer: Answer) -> Opin
     if isinstance(answer, Future):
         # Neither curve is read past its end, so the two are compared where both reach.
         years = min(answer.horizon, int(model.curve_link.horizon))
-        figure = float(model.curve(cohort, [years])[0, 0])
+        figure = float(forecast_of(model).curve(cohort, [years])[0, 0])
         ours = float(np.interp(years, answer.curve.years, answer.curve.risk))
         words = figure_words(answer.question, figure)
         if years < answer.horizon:
             words = message("opinion.figure", figure=words, within=within_words(years))
     else:
-        figure, ours = float(model.figure(cohort)[0]), answer.figure
+        figure, ours = float(adjusted(model).figure(cohort)[0]), answer.figure
         words = figure_words(answer.question, figure)
     low, high = sorted((figure, ours))
     if answer.question is Question.GLUCOSE:

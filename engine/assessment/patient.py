@@ -24,9 +24,9 @@ class Answer(msgspec.Struct, frozen=True, kw_only=True):
     figure: float
     """A probability or, for `glucose`, mmol/L."""
     interval: tuple[float, float] | None = None
-    """95% for `future`, 90% for `glucose`."""
+    """90%, or as a `Future`'s `coverage` says."""
     short: Message
-    """Such as "18 in 100", "8 to 20 in 100" or "5.6 mmol/L"."""
+    """Such as "18 in 100" or "5.6 mmol/L"."""
     sentence: Message
     explanation: Explanation | None
     """None while a model that is not explained exactly waits for `with_explanations`."""
@@ -40,7 +40,7 @@ class Curve(msgspec.Struct, frozen=True, kw_only=True):
     risk: tuple[float, ...]
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
-    """With `low`, the range where one is shown, and otherwise the 95% interval."""
+    """With `low`, the interval."""
     peers: tuple[float, ...] = ()
     """People of the same age and sex."""
     observed_from: float = 0.0
@@ -53,8 +53,6 @@ class Future(Answer, frozen=True, kw_only=True):
     within: Message
     """Such as "within 5 years"."""
     band: Band
-    range: tuple[float, float] | None
-    """Where there is one, `short` and `sentence` give it in place of `figure`."""
     will_not: Message
     """How many in 100 stay free of diabetes."""
     comparison: Message | None
@@ -62,9 +60,11 @@ class Future(Answer, frozen=True, kw_only=True):
     percentile: int | None
     standing: Message | None
     """The percentile in words."""
-    caveats: tuple[Message, ...]
-    """What must be said beside the figure: why it is a range, or that the true risk is higher."""
     curve: Curve
+    coverage: int = 95
+    range: tuple[float, float] | None = None
+    caveats: tuple[Message, ...] = ()
+    """Only assessments stored by 0.1.0 have these two: a range in the figure's place, and words beside it."""
 
     @property
     def in_100(self) -> int:
@@ -145,8 +145,10 @@ class PatientAssessment(msgspec.Struct, frozen=True, kw_only=True):
     """For the clinician: referral, metformin review, results that are old or unreliable."""
     problems: tuple[Problem, ...]
 
+    alerts: tuple[Message, ...] = ()
+    """For everyone: dangerous values, whatever the status."""
     future: Future | None = None
-    """Only the `assessed` have this, other answers, plans, advice and scores."""
+    """Only the `assessed` can have this, other answers, plans, advice and scores."""
     others: tuple[Answer, ...] = ()
     plans: tuple[Plan, ...] = ()
     advice: tuple[Message, ...] = ()

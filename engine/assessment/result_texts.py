@@ -7,27 +7,28 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Floats, Integers, Texts
 from engine.assessment.codes import Status
+from engine.assessment.evidence.adjusted import AdjustedModel, adjusted
 from engine.assessment.figures import CohortFigures
 from engine.assessment.plans.actions import PlanScorer, named
-from engine.assessment.plans.descriptions import plan_effect, plan_title, range_after
+from engine.assessment.plans.descriptions import plan_effect, plan_title
 from engine.assessment.plans.suggestions import COMBINATIONS, NO_PLAN, first_plans
-from engine.assessment.reasons.effects import finding, related_inputs
+from engine.assessment.reasons.effects import finding, related_inputs, unhealthy
 from engine.assessment.remarks import Remark, remarks_on
 from engine.models.links import Question
-from engine.models.model import Model
-from engine.text.messages import Chance, Message, message
+from engine.text.messages import Message, message
 from engine.variables.cohort import Cohort, Column
 from engine.variables.faults import fault_words
 from engine.variables.wording import Wording
 
 _MOST_RAISING, _MOST_LOWERING = 3, 2
+_IN_THE_STEP = ("alert", "action")
 _NOTABLE = 0.05
 """On the score's scale: about 5% of the risk."""
 
 
 def next_steps(assessment: CohortFigures) -> Texts:
     say = _wording(assessment)
-    actions = [remark for remark in remarks_on(assessment) if remark.kind == "action"]
+    actions = [remark for remark in remarks_on(assessment) if remark.kind in _IN_THE_STEP]
 
     def words(row: int) -> str:
         return " ".join([say(assessment.next_step_of(row).sentence), *_said(say, actions, row)])
@@ -37,7 +38,7 @@ def next_steps(assessment: CohortFigures) -> Texts:
 
 def notes(assessment: CohortFigures) -> Texts:
     say = _wording(assessment)
-    remarks = [remark for remark in remarks_on(assessment) if remark.kind != "action"]
+    remarks = [remark for remark in remarks_on(assessment) if remark.kind not in _IN_THE_STEP]
     refused = np.where(assessment.statuses == Status.NOT_ELIGIBLE.code, assessment.steps, -1)
 
     def words(row: int) -> str:
@@ -54,11 +55,12 @@ def notes(assessment: CohortFigures) -> Texts:
 def drivers(assessment: CohortFigures) -> Texts:
     """What moves the future risk most. Related inputs count together, and the strongest is named."""
     texts = np.full(len(assessment), "", dtype=object)
-    if not assessment.assessed.any():
+    if not assessment.has_figure.any():
         return texts
-    say, model = _wording(assessment), assessment.models[Question.FUTURE]
-    patients = assessment.triage.usable.take(assessment.assessed)
+    say, model = _wording(assessment), adjusted(assessment.models[Question.FUTURE])
+    patients = assessment.triage.usable.take(assessment.has_figure)
     pulls = _pulls(model, patients) * ~np.isnan(patients.matrix(model.inputs))
+    pulls[(pulls < 0) & unhealthy(patients, model.inputs)] = 0
     members = np.array([np.isin(model.inputs, names) for names in related_inputs(model.inputs).values()])
 
     def strongest(pulls: Floats, count: int, key: str) -> Texts:
@@ -74,13 +76,13 @@ def drivers(assessment: CohortFigures) -> Texts:
         strongest(-pulls, _MOST_LOWERING, "drivers.lowered"),
     )
     said[said == ""] = say(Message("drivers.none"))
-    texts[assessment.assessed] = said
+    texts[assessment.has_figure] = said
     return texts
 
 
 def suggestions(assessment: CohortFigures) -> tuple[Texts, Floats]:
     """Each patient's first suggestion, and the risk with it."""
-    say, assessed = _wording(assessment), np.flatnonzero(assessment.assessed)
+    say, assessed = _wording(assessment), np.flatnonzero(assessment.has_figure)
     texts, lowered = np.full(len(assessment), "", dtype=object), np.full(len(assessment), np.nan)
     everyone = PlanScorer.of(
         assessment.models[Question.FUTURE],
@@ -91,18 +93,15 @@ def suggestions(assessment: CohortFigures) -> tuple[Texts, Floats]:
     plans, lowered[assessed] = first_plans(everyone.take(assessed), assessment.risk[assessed])
     rows, plans = assessed[plans != NO_PLAN], plans[plans != NO_PLAN]
     risk, weight = assessment.risk[rows], everyone.values["weight"][rows]
-    ends = np.array(assessment.risk_range)[:, rows]
-    before = np.where(np.isnan(ends), risk, ends)
-    after = range_after(before, risk, lowered[rows])
 
     def title(row: int) -> str:
         return say(plan_title(named(COMBINATIONS[plans[row]]), float(weight[row])))
 
     def effect(row: int) -> str:
-        words = plan_effect(Chance(*before[:, row]), Chance(*after[:, row]), lowered[rows[row]] - risk[row])
+        words = plan_effect(float(risk[row]), float(lowered[rows[row]]))
         return say(message("plan.sentence", title="", effect=words))
 
-    counts = np.floor(np.concatenate([before, after]) * 100 + 0.5)
+    counts = np.floor(np.array([risk, lowered[rows]]) * 100 + 0.5)
     texts[rows] = _by_distinct([plans, weight], title) + _by_distinct(list(counts), effect)
     return texts, lowered
 
@@ -129,11 +128,13 @@ def _faults(faulty: Column, say: Wording) -> Texts:
     return _by_distinct([key for key in keys if key is not None], lambda row: say(fault_words(faulty, row)))
 
 
-def _findings(model: Model, patients: Cohort, positions: Integers, say: Wording) -> Texts:
+def _findings(model: AdjustedModel, patients: Cohort, positions: Integers, say: Wording) -> Texts:
     """For each patient, the model's input at that position with its value; nothing for -1."""
     texts = np.full(len(patients), "", dtype=object)
     for position, (name, variable) in enumerate(model.variables.items()):
         rows, unit = positions == position, variable.unit(say.units.get(name))
+        if not rows.any():
+            continue
         shown, places = np.unique(
             unit.from_held(patients.values(name)[rows]).round(unit.decimals), return_inverse=True
         )
@@ -148,17 +149,16 @@ def _joined(first: Texts, second: Texts, gap: str = " ") -> Texts:
     return joined
 
 
-def _pulls(model: Model, patients: Cohort) -> Floats:
+def _pulls(model: AdjustedModel, patients: Cohort) -> Floats:
     """Exact contributions or, where shap would take a second a row, the change from each input's mean."""
-    if model.explains_exactly:
+    if model.model.explains_exactly:
         return model.contributions(patients).values
-    scores, profile = model.score(patients), model.manifest.card.profile
+    levels, profile = model.level(patients), model.model.manifest.card.profile
     pulls = np.zeros((len(patients), len(model.inputs)))
     for position, (name, variable) in enumerate(model.variables.items()):
-        if name not in profile:
-            continue
-        usual = np.where(patients.known(name), profile[name].mean, np.nan)
-        pulls[:, position] = scores - model.score(patients.with_columns([Column.of(variable, usual)]))
+        if patients.known(name).any():
+            usual = np.where(patients.known(name), profile[name].mean if name in profile else np.nan, np.nan)
+            pulls[:, position] = levels - model.level(patients.with_columns([Column.of(variable, usual)]))
     return pulls
 
 

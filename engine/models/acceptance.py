@@ -20,10 +20,12 @@ _POSSIBLE_GLUCOSE = (1, 40)
 def try_out(saved: SavedModel) -> None:
     """Raises unless the model gives every kind of answer that a screen or a report will ask of it."""
     manifest = saved.manifest
-    populations = [key for key, each in POPULATIONS.items() if each.calibration in manifest.calibrations]
+    populations: list[str | None] = [
+        key for key, each in POPULATIONS.items() if each.calibration in manifest.calibrations
+    ]
     try:
         _read_aloud((manifest.card, measures_table(manifest.card.findings)))
-        is_sound = all(_answers(Model(saved, population)) for population in populations or [""])
+        is_sound = all(_answers(Model(saved, population)) for population in populations or [None])
     except Exception:  # A file from elsewhere can fail in any way, and each means the same to the user.
         is_sound = False
     if not is_sound:
@@ -46,7 +48,6 @@ def _answers(model: Model) -> bool:
     if isinstance(link, CurveLink):
         years = [link.horizon]
         answers += [*(model.curve_interval(cohort, years) or ()), model.peer_curve(cohort, years)]
-        answers.append(model.percentile(cohort))
     if isinstance(link, AmountLink):
         answers += model.estimate_interval(cohort)
     least, most = _POSSIBLE_GLUCOSE if question is Question.GLUCOSE else (0, 1)

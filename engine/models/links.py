@@ -92,6 +92,15 @@ class AmountLink(msgspec.Struct, frozen=True, tag="amount"):
 Link = ProbabilityLink | CurveLink | AmountLink
 
 
+def hazard_of(risk: Floats) -> Floats:
+    """The cumulative hazard. Kept off zero and infinity, so that ratios of it are always defined."""
+    return -np.log1p(-np.clip(risk, 1e-12, 1 - 1e-12))
+
+
+def with_hazard_ratio(risk: Floats, ratio: ArrayLike) -> Floats:
+    return np.where(risk == 0, 0, -np.expm1(-hazard_of(risk) * np.asarray(ratio)))
+
+
 def _between(knots: Floats, points: Floats) -> tuple[Integers, Floats]:
     """The segment that each point falls in, and how far along it."""
     segment = np.clip(np.searchsorted(knots, points) - 1, 0, len(knots) - 2)

@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.models.adjustment import Adjustment
 from engine.models.card import ModelCard, upgrade_card
 from engine.models.links import Link, Question
 from engine.variables.catalogue import Variable
@@ -25,7 +26,7 @@ class Reference(msgspec.Struct, frozen=True):
 
 
 class Calibration(msgspec.Struct, frozen=True, kw_only=True):
-    """score = intercept + slope * the graph's output.
+    """score = intercept + slope * the raw score, which is the graph's output after any `adjustment`.
 
     There is one intercept and slope for everyone, or one for each pattern of the manifest's `key_inputs`.
     """
@@ -35,11 +36,12 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
     slopes: tuple[float, ...] = (1.0,)
     reference: Reference | None = None
     assumed: bool = False
-    """Scaled to a plausible level, and not fitted to outcomes."""
+    """Not fitted to outcomes. A population's level is fitted on top of such a one."""
     level_error: float = 0.0
     """The standard error of a recalibration's log hazard, which the bootstrap refits do not hold."""
     usual_contributions: tuple[tuple[float, ...], ...] = ()
     """By pattern and input, the mean raw contribution in a population other than the one studied."""
+    adjustment: Adjustment | msgspec.UnsetType = msgspec.UNSET
 
     def slope(self, patterns: Integers) -> Floats:
         return np.take(self.slopes, patterns, mode="clip")

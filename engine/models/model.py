@@ -1,7 +1,8 @@
 """A saved model, ready to answer for one population."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from io import BytesIO
 from typing import Any
 
@@ -13,7 +14,8 @@ from engine.arrays import Floats, Integers
 from engine.errors import GlycastError
 from engine.models.additive import Additive
 from engine.models.graph import Graph
-from engine.models.links import AmountLink, CurveLink
+from engine.models.levels import levels
+from engine.models.links import AmountLink, CurveLink, Question, with_hazard_ratio
 from engine.models.manifest import OWN_POPULATION, Calibration, patterns_of
 from engine.models.sampled import sampled_contributions
 from engine.models.saved import ARRAYS, REFIT_YEARS, REFITS_GRAPH, SCORE_GRAPH, SavedModel
@@ -41,20 +43,35 @@ class Model:
         self.saved = saved
         self.manifest = saved.manifest
         self.inputs = saved.manifest.inputs
+        self.setting = POPULATIONS[population or "other"]
+        """The clinic's people, whose deaths and ethnic mix apply also to a model with a level of its own."""
         self.population = None if OWN_POPULATION in saved.manifest.calibrations else population
         """None for a model that carries its own."""
+        self._takes_prevalence = (
+            bool(population) and self.manifest.question is Question.UNDIAGNOSED and not self.manifest.local
+        )
 
     @cached_property
     def calibration(self) -> Calibration:
-        calibrations, population = self.manifest.calibrations, POPULATIONS.get(self.population or "")
-        if OWN_POPULATION in calibrations:
-            return calibrations[OWN_POPULATION]
-        if population is None or population.calibration not in calibrations:
+        manifest, setting = self.manifest, self.setting
+        if own := manifest.calibrations.get(OWN_POPULATION):
+            prevalence = levels().prevalence.get(setting.level) if self._takes_prevalence else None
+            return prevalence.applied_to(own) if prevalence else own
+        calibration = manifest.calibrations.get(setting.calibration)
+        if self.population is None or calibration is None:
             raise GlycastError("settings.no_population", choices=", ".join(POPULATIONS))
-        calibration = calibrations[population.calibration]
-        if isinstance(calibration.link, CurveLink):
-            return msgspec.structs.replace(calibration, link=calibration.link.times(population.hazard_ratio))
-        return calibration
+        if incidence := levels().incidence.get(setting.level):
+            calibration = incidence.applied_to(calibration, self.inputs)
+        assert isinstance(calibration.link, CurveLink)
+        return msgspec.structs.replace(calibration, link=calibration.link.times(setting.hazard_ratio))
+
+    @property
+    def clinics_differ(self) -> float:
+        """The standard deviation of a clinic's log hazard about the model's. Its own outcomes remove it."""
+        incidence = levels().incidence.get(self.setting.level)
+        return (
+            0.0 if self.population is None else self.setting.spread or (incidence.spread if incidence else 0)
+        )
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
@@ -62,8 +79,8 @@ class Model:
         return {name: known[name] for name in self.inputs}
 
     def raw_score(self, cohort: Cohort) -> Floats:
-        """The graph's output, before calibration."""
-        return self._graph.run("score", cohort.matrix(self.inputs))[:, 0]
+        """The score before calibration."""
+        return self._adjusted(partial(self._graph.run, "score"), cohort)[:, 0]
 
     def patterns(self, cohort: Cohort) -> Integers:
         keys = self.manifest.key_inputs
@@ -88,8 +105,8 @@ class Model:
         """Risk by each of `years`, one column a year; NaN past the years followed."""
         return self.curve_link.risk(self.score(cohort)[:, None], years)
 
-    def curve_interval(self, cohort: Cohort, years: ArrayLike) -> tuple[Floats, Floats] | None:
-        """A 95% interval from the spread of the bootstrap refits' log cumulative hazards."""
+    def sampling_error(self, cohort: Cohort, years: ArrayLike) -> Floats | None:
+        """The standard error of the log cumulative hazard, from the bootstrap refits."""
         if self._refits is None:
             return None
         refits = self._refits.run("log_hazard", cohort.matrix(self.inputs))
@@ -97,30 +114,14 @@ class Model:
         shares = np.array(
             [np.interp(np.ravel(years), REFIT_YEARS, corner) for corner in np.eye(len(REFIT_YEARS))]
         )
-        spread = np.hypot(yearly @ shares, self.calibration.level_error)
-        with np.errstate(divide="ignore"):
-            hazard = -np.log1p(-self.curve(cohort, years))
-        factor = np.exp(_NORMAL_95 * spread)
-        return -np.expm1(-hazard / factor), -np.expm1(-hazard * factor)
+        return np.asarray(np.hypot(yearly @ shares, self.calibration.level_error))
 
-    @property
-    def is_shown_as_range(self) -> bool:
-        return self.population is not None and POPULATIONS[self.population].shown_as_range
-
-    def population_range(self, cohort: Cohort, years: ArrayLike) -> tuple[Floats, Floats]:
-        """The lowest and highest curve over the model's populations."""
-        raw, patterns = self.raw_score(cohort), self.patterns(cohort)
-        curves = [
-            each.link.risk(each.apply(raw, patterns)[:, None], years)
-            for each in self.manifest.calibrations.values()
-            if isinstance(each.link, CurveLink)
-        ]
-        return np.min(curves, axis=0), np.max(curves, axis=0)
-
-    def percentile(self, cohort: Cohort) -> Integers | None:
-        """How many in 100 adults of the population have a lower risk, from 0 to 99."""
-        reference = self.calibration.reference
-        return None if reference is None else np.searchsorted(reference.percentiles, self.score(cohort))
+    def curve_interval(self, cohort: Cohort, years: ArrayLike) -> tuple[Floats, Floats] | None:
+        """A 95% interval that covers sampling error alone."""
+        if (error := self.sampling_error(cohort, years)) is None:
+            return None
+        curve, factor = self.curve(cohort, years), np.exp(_NORMAL_95 * error)
+        return with_hazard_ratio(curve, 1 / factor), with_hazard_ratio(curve, factor)
 
     def peer_curve(self, cohort: Cohort, years: ArrayLike) -> Floats | None:
         """The average curve of people of the same age and sex."""
@@ -151,10 +152,8 @@ class Model:
 
     def contributions(self, cohort: Cohort) -> Contributions:
         matrix, patterns = cohort.matrix(self.inputs), self.patterns(cohort)
-        if self.explains_exactly:
-            typical, values = self._additive.contributions(matrix)
-        else:
-            typical, values = sampled_contributions(self._graph, self._arrays["centres"], matrix)
+        both = self._adjusted(self._graph_contributions, cohort)
+        typical, values = both[:, 0], both[:, 1:]
         if self.calibration.usual_contributions:
             usual = np.array(self.calibration.usual_contributions)[patterns] * ~np.isnan(matrix)
             typical, values = typical + usual.sum(axis=1), values - usual
@@ -168,6 +167,19 @@ class Model:
     def attention(self, cohort: Cohort) -> Floats:
         """The share of a TabNet's attention that went to each of `inputs`."""
         return self._graph.run("attention", cohort.matrix(self.inputs))
+
+    def _graph_contributions(self, matrix: Floats) -> Floats:
+        if self.explains_exactly:
+            return np.column_stack(self._additive.contributions(matrix))
+        return np.column_stack(sampled_contributions(self._graph, self._arrays["centres"], matrix))
+
+    def _adjusted(self, output: Callable[[Floats], Floats], cohort: Cohort) -> Floats:
+        adjustment, matrix = self.calibration.adjustment, cohort.matrix(self.inputs)
+        if adjustment is msgspec.UNSET:
+            return output(matrix)
+        patterns = partial(patterns_of, inputs=self.inputs, key_inputs=self.manifest.key_inputs)
+        glucoses = cohort.matrix(("fasting_glucose", "ogtt_glucose", "random_glucose"))
+        return adjustment.applied(output, patterns, matrix, self.inputs, ~np.isnan(glucoses).all(axis=1))
 
     @cached_property
     def _graph(self) -> Graph:

@@ -9,7 +9,7 @@ from typing import Self
 import msgspec
 
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.rules.triage import History
+from engine.assessment.rules.history import History
 from engine.errors import GlycastError
 from engine.progress import Progress, unwatched
 from engine.records.patients import erasure, index

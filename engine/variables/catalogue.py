@@ -47,11 +47,13 @@ class Variable(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     choices: tuple[str, ...] = ()
     required: bool = False
     decides_status: bool = False
+    stops_figure: bool = False
     screening_test: bool = False
     read_by_rules: bool = False
     lasts_months: float = 12
     recorded_with: str = ""
     direction: Literal[-1, 0, 1] = 0
+    broader: tuple[tuple[str, str], ...] = ()
     reason_group: str = ""
 
     @property

@@ -45,6 +45,8 @@ class Column:
     """What the user's sheet calls it."""
     derived: Flags | None = None
     """The rows that were worked out from other variables, not entered."""
+    days: Floats | None = None
+    """The day that each value was true, where that is known apart from the row's own dates; else NaN."""
 
     @classmethod
     def of(cls, variable: Variable, typed: ArrayLike, units: ArrayLike = 0) -> Self:
@@ -67,6 +69,14 @@ class Column:
         for position, unit in enumerate(self.variable.units):
             rows = (self.units == position) & (self.faults == Fault.NONE)
             values[rows] = unit.to_held(self.typed[rows])
+        return values
+
+    @property
+    def broad_values(self) -> Floats:
+        """`values`, with each narrow choice as the broader one that a model knows."""
+        values, place = self.values, self.variable.choices.index
+        for narrow, broad in self.variable.broader:
+            values = np.where(values == place(narrow), place(broad), values)
         return values
 
     @property
@@ -98,6 +108,7 @@ class Column:
             faults=self.faults[rows],
             cells=None if self.cells is None else self.cells[rows],
             derived=None if self.derived is None else self.derived[rows],
+            days=None if self.days is None else self.days[rows],
         )
 
     def faulted(self, rows: Flags, fault: Fault) -> Self:
@@ -116,8 +127,10 @@ class Column:
             False if other.derived is None else other.derived,
             False if self.derived is None else self.derived,
         )
+        days = [np.nan if each.days is None else each.days for each in (other, self)]
         return replace(
             self,
+            days=None if self.days is None and other.days is None else np.where(rows, *days),
             typed=np.where(rows, other.typed, self.typed),
             units=np.where(rows, other.units, self.units),
             faults=np.where(rows, other.faults, self.faults),
@@ -171,7 +184,7 @@ class Cohort:
         matrix = np.full((self.size, len(names)), np.nan, dtype=np.float32)
         for position, name in enumerate(names):
             if name in self.columns:
-                matrix[:, position] = self.columns[name].values
+                matrix[:, position] = self.columns[name].broad_values
         return matrix
 
     def take(self, rows: Rows) -> Self:

@@ -24,12 +24,23 @@ def with_derived(cohort: Cohort, today: date) -> Cohort:
     smoking = cohort.values("smoking")
     never = CATALOGUE["smoking"].choices.index("never")
     cohort = _filled(cohort, "ever_smoked", np.where(np.isnan(smoking), np.nan, smoking != never))
+    cohort = _filled(cohort, "hypertension", np.where(cohort.values("bp_medication") == 1, 1, np.nan))
     inverted = cohort.values("systolic_bp") <= cohort.values("diastolic_bp")
     return _contradicted(cohort, inverted, "systolic_bp", "diastolic_bp")
 
 
 def body_mass_index(kg: Floats, cm: Floats) -> Floats:
     return kg / (cm / 100) ** 2
+
+
+def kidney_filtration(cohort: Cohort) -> Floats:
+    """The eGFR by CKD-EPI 2021, in mL a minute for 1.73 square metres."""
+    is_man = cohort.values("sex") == 1
+    share = CATALOGUE["creatinine"].unit("mg/dL").from_held(cohort.values("creatinine")) / np.where(
+        is_man, 0.9, 0.7
+    )
+    power = np.where(share > 1, -1.2, np.where(is_man, -0.302, -0.241))
+    return np.asarray(142 * share**power * 0.9938 ** cohort.values("age") * np.where(is_man, 1, 1.012))
 
 
 def _with_bmi(cohort: Cohort) -> Cohort:

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.assessment.assessment import Assessment
+from engine.assessment.evidence.adjusted import adjusted
 from engine.assessment.reasons.effects import effects_of
 from engine.models.links import Question
 from engine.progress import Progress, unwatched
@@ -54,11 +55,12 @@ def cohort_reasons(
     for start in range(0, len(sample), most // _STEPS):
         progress(start / len(sample))
         parts.append(effects_of(model, patients.take(slice(start, start + most // _STEPS))).values)
-    values = patients.matrix(model.inputs)
+    whole = adjusted(model)
+    values = patients.matrix(whole.inputs)
     # That an input was not measured is no finding about the patients.
     effects = np.where(np.isnan(values), 0, np.concatenate(parts))
     order = [
         each for each in np.argsort(-np.abs(effects).mean(axis=0)) if not np.isnan(values[:, each]).all()
     ]
-    variables = tuple(model.variables[model.inputs[each]] for each in order)
+    variables = tuple(whole.variables[whole.inputs[each]] for each in order)
     return CohortReasons(variables, values[:, order], effects[:, order], len(rows))

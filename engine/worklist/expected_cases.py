@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.assessment.assessment import band_limits
+from engine.assessment.evidence.adjusted import NORMAL_90
+from engine.models.links import Question, with_hazard_ratio
 from engine.worklist.ranking import Worklist
-
-_NORMAL_95 = 1.96
 
 
 class Aim(StrEnum):
@@ -27,9 +27,7 @@ class Expected:
     cases: float
     fewest: int
     most: int
-    """Where the count falls 19 times in 20 if the risks are right, widened by any that are ranges."""
-    ranged: bool
-    """Whether most of the risks are shown as ranges, so that `cases` should not be shown alone."""
+    """Where the count falls 9 times in 10, allowing for how far clinics differ."""
 
 
 @dataclass(frozen=True)
@@ -49,13 +47,12 @@ def candidates(worklist: Worklist, rows: Integers, aim: Aim) -> Integers:
 
 def expected(worklist: Worklist, rows: Integers, aim: Aim) -> Expected:
     rows = candidates(worklist, rows, aim)
-    low = high = risks = _risks(worklist, aim)[rows].astype(float)
-    if aim is Aim.PREVENT:
-        lowest, highest = worklist.assessment.risk_range
-        low, high = np.fmin(lowest[rows], risks), np.fmax(highest[rows], risks)
-    fewest, most = round(low.sum() - _margin(low)), round(high.sum() + _margin(high))
-    ranged = 2 * int(np.sum(low < high)) > len(rows)
-    return Expected(len(rows), float(risks.sum()), max(fewest, 0), min(most, len(rows)), ranged)
+    risks = _risks(worklist, aim)[rows].astype(float)
+    factor = np.exp(NORMAL_90 * worklist.assessment.models[Question.FUTURE].clinics_differ)
+    low, high = with_hazard_ratio(risks, 1 / factor), with_hazard_ratio(risks, factor)
+    cases, chance = float(risks.sum()), NORMAL_90 * np.sqrt(np.sum(risks * (1 - risks)))
+    fewest, most = cases - np.hypot(cases - low.sum(), chance), cases + np.hypot(high.sum() - cases, chance)
+    return Expected(len(rows), cases, max(round(fewest), 0), min(round(most), len(rows)))
 
 
 def shortlist(worklist: Worklist, rows: Integers, aim: Aim, places: int) -> Shortlist:
@@ -77,7 +74,3 @@ def distribution(worklist: Worklist, rows: Integers) -> tuple[Floats, Integers]:
 
 def _risks(worklist: Worklist, aim: Aim) -> Floats:
     return worklist.assessment.undiagnosed_risk if aim is Aim.TEST else worklist.assessment.risk
-
-
-def _margin(risks: Floats) -> float:
-    return _NORMAL_95 * float(np.sqrt(np.sum(risks * (1 - risks))))

@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers, Texts
 from engine.assessment.assessment import Assessment
 from engine.assessment.codes import Band, Status, Step
+from engine.assessment.rules.criteria import any_of
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 from engine.variables.days import calendar_dates
@@ -27,9 +28,10 @@ class Group(IntEnum):
     NEEDS_REVIEW = 3
     """Above the lesser risks, since the faulty cell may be hiding a worse one."""
     RAISED = 4
-    LOW = 5
-    NOT_ELIGIBLE = 6
-    SET_ASIDE = 7
+    NO_FIGURE = 5
+    LOW = 6
+    NOT_ELIGIBLE = 7
+    SET_ASIDE = 8
 
 
 class Aside(IntEnum):
@@ -119,8 +121,13 @@ class Worklist:
 
     def _ranked(self) -> Integers:
         assessment = self.assessment
-        # A high random glucose may be diabetes already, whatever the years ahead look like.
-        suspect = (assessment.steps == Step.TEST_AFTER_RANDOM.code) & (self.aside == Aside.NO)
+        # A high random glucose may be diabetes already, and a dangerous pressure cannot wait either.
+        suspect = (assessment.steps == Step.TEST_FASTING.code) & (self.aside == Aside.NO)
+        suspect |= (
+            any_of(assessment.triage.alerts.values())
+            & (self.groups > Group.DIABETES_RANGE)
+            & (self.aside == Aside.NO)
+        )
         return np.lexsort((-assessment.risk, ~suspect, np.where(suspect, Group.HIGH, self.groups)))
 
     def _keys(self, order: Order) -> Floats | Integers:
@@ -158,7 +165,7 @@ class Worklist:
 
 def _groups(assessment: Assessment) -> Integers:
     by_status = np.array([Group.__members__.get(status.name, -1) for status in Status])[assessment.statuses]
-    by_band = np.array([Group[band.name] for band in Band])[assessment.bands]
+    by_band = np.array([*(Group[band.name] for band in Band), Group.NO_FIGURE])[assessment.bands]
     return np.where(assessment.statuses == Status.ASSESSED.code, by_band, by_status)
 
 

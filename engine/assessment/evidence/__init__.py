@@ -1,1 +1,1 @@
-"""What published work adds to a model: ranges of risk, and the published scores."""
+"""What published work adds to a model: effects, deaths and old results; and the published scores."""

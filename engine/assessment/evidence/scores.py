@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.assessment.patient import PublishedScore
-from engine.assessment.rules.criteria import answered, any_of, has_prediabetes
+from engine.assessment.rules.criteria import answered, any_of
 from engine.assessment.rules.limits import is_under, reaches
 from engine.assessment.rules.triage import Triage
 from engine.text.messages import Chance, Listing, Message, message
@@ -59,7 +59,7 @@ def score_values(cohort: Cohort) -> dict[str, Floats]:
 def published_scores(triage: Triage) -> tuple[PublishedScore, ...]:
     """For a cohort of one."""
     patient = triage.usable
-    raised_before = triage.unconfirmed | (triage.prediabetes & ~has_prediabetes(patient, triage.guideline))
+    raised_before = triage.unconfirmed | triage.said_yes("prediabetes_history")
     items = _items(patient, raised_before)
     return tuple(_published(key, score, patient, items) for key, score in SCORES.items())
 

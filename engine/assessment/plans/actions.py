@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Flags, Floats, Integers
-from engine.assessment.evidence.ranges import with_hazard_ratio
-from engine.assessment.rules.criteria import answered, is_overweight, overweight_from
+from engine.assessment.evidence.adjusted import Forecast, forecast_of, with_whole_years
+from engine.assessment.rules.criteria import answered, is_overweight, overweight_from, reaches_any
 from engine.assessment.rules.guidelines import Guideline
+from engine.models.links import with_hazard_ratio
 from engine.models.model import Model
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Column, Rows
@@ -65,7 +66,18 @@ ACTION_CATALOGUE = msgspec.toml.decode(
 )
 ACTIONS = ACTION_CATALOGUE.actions
 _WEIGHT = list(ACTIONS).index("weight")
-ACTION_INPUTS = ("age", "sex", "ethnicity", "height", "bmi", "weight_loss_advised", "weight", "active")
+ACTION_INPUTS = (
+    "age",
+    "sex",
+    "ethnicity",
+    "height",
+    "bmi",
+    "weight_loss_advised",
+    "weight",
+    "active",
+    "systolic_bp",
+    "diastolic_bp",
+)
 """What decides who may do what, whichever model is in use."""
 
 
@@ -98,12 +110,15 @@ class PlanScorer:
 
     @classmethod
     def of(cls, model: Model, guideline: Guideline, usable: Cohort, prediabetes: Flags) -> Self:
-        return cls(
-            model,
-            guideline,
-            {name: usable.values(name) for name in (*model.inputs, *ACTION_INPUTS)},
-            prediabetes,
-        )
+        needed = (*forecast_of(model).needs, *ACTION_INPUTS)
+        values = {
+            name: usable.values(name) for name in needed if name in usable.columns or name in ACTION_INPUTS
+        }
+        return cls(model, guideline, values, prediabetes)
+
+    @property
+    def forecast(self) -> Forecast:
+        return forecast_of(self.model)
 
     def __len__(self) -> int:
         return len(self.prediabetes)
@@ -127,18 +142,27 @@ class PlanScorer:
         return is_overweight(self.cohort, self.guideline) & ~self.too_old_for_weight_loss
 
     @cached_property
+    def may_exercise(self) -> Flags:
+        return ~reaches_any(self.cohort, self.guideline.alerts.pressure)
+
+    @cached_property
     def limits(self) -> tuple[Floats, Floats]:
         """How far each action may go the wrong way, and the right way; 0 where it does not apply."""
         worst, best = np.zeros((2, len(self), len(ACTIONS)))
         for position, (name, action) in enumerate(ACTIONS.items()):
             worse, better = self._room(name, action)
-            allowed = self.may_lose_weight if action.is_weight_loss else True
+            allowed = (
+                self.may_lose_weight
+                if action.is_weight_loss
+                else self.may_exercise | (action.variable != "active")
+            )
             worst[:, position] = -np.clip(np.nan_to_num(worse), 0, action.most_worse)
             best[:, position] = np.clip(np.nan_to_num(better), 0, action.most) * allowed
         return worst, best
 
     def curves(self, amounts: Floats, years: ArrayLike) -> tuple[Floats, Integers]:
         """Each patient's curve after their changes, and the trial that it comes from, if any."""
+        wanted, years = years, with_whole_years(years)
         curves = self._with_moved_inputs(amounts, years)
         sources = np.full(len(self), NO_TRIAL)
         for number, trial in enumerate(ACTION_CATALOGUE.trials):
@@ -150,7 +174,7 @@ class PlanScorer:
                 found = with_hazard_ratio(unimproved, trial.hazard_ratio)
                 lower = found[:, -1] < curves[rows, -1]
                 curves[rows[lower]], sources[rows[lower]] = found[lower], number
-        return curves, sources
+        return self.forecast.allowing_for_death(self.cohort, curves, wanted), sources
 
     def figures(self, amounts: Floats) -> Floats:
         return self.curves(amounts, [self.model.curve_link.horizon])[0][:, 0]
@@ -176,11 +200,13 @@ class PlanScorer:
 
     def _with_moved_inputs(self, amounts: Floats, years: ArrayLike) -> Floats:
         """A change in weight counts for no more than trials found, and never the wrong way."""
-        curves = self.model.curve(self.changed(amounts), years)
+        curves = self.forecast.among_survivors(self.changed(amounts), years)
         lost, strongest = amounts[:, _WEIGHT], ACTION_CATALOGUE.strongest_weight_effect
         if not lost.any():
             return curves
-        unchanged = self.model.curve(self.changed(amounts * (np.arange(len(ACTIONS)) != _WEIGHT)), years)
+        unchanged = self.forecast.among_survivors(
+            self.changed(amounts * (np.arange(len(ACTIONS)) != _WEIGHT)), years
+        )
         furthest = with_hazard_ratio(
             unchanged, strongest.hazard_ratio ** (lost[:, None] / strongest.per_cent)
         )
@@ -194,7 +220,7 @@ class PlanScorer:
             advised = self.prediabetes * self.guideline.prevention.first_plan.get(name, 0)
             return action.most_worse, np.maximum(to_limit, advised)
         value, (low, high) = self.cohort.values(action.variable), action.within
-        in_model = action.variable in self.model.inputs
+        in_model = action.variable in self.forecast.inputs
         if action.kind == "amount":
             return (high - value) * in_model, (value - low) * in_model
         in_trial = self.prediabetes & any(name in trial.at_least for trial in ACTION_CATALOGUE.trials)

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from engine.arrays import Floats
-from engine.assessment.evidence.ranges import hazard_of, with_hazard_ratio
 from engine.assessment.patient import Future, Plan
 from engine.assessment.plans.actions import ACTION_CATALOGUE, ACTIONS, NO_TRIAL, PlanScorer, named
 from engine.assessment.rules.criteria import is_overweight
@@ -18,12 +17,10 @@ def plans_of(patient: PlanScorer, future: Future, amounts: Floats) -> tuple[Plan
     if not len(amounts):
         return ()
     curves, trials = patient.take(np.zeros(len(amounts), dtype=np.intp)).curves(amounts, future.curve.years)
-    before = np.array(future.range or (future.figure,) * 2)
     plans = []
     for changes, curve, trial in zip(map(named, amounts), curves, trials, strict=True):
-        after = range_after(before, np.array(future.figure), curve[-1])
         title = plan_title(changes, float(patient.values["weight"][0]))
-        effect = plan_effect(Chance(*before.tolist()), Chance(*after.tolist()), curve[-1] - future.figure)
+        effect = plan_effect(future.figure, float(curve[-1]))
         plans.append(
             Plan(
                 amounts=changes,
@@ -40,11 +37,6 @@ def plans_of(patient: PlanScorer, future: Future, amounts: Floats) -> tuple[Plan
     return tuple(plans)
 
 
-def range_after(ends: Floats, figure: Floats, new_figure: Floats) -> Floats:
-    """The ends of a range move by the same hazard ratio as the figure."""
-    return with_hazard_ratio(ends, hazard_of(new_figure) / hazard_of(figure))
-
-
 def plan_title(changes: Mapping[str, float], weight: float) -> Message:
     """`weight` is NaN where only the BMI is known."""
     parts = [_change_words(name, amount, weight) for name, amount in changes.items()]
@@ -56,7 +48,8 @@ def plan_title(changes: Mapping[str, float], weight: float) -> Message:
     return message("plan.two", first=first, second=last)
 
 
-def plan_effect(before: Chance, after: Chance, change: float) -> Message:
+def plan_effect(figure: float, new_figure: float) -> Message:
+    before, after, change = Chance(figure), Chance(new_figure), new_figure - figure
     if before.counts != after.counts:
         return message("plan.effect", before=before, after=after)
     way = "same" if abs(change) < 1e-9 else "lower" if change < 0 else "higher"
@@ -74,8 +67,8 @@ def advice_for(
         "lose_a_little": may_lose and "weight" not in planned,
         "ask_about_weight": overweight and not may_lose,
         "steady_weight": not overweight and cohort.values("bmi")[0] >= ACTION_CATALOGUE.underweight_under,
-        "get_active": entries.get("active") != 1 and "activity" not in planned,
-        "stay_active": entries.get("active") == 1,
+        "get_active": entries.get("active") != 1 and "activity" not in planned and patient.may_exercise[0],
+        "stay_active": entries.get("active") == 1 and patient.may_exercise[0],
         "eat_well": not planned & {"fruit", "vegetables"},
         "quit_smoking": entries.get("smoking") == CATALOGUE["smoking"].choices.index("current"),
         "cut_alcohol": entries.get("heavy_drinking") == 1,

@@ -42,6 +42,11 @@ def _advised(scorer: PlanScorer) -> int:
     return int(np.abs(COMBINATIONS - amounts_of(scorer.guideline.prevention.first_plan)).sum(axis=1).argmin())
 
 
+def _reads_lower(figures: Floats, risks: Floats) -> Flags:
+    """A plan is offered only if the patient can see what it changes."""
+    return np.asarray(np.floor(figures * 100 + 0.5) < np.floor(risks * 100 + 0.5))
+
+
 def first_plans(scorer: PlanScorer, risks: Floats) -> tuple[Integers, Floats]:
     """Each patient's first plan, as a row of `COMBINATIONS` or `NO_PLAN`, and the risk with it.
 
@@ -49,14 +54,14 @@ def first_plans(scorer: PlanScorer, risks: Floats) -> tuple[Integers, Floats]:
     """
     chosen, lowered = np.full(len(scorer), NO_PLAN), np.full(len(scorer), np.nan)
     best = scorer.limits[1]
-    open_rows = np.flatnonzero(best[:, COMBINATIONS.any(axis=0)].any(axis=1))
+    open_rows = np.flatnonzero(best[:, COMBINATIONS.any(axis=0)].any(axis=1) & _reads_lower(0 * risks, risks))
     ever_allowed = np.flatnonzero((best.max(axis=0, initial=0) >= COMBINATIONS).all(axis=1))
     for plan, is_advised in ((_advised(scorer), True), *((int(each), False) for each in ever_allowed)):
         rows = open_rows[(COMBINATIONS[plan] <= best[open_rows]).all(axis=1)]
         rows = rows[scorer.prediabetes[rows]] if is_advised else rows
         if len(rows):
             figures = scorer.take(rows).figures(np.tile(COMBINATIONS[plan], (len(rows), 1)))
-            helps = figures < risks[rows] * (1 if is_advised else _WORTHWHILE)
+            helps = _reads_lower(figures, risks[rows]) & (is_advised | (figures < risks[rows] * _WORTHWHILE))
             chosen[rows[helps]], lowered[rows[helps]] = plan, figures[helps]
             open_rows = open_rows[chosen[open_rows] == NO_PLAN]
     return chosen, lowered
@@ -81,8 +86,9 @@ def best_plans(patient: PlanScorer, risk: float) -> Floats:
             for other in related
         ) and all(figures[plan] < _WORTHWHILE * figure_of.get(tuple(each), risk) for each in smaller)
 
-    chosen = np.flatnonzero((allowed == _advised(patient)) & patient.prediabetes & (figures < risk)).tolist()
-    for plan in np.flatnonzero(figures < _WORTHWHILE * risk).tolist():
+    visible = _reads_lower(figures, np.array(risk))
+    chosen = np.flatnonzero((allowed == _advised(patient)) & patient.prediabetes & visible).tolist()
+    for plan in np.flatnonzero(visible & (figures < _WORTHWHILE * risk)).tolist():
         if len(chosen) < MOST_PLANS and (not chosen or adds_something(plan, chosen)):
             chosen.append(plan)
     return plans[chosen]

@@ -5,12 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.assessment.reasons.explanation import Explanation, Reason
+from engine.arrays import Flags, Floats
+from engine.assessment.evidence.adjusted import Forecast, adjusted, mean_slope
+from engine.assessment.evidence.weights import FAILING_FROM, KIDNEY_RESULTS
+from engine.assessment.reasons.explanation import OTHERS, Explanation, Reason
+from engine.assessment.rules.criteria import is_overweight
+from engine.assessment.rules.guideline_files import reference_guideline
+from engine.assessment.rules.limits import reaches
 from engine.models.model import Model
 from engine.text.messages import Message, message
 from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.cohort import Cohort
+from engine.variables.derived import kidney_filtration
 from engine.variables.wording import label_of, value_of
 
 _GROUP_OF = {name: each.reason_group for name, each in CATALOGUE.items() if each.reason_group}
@@ -18,39 +24,69 @@ _GROUP_OF = {name: each.reason_group for name, each in CATALOGUE.items() if each
 
 @dataclass(frozen=True)
 class Effects:
-    """Contributions in the figure's own terms: `typical` plus a row of `values` is that patient's figure."""
+    """Contributions in the figure's own terms. `typical`, a row of `values` and `rest` add up to it."""
 
     typical: Floats
     values: Floats
+    """For each of the adjusted model's inputs."""
+    rest: Floats
     figures: Floats
 
 
 def effects_of(model: Model, cohort: Cohort) -> Effects:
     """Each contribution keeps its share of the distance from the typical figure to the patient's."""
-    contributions, link = model.contributions(cohort), model.calibration.link
-    typical, figures = link.figure(contributions.typical), model.figure(cohort)
+    whole = adjusted(model)
+    contributions, figures = whole.contributions(cohort), whole.figure(cohort)
     total = contributions.values.sum(axis=1)
-    # Where contributions cancel, the ratio is 0/0, and its limit is the link's slope.
-    span = np.where(np.abs(total) < 1e-3, 1e-3, total)
-    slope = (link.figure(contributions.typical + span) - typical) / span
-    values = contributions.values * slope[:, None]
+    values = contributions.values * mean_slope(whole.figure_at, contributions.typical, total)[:, None]
+    if isinstance(whole, Forecast) and "age" in whole.inputs:
+        # Some die first, and that is the work of age.
+        values[:, whole.inputs.index("age")] += figures - whole.figure_at(contributions.typical + total)
     # The graph runs in single precision. The start absorbs its last digits, so that the sum is exact.
-    return Effects(figures - values.sum(axis=1), values, figures)
+    typical = figures - values.sum(axis=1)
+    misleading = (values < 0) & unhealthy(cohort, whole.inputs)
+    return Effects(typical, values * ~misleading, (values * misleading).sum(axis=1), figures)
+
+
+def unhealthy(cohort: Cohort, names: Sequence[str]) -> Flags:
+    """Values that may be better than a typical adult's, and must still never be listed as doing good."""
+    guideline, found = reference_guideline(), np.zeros((len(cohort), len(names)), dtype=bool)
+    screening = guideline.screening
+    limits = (
+        screening.risk_from
+        | guideline.prediabetes
+        | {"random_glucose": guideline.glucose.random_needs_test_from}
+    )
+    for position, name in enumerate(names):
+        if name not in cohort.columns:
+            continue
+        variable = cohort.columns[name].variable
+        if name == "bmi":
+            found[:, position] = is_overweight(cohort, guideline)
+        elif name in limits:
+            found[:, position] = reaches(cohort, name, limits[name])
+        elif name in KIDNEY_RESULTS:
+            found[:, position] = kidney_filtration(cohort) < FAILING_FROM
+        elif variable.answers and variable.direction > 0:
+            found[:, position] = cohort.values(name) == len(variable.answers) - 1
+    return found
 
 
 def explanation_of(model: Model, patient: Cohort) -> Explanation:
-    effects = effects_of(model, patient)
-    effect_of = dict(zip(model.inputs, effects.values[0].tolist(), strict=True))
-    value = {name: float(patient.values(name)[0]) for name in model.inputs}
-    known = [name for name in model.inputs if not np.isnan(value[name])]
+    effects, whole = effects_of(model, patient), adjusted(model)
+    effect_of = dict(zip(whole.inputs, effects.values[0].tolist(), strict=True))
+    value = {name: float(patient.values(name)[0]) for name in whole.inputs}
+    known = [name for name in whole.inputs if not np.isnan(value[name]) and effect_of[name]]
     reasons = []
     for group, names in related_inputs(known).items():
         names.sort(key=lambda name: -abs(effect_of[name]))
         parts = tuple(
-            Reason(finding(model.variables[each], value[each]), effect_of[each], (each,)) for each in names
+            Reason(finding(whole.variables[each], value[each]), effect_of[each], (each,)) for each in names
         )
         reasons.append(parts[0] if len(parts) == 1 else _together(group, parts))
-    if len(known) < len(model.inputs):
+    if effects.rest[0]:
+        reasons.append(Reason(OTHERS, float(effects.rest[0])))
+    if any(np.isnan(value[name]) for name in model.inputs):
         unknown = sum(effect for name, effect in effect_of.items() if name not in known)
         reasons.append(Reason(Message("reason.not_measured"), unknown))
     reasons.sort(key=lambda reason: -abs(reason.effect))
@@ -102,5 +138,5 @@ def _together(group: str, parts: tuple[Reason, ...]) -> Reason:
         label = message("reason.bmi_and_waist", **by_name)
     elif group == "smoking":
         # Beside a falling bar, the bare word would read as if smoking helped.
-        label = by_name["smoking"]
+        label = by_name.get("smoking", label)
     return Reason(label, sum(part.effect for part in parts), tuple(by_name), parts)

@@ -5,6 +5,7 @@ import numpy as np
 
 from engine.text.messages import Message
 
+OTHERS = Message("reason.others")
 _FEWEST_DECIMALS, _MOST_DECIMALS = 1, 3
 
 
@@ -42,11 +43,13 @@ class Explanation(msgspec.Struct, frozen=True):
             part for each in self.reasons for part in (each.parts if each.parts and not grouped else (each,))
         ]
         findings = sorted((each for each in every if each.inputs), key=lambda each: -abs(each.effect))
-        rest = [each for each in every if not each.inputs]
+        rest = [each for each in every if not each.inputs and each.label != OTHERS]
+        others = [each for each in every if each.label == OTHERS]
         if len(every) > most:
             kept = max(most - len(rest) - 1, 0)
-            findings, others = findings[:kept], findings[kept:]
-            rest.insert(0, Reason(Message("reason.others"), sum(each.effect for each in others)))
+            findings, others = findings[:kept], others + findings[kept:]
+        if others:
+            rest.insert(0, Reason(OTHERS, sum(each.effect for each in others)))
         findings.sort(key=lambda each: each.effect < 0)
         shown = findings + rest
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.assessment.rules.guidelines import Guideline
-from engine.assessment.rules.limits import is_above, is_under, reaches
+from engine.assessment.rules.guidelines import Guideline, Limits
+from engine.assessment.rules.limits import is_under, reaches
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 
@@ -38,15 +38,13 @@ def is_overweight(cohort: Cohort, guideline: Guideline) -> Flags:
     return cohort.values("bmi") >= overweight_from(cohort, guideline)
 
 
-def few_studied(cohort: Cohort, guideline: Guideline) -> dict[str, Flags]:
-    """By input, the patients who lie beyond nearly everyone that the `future` model learned from."""
-    limits = guideline.few_studied
-    above = {name: is_above(cohort, name, limit) for name, limit in limits.above.items()}
-    return above | {name: reaches(cohort, name, limit) for name, limit in limits.reaching.items()}
-
-
 def answered(cohort: Cohort, name: str, *choices: str) -> Flags:
-    return any_of(cohort.values(name) == CATALOGUE[name].choices.index(choice) for choice in choices)
+    values = cohort.column(CATALOGUE[name]).broad_values
+    return any_of(values == CATALOGUE[name].choices.index(choice) for choice in choices)
+
+
+def reaches_any(cohort: Cohort, limits: Limits) -> Flags:
+    return any_of(reaches(cohort, name, limit) for name, limit in limits.items())
 
 
 def any_of(flags: Iterable[Flags]) -> Flags:

@@ -19,8 +19,14 @@ class ResultDates:
 
     def taken(self, name: str) -> Floats:
         """NaN where there is no such result."""
-        stated = first_known(self.cohort.values(f"{name}_date"), self.cohort.values("test_date"))
-        return np.where(self.cohort.known(name), first_known(stated, self.undated), np.nan)
+        cohort, column = self.cohort, self.cohort.columns.get(name)
+        if column is None:
+            return np.full(len(cohort), np.nan)
+        stated = first_known(
+            cohort.values(f"{name}_date"), cohort.values("test_date") if column.variable.is_lab else np.nan
+        )
+        day = stated if column.days is None else first_known(column.days, stated)
+        return np.where(cohort.known(name), first_known(day, self.undated), np.nan)
 
     def latest(self, counted: Mapping[str, ArrayLike]) -> Floats:
         """The day of the last of these results, each in the rows where it counts."""
@@ -32,7 +38,9 @@ class ResultDates:
 
 def day_of_turning(age: int, cohort: Cohort, visit_day: Floats) -> Floats:
     """The birthday or, without a date of birth, the latest day that it can be."""
-    by_age = months_after(visit_day, 12 * np.nan_to_num(age - cohort.values("age")))
+    by_age = months_after(
+        np.where(cohort.known("age"), visit_day, np.nan), 12 * np.nan_to_num(age - cohort.values("age"))
+    )
     return first_known(months_after(cohort.values("birth_date"), 12 * age), by_age)
 
 

@@ -33,6 +33,7 @@ class GlucoseLimits(_Rules, frozen=True):
     tests: tuple[str, ...]
     urgent_from: Limit
     urgent_under: Limit
+    urgent_hba1c_above: Limit
     random_needs_test_from: Limit
 
 
@@ -40,6 +41,9 @@ class Screening(_Rules, frozen=True):
     everyone_from: int
     overweight_from: float
     overweight_asian_from: float
+    hba1c_misleads_with: tuple[str, ...]
+    always_after: tuple[str, ...]
+    yearly_after: tuple[str, ...]
     risk_answers: tuple[str, ...]
     risk_ethnicities: tuple[str, ...]
     risk_from: Limits
@@ -49,13 +53,22 @@ class Screening(_Rules, frozen=True):
 
 class Metformin(_Rules, frozen=True):
     ages: tuple[int, int]
+    bmi_from: float
+    filtration_from: float
     reaching: Limits
 
 
-class FewStudied(_Rules, frozen=True):
-    above: Limits
-    reaching: Limits
-    least_factor: float
+class Type1(_Rules, frozen=True):
+    bmi_under: float
+    under_age: int
+    marked_under_age: int
+    marked_from: Limits
+
+
+class Alerts(_Rules, frozen=True):
+    pressure: Limits
+    triglycerides: Limits
+    triglycerides_urgent: Limits
 
 
 class StepRule(_Rules, frozen=True):
@@ -65,22 +78,26 @@ class StepRule(_Rules, frozen=True):
     counted_from: Milestone | None = None
     months: int = 0
     once_due: Step | None = None
+    every_months: int = 0
+    """How often the test is needed, for the words of a step that is due at once."""
+    keeps_recall: bool = False
 
 
 class Guideline(_Rules, frozen=True):
     key: str
     """Its file's name, by which settings and options choose it."""
     dated: str
-    always_high_from: Limits
     prediabetes: Limits
     diabetes: Limits
     confirmation: Confirmation
     glucose: GlucoseLimits
+    type_1: Type1
+    gestational: Limits
+    alerts: Alerts
     anemia_under: dict[str, Limit]
     screening: Screening
     prevention: Prevention
     metformin: Metformin
-    few_studied: FewStudied
     steps: tuple[StepRule, ...]
     based_on: str = ""
 
@@ -88,9 +105,13 @@ class Guideline(_Rules, frozen=True):
     def limits(self) -> list[tuple[str, Limit]]:
         """Every limit, with the variable that it is for."""
         screening, glucose = self.screening, self.glucose
-        tables = (self.prediabetes, self.diabetes, screening.risk_from, screening.risk_under)
+        tables = (
+            *(self.prediabetes, self.diabetes, self.gestational, screening.risk_from, screening.risk_under),
+            *(self.metformin.reaching, self.type_1.marked_from, *msgspec.structs.astuple(self.alerts)),
+        )
         return [
-            *(each for table in (*tables, self.metformin.reaching) for each in table.items()),
+            *(each for table in tables for each in table.items()),
+            ("hba1c", glucose.urgent_hba1c_above),
             *(("hemoglobin", limit) for limit in self.anemia_under.values()),
             *(
                 (test, limit)
@@ -102,5 +123,11 @@ class Guideline(_Rules, frozen=True):
     @property
     def variables(self) -> set[str]:
         """All that its rules name."""
-        named = (*self.screening.risk_answers, *self.confirmation.counted, *self.confirmation.one_of)
-        return {*named, *(name for name, _ in self.limits)}
+        screening, confirmation = self.screening, self.confirmation
+        answers = (
+            screening.hba1c_misleads_with
+            + screening.always_after
+            + screening.yearly_after
+            + screening.risk_answers
+        )
+        return {*answers, *confirmation.counted, *confirmation.one_of, *(name for name, _ in self.limits)}

@@ -26,7 +26,7 @@ class NextStep:
     def _said(self, key: str) -> Message:
         if f"timed_{key}" not in phrases(ENGLISH):
             return Message(key)
-        months = self.rule.months
+        months = self.rule.months or self.rule.every_months
         unit, count = ("months", months) if months % 12 else ("years", months // 12)
         times = {gap: message(f"{gap}.{unit}", count=count) for gap in ("span", "every")}
         return message(f"timed_{key}", age=self.guideline.screening.everyone_from, **times)

@@ -1,11 +1,11 @@
 """The rules that come before any model: the conditions that hold, and the step they lead to."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from typing import Self
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -17,10 +17,12 @@ from engine.assessment.rules.criteria import (
     diabetes_range_by_test,
     is_overweight,
     prediabetes_range_by_test,
+    reaches_any,
 )
 from engine.assessment.rules.dates import ResultDates, day_of_turning, first_known
 from engine.assessment.rules.guidelines import Guideline, Milestone
-from engine.assessment.rules.limits import is_under, reaches
+from engine.assessment.rules.history import History
+from engine.assessment.rules.limits import is_above, is_under, reaches
 from engine.assessment.rules.problems import ColumnProblem
 from engine.models.links import Question
 from engine.text.messages import Message
@@ -32,29 +34,9 @@ from engine.variables.catalogue import (
     SCREENING_TESTS,
     in_group,
 )
-from engine.variables.cohort import Cohort, Rows
+from engine.variables.cohort import Cohort, Column
 from engine.variables.days import day_number, months_after
-
-
-@dataclass(frozen=True)
-class History:
-    """What the patient records know that one visit's entries do not."""
-
-    unresolved: Integers
-    """How many diabetes-range results of earlier visits still stand."""
-    dismissed: Flags
-    """This visit's diabetes-range results were followed up, and diabetes was not confirmed."""
-    confirmed: Flags
-    recalled: Mapping[str, Flags] = field(default_factory=dict)
-    """By variable, the entries that were not made at this visit, but taken over from an earlier one."""
-
-    @classmethod
-    def none(cls, size: int) -> Self:
-        return cls(np.zeros(size, dtype=np.int8), np.zeros(size, dtype=bool), np.zeros(size, dtype=bool))
-
-    def take(self, rows: Rows) -> Self:
-        recalled = {name: flags[rows] for name, flags in self.recalled.items()}
-        return type(self)(self.unresolved[rows], self.dismissed[rows], self.confirmed[rows], recalled)
+from engine.variables.derived import kidney_filtration
 
 
 @dataclass(frozen=True)
@@ -83,20 +65,23 @@ class Triage:
         ruling = Ruling(
             np.zeros(size, np.int8), np.zeros(size, np.int8), np.zeros(size, np.int8), np.full(size, np.nan)
         )
-        undecided = np.ones(size, dtype=bool)
+        undecided, undated = np.ones(size, dtype=bool), np.ones(size, dtype=bool)
         for position, rule in enumerate(self.guideline.steps):
-            rows = undecided.copy()
+            rows = undated.copy()
             for name in rule.when:
                 rows &= given[name] if name in given else getattr(self, name)
             if not rows.any():
                 continue
+            first = rows & undecided
             undecided &= ~rows
-            ruling.statuses[rows], ruling.steps[rows] = rule.status.code, rule.step.code
-            ruling.rules[rows] = position
+            # An unreadable result may be the very test that was due.
+            undated &= ~(rows & self._status_in_doubt) if rule.keeps_recall else ~rows
+            ruling.statuses[first], ruling.steps[first] = rule.status.code, rule.step.code
+            ruling.rules[first] = position
             if rule.counted_from:
                 ruling.next_test_due[rows] = months_after(self._days[rule.counted_from][rows], rule.months)
             if rule.once_due:
-                ruling.steps[rows & (ruling.next_test_due <= day_number(self.today))] = rule.once_due.code
+                ruling.steps[first & (ruling.next_test_due <= day_number(self.today))] = rule.once_due.code
         return ruling
 
     # Who the patient is
@@ -117,24 +102,35 @@ class Triage:
     def known_diabetes(self) -> Flags:
         return self.said_yes("known_diabetes") | self.history.confirmed
 
-    def said_yes(self, name: str) -> Flags:
-        yes: Flags = self.entered.values(name) == 1
-        return yes
+    def said_yes(self, *names: str) -> Flags:
+        """To any of them."""
+        return any_of(self.entered.values(name) == 1 for name in names)
 
     # What is wrong with the entries
 
     @cached_property
     def missing(self) -> dict[str, Flags]:
-        return {name: self.entered.column(CATALOGUE[name]).blank for name in REQUIRED}
+        """A blood test says far more than a BMI, so with one there is still a figure."""
+        blank = {name: self.entered.column(CATALOGUE[name]).blank for name in REQUIRED}
+        return blank | {"bmi": blank["bmi"] & ~self.tested}
 
     @property
     def unexplained_medicine(self) -> Flags:
-        return self.said_yes("glucose_lowering_medication") & ~self.known_diabetes
+        """Some of these medicines are also taken for prediabetes, weight, the heart or the kidneys."""
+        explained: Flags = self.said_yes("preventive_medication") & (
+            self.entered.values("known_diabetes") == 0
+        )
+        return self.said_yes("glucose_lowering_medication") & ~self.known_diabetes & ~explained
 
     @cached_property
     def entry_problem(self) -> Flags:
         faults = (column.faults != 0 for column in self.entered.columns.values())
         return any_of([self.unexplained_medicine, *self.missing.values(), *faults])
+
+    @property
+    def _status_in_doubt(self) -> Flags:
+        faults = (each.faults != 0 for each in self.entered.columns.values() if each.variable.decides_status)
+        return any_of([self.unexplained_medicine, *faults])
 
     @cached_property
     def problems(self) -> list[ColumnProblem]:
@@ -142,7 +138,7 @@ class Triage:
         cohort, held_back = self.entered, self.ruling().statuses == Status.NEEDS_REVIEW.code
         objections = {
             **{name: (rows & held_back, f"problem.missing_{name}") for name, rows in self.missing.items()},
-            "glucose_lowering_medication": (self.unexplained_medicine, "problem.medicine"),
+            "glucose_lowering_medication": (self.unexplained_medicine, "problem.medicine_unexplained"),
         }
         found = [
             *(ColumnProblem(column, column.faults != 0) for column in cohort.columns.values()),
@@ -185,6 +181,39 @@ class Triage:
         return any_of([*self.very_high.values(), *self.very_low.values()])
 
     @cached_property
+    def dangerous_hba1c(self) -> Flags:
+        return is_above(self._standing, "hba1c", self.guideline.glucose.urgent_hba1c_above)
+
+    @cached_property
+    def suggests_type_1(self) -> Flags:
+        rule, age, bmi = self.guideline.type_1, self.entered.values("age"), self.entered.values("bmi")
+        marked, young = reaches_any(self._standing, rule.marked_from), age < rule.under_age
+        lean = (bmi < rule.bmi_under) & (young | (marked & (age < rule.marked_under_age)))
+        return any_of(self.in_diabetes_range.values()) & (lean | (np.isnan(bmi) & young & marked))
+
+    @cached_property
+    def in_gestational_range(self) -> dict[str, Flags]:
+        """Only a result that can be from this pregnancy counts."""
+        if not self.pregnant.any():
+            return {}
+        earliest = months_after(self.as_of, -int(CATALOGUE["pregnant"].lasts_months))
+        return {
+            name: self.pregnant & reaches(self._standing, name, limit) & (self.dates.taken(name) >= earliest)
+            for name, limit in self.guideline.gestational.items()
+        }
+
+    @property
+    def gestational_range(self) -> Flags:
+        return any_of([np.zeros(len(self.entered), dtype=bool), *self.in_gestational_range.values()])
+
+    @cached_property
+    def alerts(self) -> dict[str, Flags]:
+        """Dangerous values that have nothing to do with glucose."""
+        limits = msgspec.structs.asdict(self.guideline.alerts)
+        found = {name: reaches_any(self.entered, each) for name, each in limits.items()}
+        return found | {"triglycerides": found["triglycerides"] & ~found["triglycerides_urgent"]}
+
+    @cached_property
     def in_diabetes_range(self) -> dict[str, Flags]:
         return diabetes_range_by_test(self._standing, self.guideline)
 
@@ -200,22 +229,37 @@ class Triage:
         )
         return enough & any_of(found[test] for test in rule.one_of) if rule.one_of else enough
 
+    @property
+    def results_disagree(self) -> Flags:
+        """An earlier result in the diabetes range still stands, and the same test has since been under it."""
+        return (self.history.unresolved > 0) & ~any_of(self.in_diabetes_range.values()) & self.tested
+
     @cached_property
     def in_prediabetes_range(self) -> dict[str, Flags]:
-        return prediabetes_range_by_test(self.entered, self.guideline)
+        return prediabetes_range_by_test(self._reliable, self.guideline)
 
     @cached_property
     def prediabetes(self) -> Flags:
-        return any_of(self.in_prediabetes_range.values())
+        """By a result or, for someone with none, by their record."""
+        on_record = self.said_yes("prediabetes_history") & ~self.tested
+        return any_of([on_record, *self.in_prediabetes_range.values()])
 
     @cached_property
-    def unreliable_hba1c(self) -> Flags:
+    def hba1c_misleads(self) -> Flags:
         women, men = (
             is_under(self.entered, "hemoglobin", self.guideline.anemia_under[sex])
             for sex in ("female", "male")
         )
-        anemic = self.said_yes("anemia") | np.where(answered(self.entered, "sex", "male"), men, women)
-        return anemic & self.entered.known("hba1c")
+        anemic = np.where(answered(self.entered, "sex", "male"), men, women)
+        return self.said_yes(*self.guideline.screening.hba1c_misleads_with) | anemic
+
+    @cached_property
+    def unreliable_hba1c(self) -> Flags:
+        return self.hba1c_misleads & self.entered.known("hba1c")
+
+    @cached_property
+    def _reliable(self) -> Cohort:
+        return _blanked(self.entered, {"hba1c": self.unreliable_hba1c})
 
     # Testing
 
@@ -229,9 +273,14 @@ class Triage:
 
     @cached_property
     def high_random_glucose(self) -> Flags:
-        """With no test on that day or since to settle it."""
+        """With no glucose test on that day or since to settle it. An HbA1c can miss a recent rise."""
         high = reaches(self._standing, "random_glucose", self.guideline.glucose.random_needs_test_from)
-        return high & ~(self._last_test >= self._dates.taken("random_glucose"))
+        settled = self.dates.latest({"fasting_glucose": True, "ogtt_glucose": True})
+        return high & ~(settled >= self.dates.taken("random_glucose"))
+
+    @property
+    def tested_yearly(self) -> Flags:
+        return self.said_yes(*self.guideline.screening.yearly_after)
 
     @cached_property
     def screening_advised(self) -> Flags:
@@ -240,62 +289,52 @@ class Triage:
             [
                 cohort.values("active") == 0,
                 answered(cohort, "ethnicity", *screening.risk_ethnicities),
-                *(self.said_yes(name) for name in screening.risk_answers),
-                *(reaches(cohort, name, limit) for name, limit in screening.risk_from.items()),
+                self.said_yes(*screening.risk_answers),
+                reaches_any(cohort, screening.risk_from),
                 *(is_under(cohort, name, limit) for name, limit in screening.risk_under.items()),
             ]
         )
         of_age = cohort.values("age") >= screening.everyone_from
         return (
             of_age
-            | self.said_yes("gestational_diabetes")
+            | self.said_yes(*screening.always_after, *screening.yearly_after)
             | (is_overweight(cohort, self.guideline) & risk_factor)
         )
 
     @property
     def metformin_review(self) -> Flags:
-        age, (youngest, oldest) = self.entered.values("age"), self.guideline.metformin.ages
-        marked = any_of(reaches(self.entered, *each) for each in self.guideline.metformin.reaching.items())
-        likely_to_gain = (age >= youngest) & (age < oldest + 1) & marked
-        return self.prediabetes & (likely_to_gain | self.said_yes("gestational_diabetes"))
-
-    @property
-    def never_low(self) -> Flags:
-        return self.prediabetes | self.unconfirmed | self.said_yes("gestational_diabetes")
-
-    @property
-    def always_high(self) -> Flags:
-        return any_of(reaches(self.usable, *each) for each in self.guideline.always_high_from.items())
+        cohort, rule = self._reliable, self.guideline.metformin
+        age, (youngest, oldest) = cohort.values("age"), rule.ages
+        likely_to_gain = (age >= youngest) & (age < oldest + 1) & reaches_any(cohort, rule.reaching)
+        unfit = (kidney_filtration(cohort) < rule.filtration_from) | (cohort.values("bmi") < rule.bmi_from)
+        wanted = self.prediabetes & (likely_to_gain | self.said_yes("gestational_diabetes"))
+        return wanted & ~unfit & ~self.said_yes("dialysis", "glucose_lowering_medication")
 
     # What the models are given
 
     @cached_property
-    def stale(self) -> dict[str, Flags]:
-        columns = self.entered.columns
-        if not any(name in columns for name in in_group("test_dates")):
-            return {}
-        labs = {
-            name: int(each.variable.lasts_months) for name, each in columns.items() if each.variable.is_lab
-        }
-        oldest = {months: months_after(self.visit_day, -months) for months in set(labs.values())}
-        return {name: self._dates.taken(name) < oldest[months] for name, months in labs.items()}
+    def figure_stopped(self) -> dict[str, Flags]:
+        """By the answer that leaves no sound figure to give."""
+        return {name: self.said_yes(name) for name, each in CATALOGUE.items() if each.stops_figure}
 
     @cached_property
     def usable(self) -> Cohort:
-        """The entries that may feed a model."""
-        return _blanked(self._standing, self.stale)
+        """The entries that feed the figures, with the day of each glucose result and the day of asking."""
+        cohort, tests = self._reliable, [name for name in in_group("glucose") if name in self.entered.columns]
+        days = {f"{name}_date": self.dates.taken(name) for name in tests} | {"visit_date": self.as_of}
+        return cohort.with_columns(Column.of(CATALOGUE[name], each) for name, each in days.items())
 
     @cached_property
     def asked(self) -> dict[Question, Flags]:
-        """To whom each question applies, among the assessed."""
-        usable = self.usable
-        untested = ~any_of(usable.known(name) for name in SCREENING_TESTS)
+        """To whom each question applies, among the assessed. No figure may pass over a result."""
+        usable, sound = self.usable, ~any_of(self.figure_stopped.values())
+        untested = sound & ~self.tested
         labs = (usable.known(name) for name in ROUTINE_LABS if name in usable.columns)
         return {
-            Question.FUTURE: np.ones(len(usable), dtype=bool),
+            Question.FUTURE: sound,
             Question.UNDIAGNOSED: untested,
-            Question.GLUCOSE: untested & any_of([np.zeros(len(usable), dtype=bool), *labs]),
-            Question.QUESTIONNAIRE: usable.known("general_health"),
+            Question.GLUCOSE: untested & ~self.high_random_glucose & any_of([np.zeros_like(untested), *labs]),
+            Question.QUESTIONNAIRE: sound & usable.known("general_health") & usable.known("bmi"),
         }
 
     # Dates, as day numbers
@@ -305,7 +344,13 @@ class Triage:
         return first_known(self.entered.values("visit_date"), day_number(self.today))
 
     @cached_property
-    def _dates(self) -> ResultDates:
+    def as_of(self) -> Floats:
+        return (
+            self.visit_day if self.history.as_of is None else first_known(self.history.as_of, self.visit_day)
+        )
+
+    @cached_property
+    def dates(self) -> ResultDates:
         return ResultDates(self.entered, self.visit_day)
 
     @cached_property
@@ -314,14 +359,14 @@ class Triage:
 
     @cached_property
     def _last_test(self) -> Floats:
-        return self._dates.latest(self._reliable_tests)
+        return self.dates.latest(self._reliable_tests)
 
     @cached_property
     def _days(self) -> dict[Milestone, Floats]:
         """What a due date is counted from. Where the sheet's dates are in doubt, today is no stand-in."""
         values = self.entered.values
         in_doubt = "visit_date" in self.entered.unsettled
-        dates = ResultDates(self.entered, values("visit_date")) if in_doubt else self._dates
+        dates = ResultDates(self.entered, values("visit_date")) if in_doubt else self.dates
         return {
             "visit": self.visit_day,
             "last_test": dates.latest(self._reliable_tests),

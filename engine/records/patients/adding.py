@@ -65,8 +65,6 @@ def add_visits(
         "status": np.array([status.value for status in Status], dtype=object)[assessment.statuses].tolist(),
         # SQLite keeps NaN as NULL.
         "risk": assessment.risk.tolist(),
-        "risk_low": assessment.risk_low.tolist(),
-        "risk_high": assessment.risk_high.tolist(),
         "report": reports,
     }
     insert(sql, "INSERT INTO visits", columns)

@@ -7,7 +7,7 @@ from datetime import date, datetime
 
 import numpy as np
 
-from engine.assessment.rules.triage import History
+from engine.assessment.rules.history import History
 from engine.errors import GlycastError
 from engine.progress import Progress, unwatched
 from engine.records.patients.adding import VisitOrigin, add_visits, last_number

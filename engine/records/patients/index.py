@@ -10,7 +10,7 @@ from datetime import date
 import numpy as np
 
 from engine.arrays import Integers
-from engine.assessment.rules.triage import History
+from engine.assessment.rules.history import History
 from engine.records.patients.follow_up import NO_FOLLOW_UP, FollowUp
 from engine.records.patients.identity import comparable, identities_of
 from engine.records.patients.packing import Terms

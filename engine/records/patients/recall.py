@@ -10,7 +10,8 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers
 from engine.assessment.rules.criteria import any_of
 from engine.assessment.rules.guideline_files import reference_guideline
-from engine.assessment.rules.triage import History, Triage
+from engine.assessment.rules.history import History
+from engine.assessment.rules.triage import Triage
 from engine.records.patients.packing import Packed, Terms, filled
 from engine.records.patients.results import TESTS, Results
 from engine.records.patients.timeline import Timeline

@@ -68,6 +68,7 @@ def recalibrate(current: Model, scored: Scored, rung: Rung, last_year: int) -> C
         slopes=tuple((slope * old.slope(every)).tolist()),
         level_error=sample.cases**-0.5 if isinstance(link, CurveLink) else 0.0,
         usual_contributions=old.usual_contributions,
+        adjustment=old.adjustment,
     )
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers
 from engine.assessment.rules.criteria import any_of, has_prediabetes
 from engine.assessment.rules.guideline_files import guideline_named, reference_guideline
-from engine.assessment.rules.triage import History, Triage
+from engine.assessment.rules.history import History
+from engine.assessment.rules.triage import Triage
 from engine.clinic import Clinic
 from engine.errors import GlycastError
 from engine.models.links import Question

@@ -14,7 +14,6 @@ from engine.models.links import Question
 from engine.models.manifest import OWN_POPULATION, Calibration
 from engine.models.model import Model
 from engine.models.saved import SavedModel
-from engine.populations import POPULATIONS
 from engine.text.languages import say
 from engine.text.messages import Message, message
 from engine.training.default.drafting import draft_model
@@ -136,13 +135,7 @@ def _adjusted(
     origin = message("card_text.origin", name=current.manifest.name, version=current.saved.version)
     if current.population:
         origin = message("card_text.origin_set_to", origin=origin, population=current.population)
-    # One calibration cannot show the range of three. For `other` it is the one as fitted.
-    as_fitted = (
-        POPULATIONS[current.population].calibration
-        if current.population and current.is_shown_as_range
-        else current.population
-    )
-    made_for = f"{Wording()(model_used(Model(current.saved, as_fitted)).population)}."
+    made_for = f"{Wording()(model_used(current).population)}."
     inherited = [
         each if is_kept or key_of(each) == "inherited" else message("card_note.inherited", limit=each)
         for each in old.limits

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from build.made_up import made_up_cohort
 from engine.assessment.rules.guideline_files import reference_guideline
-from engine.assessment.rules.triage import History, Triage
+from engine.assessment.rules.history import History
+from engine.assessment.rules.triage import Triage
 from engine.errors import GlycastError
 from engine.sheets.headers import vocabulary
 from engine.sheets.importing import import_file

@@ -39,7 +39,9 @@ def test_every_guideline_and_population_loads_and_has_its_names():
         assert guideline_named(key).key == key
         assert {f"guideline.{key}", f"guideline_name.{key}"} <= phrases(ENGLISH).keys()
     for key in POPULATIONS:
-        assert {f"population{part}.{key}" for part in ("", "_name", "_meaning")} <= phrases(ENGLISH).keys()
+        assert {f"population{part}.{key}" for part in ("_level", "_name", "_meaning")} <= phrases(
+            ENGLISH
+        ).keys()
 
 
 def test_a_guideline_sets_screening_retests_and_their_words(made_up_guideline, assessed, typed):

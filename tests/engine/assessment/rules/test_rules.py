@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engine.assessment.codes import NO_BAND, Band, Status, Step
-from engine.assessment.rules.triage import History
+from engine.assessment.rules.history import History
 from engine.variables.cohort import Cohort
 from engine.variables.wording import Wording
 

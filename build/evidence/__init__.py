@@ -1,0 +1,1 @@
+"""Fitting each population's level of risk to published figures."""
