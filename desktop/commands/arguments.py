@@ -4,9 +4,8 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from pathlib import Path
 
+from desktop.commands.training_arguments import add_training_commands, training_mistake
 from engine.populations import POPULATIONS
-
-QUESTIONS = ("future", "undiagnosed", "glucose", "questionnaire")
 
 _USAGE = """glycast [FILE]
        glycast --demo
@@ -37,14 +36,8 @@ def parse(words: Sequence[str]) -> Namespace:
     arguments = parser.parse_args(words)
     if arguments.command and arguments.demo:
         parser.error("--demo opens the window, and takes no command")
-    if arguments.command in ("train", "validate") and arguments.onset and arguments.years is None:
-        parser.error("--onset says what --years means, so give --years COLUMN too")
-    if (
-        arguments.command == "train"
-        and arguments.minutes is not None
-        and not (arguments.recipe and arguments.minutes > 0)
-    ):
-        parser.error("--minutes is a recipe's time budget, so give --recipe NAME and a number above 0")
+    if arguments.command in ("train", "validate") and (mistake := training_mistake(arguments)):
+        parser.error(mistake)
     return arguments
 
 
@@ -76,27 +69,7 @@ def _parser() -> tuple[ArgumentParser, list[str]]:
     _add_output(report, "OUT", "a name ending in .pdf for one file, or a folder for one file a patient")
     report.add_argument("--clinician-page", action="store_true", help="add each report's second page")
 
-    train = command(
-        "train",
-        "fit a model to your own patients",
-        "It needs 100 cases. It keeps, recalibrates or refits the current model, as far as the data justify.",
-    )
-    _add_outcome(train)
-    train.add_argument("--recipe", metavar="NAME", help="train with this study's method instead")
-    train.add_argument("--minutes", type=float, metavar="N", help="roughly how long the recipe may take")
-    train.add_argument(
-        "--predictor",
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="a column of your own that a refit may learn from; once for each",
-    )
-    _add_output(train, "MODEL", "the model file to write, for --model or the window's Models screen")
-
-    validate = command(
-        "validate", "measure a model on your own patients", "Nothing is trained, changed or written."
-    )
-    _add_outcome(validate)
+    add_training_commands(command)
 
     for each in commands.choices.values():
         _add_shared(each)
@@ -114,17 +87,6 @@ def _parser() -> tuple[ArgumentParser, list[str]]:
 
 def _add_output(command: ArgumentParser, called: str, meaning: str) -> None:
     command.add_argument("-o", "--output", type=Path, required=True, metavar=called, help=meaning)
-
-
-def _add_outcome(command: ArgumentParser) -> None:
-    command.add_argument(
-        "--question", required=True, choices=QUESTIONS, metavar="Q", help="one of: %(choices)s"
-    )
-    command.add_argument(
-        "--outcome", required=True, metavar="COLUMN", help="the header of the column that says what happened"
-    )
-    command.add_argument("--years", metavar="COLUMN", help="the header of the time of the last check")
-    command.add_argument("--onset", action="store_true", help="for a case, --years is the time of diagnosis")
 
 
 def _add_shared(command: ArgumentParser) -> None:
