@@ -11,6 +11,7 @@ import numpy as np
 from engine.errors import GlycastError
 from engine.sheets.headers import IGNORE
 from engine.sheets.mapping import ColumnMapping, load_mapping
+from engine.sheets.read.files import files_in
 from engine.sheets.read.table import SheetTable, read_table
 from engine.sheets.recognise.columns import read_columns
 from engine.sheets.recognise.date_order import Calendar
@@ -19,6 +20,7 @@ from engine.sheets.recognise.duplicate_columns import joined
 from engine.sheets.recognise.lab_export import whose_results
 from engine.sheets.recognise.matching import recognised
 from engine.sheets.recognise.measurements import Habits
+from engine.sheets.stacking import stacked_cohorts, stacked_tables
 from engine.text.messages import Message, message, passage
 from engine.variables.catalogue import CATALOGUE, Variable, in_group
 from engine.variables.cells import Cells, read_column
@@ -77,6 +79,22 @@ class Imported:
         return _trusted(replace(column, header=header), self.table)
 
 
+def import_files(
+    paths: Sequence[Path],
+    mapping: Path | None = None,
+    *,
+    reserved: Collection[str] = (),
+    inputs: Collection[str] | None = None,
+    own: Sequence[Variable] = (),
+    today: date | None = None,
+) -> Imported:
+    """Import files or folders with nobody to ask: a doubt that could change a result is an error."""
+    answers = ColumnMapping() if mapping is None else load_mapping(mapping)
+    tables = [read_table(path, answers) for path in files_in(paths)]
+    parts = [interpret(table, answers, today or date.today(), reserved, inputs, own) for table in tables]
+    return settled(parts[0] if len(parts) == 1 else _stacked(parts))
+
+
 def import_file(
     path: Path,
     mapping: Path | None = None,
@@ -86,10 +104,20 @@ def import_file(
     own: Sequence[Variable] = (),
     today: date | None = None,
 ) -> Imported:
-    """Import a file with nobody to ask: a doubt that could change a result is an error."""
-    answers = ColumnMapping() if mapping is None else load_mapping(mapping)
-    imported = interpret(read_table(path, answers), answers, today or date.today(), reserved, inputs, own)
-    return settled(imported)
+    return import_files([path], mapping, reserved=reserved, inputs=inputs, own=own, today=today)
+
+
+def _stacked(parts: Sequence[Imported]) -> Imported:
+    cohort = stacked_cohorts([part.cohort for part in parts])
+    notes = [note for part in parts for note in part.notes if note != DIABETES_UNSAID]
+    return Imported(
+        cohort,
+        stacked_tables([part.table for part in parts]),
+        {header: reading for part in parts for header, reading in part.readings.items()},
+        tuple(doubt for part in parts for doubt in part.doubts),
+        (*notes, *[DIABETES_UNSAID] * cohort.may_hold_diabetes),
+        parts[0].decimal_mark,
+    )
 
 
 def settled(imported: Imported) -> Imported:

@@ -43,6 +43,18 @@ class Cells:
         codes = [positions.setdefault(text.strip(), len(positions)) for text in texts]
         return cls(strings(positions), np.array(codes, dtype=np.int32))
 
+    @classmethod
+    def blank(cls, size: int) -> Self:
+        return cls(strings([""]), np.zeros(size, dtype=np.int32))
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Cells"]) -> Self:
+        """The columns, one under another."""
+        texts = cls.of(text for part in parts for text in part.distinct.tolist())
+        starts = np.cumsum([0, *(len(part.distinct) for part in parts)])
+        codes = [texts.codes[start + part.codes] for start, part in zip(starts, parts, strict=False)]
+        return cls(texts.distinct, np.concatenate(codes))
+
     def __len__(self) -> int:
         return len(self.codes)
 

@@ -48,6 +48,21 @@ def name_of(source: Path | str) -> str | Message:
     return source.name if isinstance(source, Path) else message("sheet.pasted")
 
 
+def files_in(paths: Sequence[Path]) -> list[Path]:
+    """The files themselves and, for a folder, those directly in it whose names say that they hold tables."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        files = [path]
+        if path.is_dir():
+            # Spreadsheet programs and file managers leave hidden files of their own beside a workbook.
+            shown = (each for each in sorted(path.iterdir()) if not each.name.startswith((".", "~$")))
+            files = [each for each in shown if each.suffix.lower() in SUFFIXES and each.is_file()]
+        if not files:
+            raise GlycastError("sheet_error.empty_folder", name=path.name)
+        found |= {each.resolve(): each for each in files}
+    return list(found.values())
+
+
 def check_size(name: str | Message, rows: int, columns: int) -> None:
     for size, limit, key in (
         (rows, MAX_ROWS, "sheet_error.too_many_rows"),
