@@ -17,7 +17,7 @@ from engine.models.saved import SavedModel
 from engine.text.messages import Message, message, verbatim
 from engine.training.default.model import fit_model
 from engine.training.default.recipe import validation_folds
-from engine.training.default.validation import HeldOut, measures_table, out_of_fold
+from engine.training.default.validation import RANDOM_GLUCOSE, HeldOut, measures_table, out_of_fold
 from engine.training.evaluation import Predictions, cell, measures
 from engine.training.run import Run
 from engine.training.sample import Sample
@@ -52,6 +52,12 @@ def comparisons(saved: SavedModel, sample: Sample, run: Run) -> Findings:
         others["Tuned LightGBM"] = partial(rivals.median_lightgbm, tuned)
     elif sample.question is Question.UNDIAGNOSED:
         tables.append(_beside_ada_test(sample, ours))
+        rows = sample.cohort.columns["random_glucose"].typed < 200
+        by_inputs = {label: ours.by_inputs[label].figure[rows] for label in (RANDOM_GLUCOSE, "No labs")}
+        aucs = tuple(
+            (label, cell(measures.auc(sample.is_case[rows], each))) for label, each in by_inputs.items()
+        )
+        tables.append(CardTable("Among those with a random glucose under 200 mg/dL", ("Inputs", "AUC"), aucs))
     if others:
         theirs = {
             name: run.step(verbatim(name), 1, partial(_pooled, sample, folds, each))

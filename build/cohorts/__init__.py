@@ -14,7 +14,7 @@ _LOADERS: dict[str, Callable[[], Sample]] = {
     "nhanes_undiagnosed": lambda: nhanes.with_every_input(nhanes.undiagnosed()),
     "nhanes_undiagnosed_as_studied": nhanes.undiagnosed,
     "nhanes_any_diabetes": nhanes.any_diabetes,
-    "nhanes_glucose": lambda: nhanes.with_every_input(nhanes.glucose()),
+    "nhanes_glucose": lambda: nhanes.with_every_input(nhanes.glucose(), "random_glucose"),
     "nhanes_glucose_as_studied": nhanes.glucose,
     "nhanes_future": nhanes.without_diabetes,
 }

@@ -34,8 +34,9 @@ def undiagnosed() -> Sample:
     return sample.take(~_diagnosed() & _cohort().known("hba1c"))
 
 
-def with_every_input(sample: Sample) -> Sample:
-    return replace(sample, predictors=sample.predictors + _BEYOND_THE_STUDIES)
+def with_every_input(sample: Sample, *but: str) -> Sample:
+    added = tuple(name for name in _BEYOND_THE_STUDIES if name not in but)
+    return replace(sample, predictors=sample.predictors + added)
 
 
 def any_diabetes() -> Sample:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from scipy.optimize import approx_fprime, least_squares
 
 from build.cohorts import load
-from build.evidence.stand_ins import published_groups, resembling, stacked
+from build.evidence.stand_ins import adults_with_each_test, published_groups, resembling, stacked
 from engine.arrays import Flags, Floats
 from engine.assessment.evidence.adjusted import NORMAL_90, Forecast, with_whole_years
 from engine.models.active import bundled
@@ -24,6 +24,8 @@ from engine.variables.cohort import Cohort
 
 FITTED = ("us", "uk", "korea", "india", "other")
 _GROUP_ERROR = 0.3
+_TEST_ERROR = 0.25
+"""How far a population's mean log risk may depend on which test everyone is given."""
 _COMMON = {
     # The mean and standard deviation of each prior.
     "level": (0.0, 1.0),
@@ -35,7 +37,7 @@ _COMMON = {
     "old_age": (0.0, 2.0),
     "testing": (0.3, 0.2),
 }
-_OWN = {"level": 0.6, "slope": 0.15, "test_weight": 0.1, "hba1c_rise": 2.0}
+_OWN = {"level": 0.8, "slope": 0.15, "test_weight": 0.1, "hba1c": 0.6, "hba1c_rise": 2.5}
 """How far one population may stray from what is common."""
 _ETHNIC_LEVELS = {"korea": 0.43, "india": 1.0, "uk": -0.1}
 """The log of the published ratios of ethnicity, against the US mix: all that is known without a study."""
@@ -65,7 +67,7 @@ def fit_incidence() -> IncidenceFit:
     left_out = np.zeros(len(groups))
     for study in dict.fromkeys(group.study for group in groups):
         kept, found = np.array([group.study != study for group in groups]), whole.x
-        slopes = whole.jac * np.concatenate([kept, np.ones(len(means))])[:, None]
+        slopes = whole.jac * np.concatenate([kept, np.ones(len(whole.fun) - len(kept))])[:, None]
         # The predictions are nearly linear in the parameters, so the whole fit's slopes serve throughout.
         for _ in range(4):
             found = found - np.linalg.lstsq(slopes, _residuals(found, kept))[0]
@@ -83,7 +85,11 @@ def _residuals(parameters: Floats, kept: Flags) -> Floats:
     # The groups of one study share its errors, so together they count for less than their number.
     spread = np.array([_GROUP_ERROR * sizes[group.study] ** 0.25 for group in groups])
     misses = np.log(_hazards(parameters, as_studied=True) / [group.hazard for group in groups])
-    return np.concatenate([misses / spread * kept, (parameters - means) / errors])
+    named, by_test = dict(zip(_PRIORS, parameters, strict=True)), []
+    for key in FITTED:
+        untested, *tested = _curves(key, named)[-len(_adults(key)) :, -1].reshape(3, -1).mean(axis=1)
+        by_test += [np.log(each / untested) / _TEST_ERROR for each in tested]
+    return np.concatenate([misses / spread * kept, by_test, (parameters - means) / errors])
 
 
 def _incidence(key: str, named: dict[str, float]) -> Incidence:
@@ -109,9 +115,15 @@ def _model(key: str, incidence: Incidence) -> Model:
     return Model(saved.with_manifest(calibrations=own), key)
 
 
+def _adults(key: str) -> Cohort:
+    return adults_with_each_test(POPULATIONS[key].usual_bmi)
+
+
 @cache
 def _cohort(key: str) -> Cohort:
-    return stacked([group.stand_ins for group in published_groups() if group.population == key])
+    return stacked(
+        [*(group.stand_ins for group in published_groups() if group.population == key), _adults(key)]
+    )
 
 
 _KNOWN: dict[tuple[str, str], Floats] = {}

@@ -18,6 +18,8 @@ _PEOPLE = 200
 _POPULATIONS = {"US": "us", "GB": "uk", "KR": "korea", "IN": "india", "CN": "china", "JP": "japan"}
 _TESTS = {"fasting": "fasting_glucose", "ogtt": "ogtt_glucose", "hba1c": "hba1c"}
 _ROUTINE = ("family_history", "waist", "systolic_bp", "smoking", "triglycerides", "hdl", "alt", "ast", "ggt")
+_HALF_THE_ASSAYS_GAP = 0.17
+"""NHANES's plasma glucose reads 0.34 mmol/L above its chemistry panel's. A clinic may resemble either."""
 _TESTING = {"asked": -2, "routine": -0.5, "yearly": 0, "frequent": 1}
 """How hard a study looked for diabetes, on one scale. The figure is for people tested about yearly."""
 
@@ -82,6 +84,21 @@ def _stand_ins(people: str, tests: list[str]) -> Cohort:
     return Cohort.of(
         **{name: cohort.values(name)[rows] for name in always},
         **{name: np.where(is_bare, np.nan, cohort.values(name)[rows]) for name in _ROUTINE},
+    )
+
+
+@cache
+def adults_with_each_test(bmi: float) -> Cohort:
+    """The same adults three times over: untested, with a fasting glucose, and with an HbA1c."""
+    survey = resembling(nhanes.without_diabetes(), bmi=bmi)
+    rows = np.random.default_rng(0).choice(len(survey), 5 * _PEOPLE, p=survey.weight / survey.weight.sum())
+    values = {name: survey.cohort.values(name)[rows] for name in (*REQUIRED, *_TESTS.values())}
+    values["fasting_glucose"] -= _HALF_THE_ASSAYS_GAP
+    return stacked(
+        [
+            Cohort.of(**{name: values[name] for name in (*REQUIRED, *tests)})
+            for tests in ((), ("fasting_glucose",), ("hba1c",))
+        ]
     )
 
 

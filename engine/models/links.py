@@ -20,9 +20,15 @@ class Question(StrEnum):
 
 
 class ProbabilityLink(msgspec.Struct, frozen=True, tag="probability"):
-    """The score is the log-odds."""
+    """The score is the log-odds, or leads to it through `curve`."""
+
+    curve: tuple[tuple[float, ...], tuple[float, ...]] | msgspec.UnsetType = msgspec.UNSET
+    """Scores, and the log-odds at each. Past the outer ones it rises one for one."""
 
     def figure(self, score: Floats) -> Floats:
+        if self.curve is not msgspec.UNSET:
+            scores, log_odds = self.curve
+            score = np.interp(score, scores, log_odds) + score - np.clip(score, scores[0], scores[-1])
         probability: Floats = np.exp(-np.logaddexp(0, -score))
         return probability
 

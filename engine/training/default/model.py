@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from engine.arrays import Floats, Integers
 from engine.models.links import ProbabilityLink, Question
@@ -15,6 +16,7 @@ from engine.training.calibration import (
     fit_shape,
     within_shown_years,
 )
+from engine.training.default.curves import Segments, fit_curves
 from engine.training.default.fitting import Copies, Objective, fit_terms, with_inputs_dropped, with_trees
 from engine.training.default.scorer import Scorer
 from engine.training.evaluation import Predictions
@@ -25,10 +27,12 @@ from engine.variables.cohort import Cohort
 MOST_TREES = 300
 _SATURATIONS = (0.0, 0.3, 0.6)
 _FEWEST_KNOWN = 200
+_CASES_FOR_A_CURVED_LINK = 5000
+_LINK_SCORES = np.array([-8.0, -4, -2.5, -1.5, -0.75, 0, 0.75, 4])
 _GLUCOSE_SCALE = 0.25
 _KEY_INPUTS = {
     Question.FUTURE: ("fasting_glucose", "hba1c"),
-    Question.UNDIAGNOSED: ("waist", "alt"),
+    Question.UNDIAGNOSED: ("waist", "alt", "random_glucose"),
     Question.GLUCOSE: ("waist", "alt"),
     Question.QUESTIONNAIRE: ("hypertension",),
 }
@@ -97,9 +101,9 @@ def fit_model(
     share = sample.target.mean()
     objective = Objective(lambda rows: log_loss(sample.target[rows]), np.log(share / (1 - share)))
     if not sample.complete.all():
-        quick = fit_terms(sample, whole, (), objective)
-        objective = objective.offset_by(_unseen_cases(sample, quick.raw(whole.matrix), weight))
-    return DefaultFit(fit(objective), keys, Calibration(link=ProbabilityLink()))
+        objective = objective.offset_by(_unseen_cases(sample, objective, weight))
+    scorer = fit(objective)
+    return DefaultFit(scorer, keys, Calibration(link=_probability_link(sample, scorer, copies, objective)))
 
 
 def usable_predictors(sample: Sample) -> tuple[str, ...]:
@@ -170,8 +174,27 @@ def _quantile_objective(sample: Sample, quantile: float) -> Objective:
     return Objective(lambda rows: quantile_loss(sample.target[rows], quantile), start, scale)
 
 
-def _unseen_cases(sample: Sample, score: Floats, weight: Floats) -> Floats:
-    """A step for people who had fewer tests. It is held aside, so the score is for those who had them all."""
+def _probability_link(
+    sample: Sample, scorer: Scorer, copies: Copies, objective: Objective
+) -> ProbabilityLink:
+    """Monotone terms overshoot where many risks meet. With enough cases, a curve takes that back."""
+    if sample.cases < _CASES_FOR_A_CURVED_LINK:
+        return ProbabilityLink()
+    widths = np.diff(_LINK_SCORES)
+    bends = np.diff(np.diag(1 / widths), axis=0)
+    penalty = block_diag(bends.T @ bends / 0.2**2, 1)
+    form = Segments("score", _LINK_SCORES, penalty, np.append(0.2 * widths, -1), np.append(2 * widths, 1))
+    scores, loss = [scorer.raw(copies.matrix)], objective.loss(copies.rows)
+    level, (curve,) = fit_curves([form], scores, loss, copies.weight, objective.start)
+    return ProbabilityLink((tuple(_LINK_SCORES.tolist()), tuple((level + curve.heights).round(4).tolist())))
+
+
+def _unseen_cases(sample: Sample, objective: Objective, weight: Floats) -> Floats:
+    """An intercept for people who had fewer tests. It is held aside, so the score is for those with all."""
+    # Only they have a random glucose, whose presence would otherwise take the intercept's place.
+    sample = replace(sample, predictors=tuple(name for name in sample.predictors if name != "random_glucose"))
+    whole = Copies(np.arange(len(sample)), sample.matrix(), weight)
+    score = fit_terms(sample, whole, (), objective).raw(whole.matrix)
     fewer_tests = (~sample.complete).astype(int)
     levels = fit_line(log_loss(sample.target), score, fewer_tests, FreeParameters.LEVEL, weight).intercepts
     step: Floats = fewer_tests * (levels[1] - levels[0])

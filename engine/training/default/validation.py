@@ -7,6 +7,8 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Flags
+from engine.assessment.rules.criteria import diabetes_range_by_test
+from engine.assessment.rules.guideline_files import reference_guideline
 from engine.models.card import CardTable, Findings, terms
 from engine.models.links import Question
 from engine.text.messages import Message, message
@@ -16,8 +18,10 @@ from engine.training.populations import recalibrated
 from engine.training.run import Run
 from engine.training.sample import Sample
 from engine.variables.catalogue import LAB_PANELS, REQUIRED, in_group
+from engine.variables.cohort import Fault
 
 EVERYTHING = "Everything recorded"
+RANDOM_GLUCOSE = "A random glucose where there was one, but no other labs"
 _GLUCOSE_BANDS = {
     "Under 5.0": (0, 5.0),
     "5.0 to 5.5": (5.0, 5.6),
@@ -45,7 +49,9 @@ def withheld_inputs(sample: Sample) -> dict[str, tuple[str, ...]]:
         EVERYTHING: (),
         "HbA1c, but no glucose": ("fasting_glucose",) * ("hba1c" in optional),
         "Glucose, but no HbA1c": ("hba1c",),
-        "No urine tests": in_group("urine"),
+        "Routine labs, but no random glucose": ("random_glucose",),
+        "No urine tests or random glucose": ("random_glucose", *in_group("urine")),
+        RANDOM_GLUCOSE: (set(labs) - {"random_glucose"}) if "random_glucose" in optional else (),
         "Lipids, but no other labs": set(labs) - set(in_group("lipids")),
         "No labs": labs,
         "Age, sex, BMI and general health": set(optional) - {"general_health"},
@@ -69,6 +75,11 @@ def out_of_fold(
             message(f"doing.testing_{called}", number=number + 1, total=len(tests)), number / len(tests), work
         )
         test = sample.take(rows)
+        if "random_glucose" in test.predictors:
+            # The rules answer for these results, so the model gets no credit for them.
+            decided = diabetes_range_by_test(test.cohort, reference_guideline())["random_glucose"]
+            withdrawn = test.cohort.columns["random_glucose"].faulted(decided, Fault.BOUND)
+            test = replace(test, cohort=test.cohort.with_columns([withdrawn]))
         for label, names in hidden.items():
             pooled[label].fill(rows, fitted.predict(replace(test, cohort=test.cohort.without(*names))))
     return HeldOut(pooled)
