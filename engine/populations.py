@@ -13,6 +13,7 @@ class Population(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     deaths: str = "world"
     usual_bmi: float = 26.0
     ethnicity: dict[str, float] = {}
+    shares: dict[str, float] = {}
 
 
 POPULATIONS = msgspec.toml.decode(

@@ -97,7 +97,7 @@ class AdjustedModel:
             tests = patterns_of(cohort.matrix(GLUCOSE_TESTS), GLUCOSE_TESTS, GLUCOSE_TESTS)
             excess = level - self._middling_levels[tests]
             for name in present:
-                effect = EFFECTS.log_ratio(name, cohort, excess, self.model.setting.ethnicity)
+                effect = EFFECTS.log_ratio(name, cohort, excess, self.model.setting)
                 effects[:, self.effects.index(name)], excess = effect, excess + effect
         return effects
 

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Flags, Floats
+from engine.populations import Population
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 
@@ -58,8 +59,8 @@ class PublishedEffects(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         """The standard error of an input's log ratio, as a share of that."""
         return (self.results.get(name) or self.answers.get(name) or self.ethnicity["south_asian"]).error
 
-    def log_ratio(self, name: str, cohort: Cohort, excess: Floats, shares: Mapping[str, float]) -> Floats:
-        """`excess` is the log-odds so far, less a middling person's. `shares` are by ethnicity.
+    def log_ratio(self, name: str, cohort: Cohort, excess: Floats, people: Population) -> Floats:
+        """`excess` is the log-odds so far, less a middling person's.
 
         No ratio falls as fast as `excess` rises, so a worse value of another input never lowers the total.
         """
@@ -71,9 +72,10 @@ class PublishedEffects(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         uncarried = np.interp(excess, (_WHOLE_BELOW, _CARRIED_FROM), (1, 0))
         uncarried *= np.where(has_test | cohort.known("ogtt_glucose"), _LEFT_BY_A_TEST, 1)
         if name == "ethnicity":
-            return self._by_ethnicity(values, uncarried, shares)
+            return self._by_ethnicity(values, uncarried, people.ethnicity)
         answer = self.answers[name]
-        ratio, share = answer.at(uncarried), np.interp(cohort.values("age"), self.ages, answer.shares)
+        ratio = answer.at(uncarried)
+        share = people.shares.get(name) or np.interp(cohort.values("age"), self.ages, answer.shares)
         centred = np.nan_to_num(values * np.log(ratio) - np.log1p(share * (ratio - 1)))
         return np.where(answer.women_only & (cohort.values("sex") == 1), 0, centred)
 

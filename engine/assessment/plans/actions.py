@@ -183,7 +183,8 @@ class PlanScorer:
         """The patients' inputs after their changes, with everything that moves along."""
         values = dict(self.values)
         for action, amount in zip(ACTIONS.values(), amounts.T, strict=True):
-            if not amount.any() or action.variable not in values:
+            # A published effect compares people. What a change of habit does is left to the trials.
+            if not amount.any() or action.variable not in values or action.variable in self.forecast.effects:
                 continue
             if action.kind == "share":
                 values["weight"], values["bmi"] = (
@@ -220,7 +221,7 @@ class PlanScorer:
             advised = self.prediabetes * self.guideline.prevention.first_plan.get(name, 0)
             return action.most_worse, np.maximum(to_limit, advised)
         value, (low, high) = self.cohort.values(action.variable), action.within
-        in_model = action.variable in self.forecast.inputs
+        in_model = action.variable in self.model.inputs
         if action.kind == "amount":
             return (high - value) * in_model, (value - low) * in_model
         in_trial = self.prediabetes & any(name in trial.at_least for trial in ACTION_CATALOGUE.trials)

@@ -76,10 +76,11 @@ def test_no_risk_is_shown_without_a_population(qtbot, screen, workspace, type_in
 
 def test_another_population_changes_the_open_answer(qtbot, screen, workspace, type_in):
     type_in(**ANA, fasting_glucose="6.4")
+    before = screen.answer.headline.risk.figure.text()
     workspace.set_clinic(replace(workspace.clinic, population="other"))
     assert workspace.patient is None
     qtbot.waitUntil(lambda: workspace.patient is not None)
-    assert " to " in screen.answer.headline.risk.figure.text()
+    assert screen.answer.headline.risk.figure.text() == f"{workspace.patient.future.in_100} in 100" != before
 
 
 def test_a_fault_in_assessing_keeps_the_entries_and_removes_the_old_answer(

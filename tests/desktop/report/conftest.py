@@ -24,7 +24,8 @@ BASICS = {"patient_id": "000123", "name": "Ana Ruiz", "age": 54, "sex": "female"
 EVERYTHING = {
     **{name: "yes" for name, variable in CATALOGUE.items() if variable.kind == "yes_no"},
     **dict.fromkeys(
-        ["symptoms", "known_diabetes", "glucose_lowering_medication", "pregnant", "active"], "no"
+        ["symptoms", "known_diabetes", "glucose_lowering_medication", "pregnant", "active", "pancreatitis"],
+        "no",
     ),
     **{
         name: round(sum(each.possible) / 3)

@@ -4,6 +4,7 @@ import re
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 from pypdf import PdfReader
 from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage
@@ -13,6 +14,7 @@ from desktop.report.pages import Page
 from engine.assessment.codes import Status
 from engine.assessment.patient import PatientAssessment
 from engine.text.languages import phrases
+from engine.text.messages import Message
 from engine.variables.wording import Wording
 
 say = Wording()
@@ -56,13 +58,29 @@ def test_the_printed_reasons_add_up_to_the_figure(patient, printed):
     assert own == pytest.approx(100 * ana.future.figure, abs=0.051)
 
 
-def test_a_range_is_printed_with_its_cause_and_never_as_one_figure(patient, printed):
+def test_every_population_gets_one_figure_with_its_interval_and_nothing_meant_for_the_clinic(
+    patient, printed
+):
     ana = patient("high", "other")
     [page] = printed(ana, population="other")
-    assert say(ana.future.short) in page
-    assert all(say(caveat) in page for caveat in ana.future.caveats)
-    assert f"{100 * ana.future.figure:.1f}" not in page
+    low, high = (round(100 * end) for end in ana.future.interval)
+    assert f"Of 100 people like you, {ana.future.in_100} will" in page
+    assert f"could well be {low} to {high} in 100" in page
+    assert not re.search("validate|assumption|clinic should", page)
+
+
+def test_a_range_that_was_stored_is_printed_as_one(patient, printed):
+    ana = patient("high")
+    stored = replace(ana.future, range=(0.1, 0.4), caveats=(Message("caveat.other_population"),))
+    [page] = printed(replace(ana, future=stored))
+    assert "so a range is shown" in page
     assert "May develop it" in page
+
+
+def test_a_dangerous_pressure_heads_the_page(patient, printed):
+    [page] = printed(patient("high", systolic_bp=196, diastolic_bp=122))
+    assert page.index("196/122 is dangerously high") < page.index("Prediabetes")
+    assert "brisk" not in page
 
 
 def test_a_due_test_leads_the_page(patient, printed):
@@ -77,7 +95,7 @@ def test_a_due_test_leads_the_page(patient, printed):
         ("urgent", Status.URGENT, ["A clinician should see this today", "19.2 mmol/L", "emergency number"]),
         ("diabetes range", Status.DIABETES_RANGE, ["Confirm with a second test", "7.1%", "not a diagnosis"]),
         ("not eligible", Status.NOT_ELIGIBLE, ["pregnancy"]),
-        ("needs review", Status.NEEDS_REVIEW, ["HDL", "see note"]),
+        ("needs review", Status.NEEDS_REVIEW, ["What we need to check", "HDL"]),
     ],
 )
 def test_a_patient_without_a_risk_gets_a_fitting_page_and_no_figure(patient, printed, kind, status, told):

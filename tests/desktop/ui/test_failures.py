@@ -5,11 +5,12 @@ from PySide6.QtWidgets import QLabel
 
 from desktop.ui import failures, messages
 from engine.errors import GlycastError
+from engine.text.messages import verbatim
 
 
 def test_an_error_that_users_can_put_right_is_shown_in_its_own_words(dialogs):
     with failures.reported(title="Not imported"):
-        raise GlycastError("Row 3 has no age.")
+        raise GlycastError(verbatim("Row 3 has no age."))
     assert dialogs.shown == ["Not imported\nRow 3 has no age."]
 
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject
 from desktop.shell.deferred_gc import collect_between_events
 from desktop.ui.jobs import JobBar, Jobs
 from engine.errors import GlycastError
+from engine.text.messages import verbatim
 
 
 def until_cancelled(progress):
@@ -50,7 +51,7 @@ def test_the_bar_shows_progress_and_cancels(qtbot, dialogs):
 
 def test_a_failed_job_tells_the_user(qtbot, dialogs):
     def fail(_progress):
-        raise GlycastError("The disk is full.")
+        raise GlycastError(verbatim("The disk is full."))
 
     owner = QObject()
     Jobs(owner).start(fail, print)

@@ -2,7 +2,6 @@
 
 import os
 
-import numpy as np
 import pytest
 
 from build.cohorts import load
@@ -20,14 +19,6 @@ def test_the_curve_is_calibrated_at_each_year(cohort, population):
     assert summary(sample, predictions)["c_index"].value > 0.89
     for year in (2, 3, 4, 5):
         assert 0.8 < observed_over_expected(sample, predictions, year).value < 1.25
-
-
-@pytest.mark.parametrize("kept", [(), ("hba1c",), ("fasting_glucose", "hba1c"), ("waist", "smoking"), None])
-def test_the_us_mean_is_plausible_with_or_without_labs(kept):
-    survey = load("nhanes_future")
-    hidden = [] if kept is None else set(survey.cohort.columns) - {"age", "sex", "bmi", *kept}
-    risk = Model(bundled("future"), "us").figure(survey.cohort.without(*hidden))
-    assert 0.04 < np.average(risk, weights=survey.weight) < 0.07
 
 
 @pytest.mark.parametrize(

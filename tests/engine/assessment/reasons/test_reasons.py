@@ -3,6 +3,7 @@ import pytest
 
 from build.made_up import made_up_cohort
 from engine.assessment.answers import cohort_for, with_explanations
+from engine.assessment.evidence.adjusted import adjusted
 from engine.assessment.reasons.effects import attention_of, effects_of
 from engine.assessment.reasons.explanation import Explanation, Reason
 from engine.models.active import ActiveModels
@@ -18,18 +19,22 @@ say = Wording()
 @pytest.mark.parametrize("question", Question)
 def test_effects_lead_from_the_typical_figure_to_the_one_shown_for_thousands(question):
     model, cohort = ActiveModels("us")[question], made_up_cohort(4000, seed=1, blanks=0.4)
-    effects, contributions = effects_of(model, cohort), model.contributions(cohort)
-    typical = model.calibration.link.figure(contributions.typical)
-    assert typical + effects.values.sum(axis=1) == pytest.approx(model.figure(cohort), abs=2e-4)
-    assert effects.typical + effects.values.sum(axis=1) == pytest.approx(effects.figures, abs=1e-12)
-    assert (effects.values * contributions.values >= 0).all()
+    effects, whole = effects_of(model, cohort), adjusted(model)
+    moved = effects.values.sum(axis=1) + effects.rest
+    assert whole.figure_at(whole.contributions(cohort).typical) + moved == pytest.approx(
+        whole.figure(cohort), abs=2e-4
+    )
+    assert effects.typical + moved == pytest.approx(effects.figures, abs=1e-12)
+    but_age = np.array(whole.inputs) != "age"
+    assert (effects.values * whole.contributions(cohort).values >= 0)[:, but_age].all()
 
 
 def test_contributions_that_cancel_keep_their_sizes(made_up_models):
     cohort = Cohort.of(age=60, sex=0.5, bmi=22, fasting_glucose=5.2, waist=88, systolic_bp=125)
     effects = effects_of(made_up_models[Question.FUTURE], cohort)
     slope = np.exp(-3.5) * np.exp(-np.exp(-3.5))
-    assert effects.values[0] == pytest.approx([0.3 * slope, 0, -0.3 * slope, 0, 0, 0], abs=1e-5)
+    assert effects.values[0, 1:6] == pytest.approx([0, -0.3 * slope, 0, 0, 0], abs=1e-5)
+    assert 0.9 < effects.values[0, 0] / (0.3 * slope) < 1
 
 
 def test_every_waterfall_adds_up_as_printed():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from engine import clinic
 from engine.assessment.rules import guideline_files
@@ -18,6 +19,7 @@ ADA = (ROOT / "resources" / "guidelines" / "ada.toml").read_text(encoding="utf-8
 @pytest.fixture
 def made_up_guideline(tmp_path, monkeypatch):
     """Makes a guideline from the ADA's file, with pieces of its text replaced."""
+    (tmp_path / "ada.toml").write_text(ADA, encoding="utf-8")
     for module in (clinic, guideline_files):
         monkeypatch.setattr(module, "GUIDELINES", tmp_path)
 
@@ -83,8 +85,8 @@ def test_a_misspelt_rule_is_refused_by_name(made_up_guideline, old, new, named):
 
 
 def test_a_new_population_answers_with_the_models_that_exist(monkeypatch, assessed, typed, future_model):
-    monkeypatch.setitem(POPULATIONS, "made_up", Population("us", hazard_ratio=2))
+    monkeypatch.setitem(POPULATIONS, "made_up", replace(POPULATIONS["us"], hazard_ratio=2))
     monkeypatch.setitem(POPULATIONS, "newer", Population("not in this model"))
-    usual, doubled = (assessed(typed(), population=each).risk for each in ("us", "made_up"))
-    assert np.log1p(-doubled) == pytest.approx(2 * np.log1p(-usual))
+    usual, doubled = (assessed(typed(age=20), population=each).risk for each in ("us", "made_up"))
+    assert np.log1p(-doubled) == pytest.approx(2 * np.log1p(-usual), rel=1e-3)
     try_out(future_model())

@@ -33,10 +33,28 @@ def mg(value):
         ({"fasting_glucose": 95}, "needs_review"),
         ({"hba1c": 6.5, "pregnant": "yes"}, "urgent"),
         ({"hba1c": 6.5, "age": 17}, "urgent"),
-        ({"hba1c": 6.5, "age": 18}, "diabetes_range"),
+        ({"hba1c": 6.5, "age": 18, "bmi": 30}, "diabetes_range"),
+        ({"hba1c": 10.0}, "diabetes_range"),
+        ({"hba1c": 10.1}, "urgent"),
+        ({"hba1c": (87, "mmol/mol"), "age": None}, "urgent"),
+        ({"hba1c": 12, "known_diabetes": "yes"}, "not_eligible"),
+        ({"hba1c": 6.5, "age": 29}, "urgent"),
+        ({"hba1c": 6.5, "age": 30}, "diabetes_range"),
+        ({"hba1c": 8.0, "age": 49}, "urgent"),
+        ({"hba1c": 8.0, "age": 49, "bmi": 25}, "diabetes_range"),
+        ({"fasting_glucose": mg(250), "age": 22, "bmi": None}, "urgent"),
+        ({"fasting_glucose": mg(250), "age": 22, "known_diabetes": "yes"}, "not_eligible"),
         ({"hba1c": 6.5, "age": 170}, "diabetes_range"),
         ({"age": 17.9, "bmi": None}, "not_eligible"),
-        ({"pregnant": "yes", "fasting_glucose": 6.9}, "not_eligible"),
+        ({"pregnant": "yes", "fasting_glucose": 5.0}, "not_eligible"),
+        ({"pregnant": "yes", "fasting_glucose": mg(92)}, "diabetes_range"),
+        ({"pregnant": "yes", "ogtt_glucose": 8.5}, "diabetes_range"),
+        ({"pregnant": "yes", "fasting_glucose": 5.3, "test_date": "2025-06-01"}, "not_eligible"),
+        ({"bmi": None}, "needs_review"),
+        ({"bmi": None, "hba1c": 6.2}, "assessed"),
+        ({"bmi": None, "hba1c": 6.2, "anemia": "yes"}, "needs_review"),
+        ({"glucose_lowering_medication": "yes", "known_diabetes": "no"}, "needs_review"),
+        ({"glucose_lowering_medication": "yes", "preventive_medication": "yes"}, "needs_review"),
         ({"known_diabetes": "yes", "hba1c": 8, "glucose_lowering_medication": "yes"}, "not_eligible"),
         ({"fasting_glucose": mg(126)}, "diabetes_range"),
         ({"fasting_glucose": mg(125)}, "assessed"),
@@ -86,14 +104,13 @@ def test_a_threshold_holds_in_single_precision(assessed):
         ({"ogtt_glucose": mg(139)}, False, False),
     ],
 )
-def test_prediabetes_follows_the_guideline_and_is_never_low(assessed, typed, entries, ada, who):
+def test_prediabetes_follows_the_guideline(assessed, typed, entries, ada, who):
     for guideline, expected in (("ada", ada), ("who", who)):
         one = assessed(typed(age=20, bmi=19, **entries), guideline=guideline).patient(0)
         assert (
             one.prediabetes == expected == ("Prediabetes" in say(one.headline)) == (one.referral is not None)
         )
         assert one.next_test_due == date(2028 if expected else 2030, 1, 2)
-        assert not expected or one.future.band is not Band.LOW
 
 
 @pytest.mark.parametrize(
@@ -110,18 +127,32 @@ def test_prediabetes_follows_the_guideline_and_is_never_low(assessed, typed, ent
         ({"age": 28, "bmi": 26, "hdl": mg(34)}, Step.TEST, "2027-01-02"),
         ({"age": 34, "bmi": 38}, Step.TEST, "2027-01-02"),
         (YOUNG | {"gestational_diabetes": "yes"}, Step.TEST, "2027-01-02"),
-        (YOUNG | {"random_glucose": 7.8}, Step.TEST_AFTER_RANDOM, "2027-01-02"),
+        (YOUNG | {"random_glucose": 7.8}, Step.TEST_FASTING, "2027-01-02"),
         ({"random_glucose": 5.0}, Step.TEST, "2027-01-02"),
-        ({"random_glucose": mg(140), "hba1c": 5.2}, Step.RETEST, "2030-01-02"),
+        ({"random_glucose": mg(140), "hba1c": 5.2}, Step.TEST_FASTING, "2027-01-02"),
+        ({"random_glucose": mg(140), "fasting_glucose": 5.2}, Step.RETEST, "2030-01-02"),
+        *(
+            (YOUNG | {name: "yes"}, Step.TEST, "2027-01-02")
+            for name in ("pcos", "hiv", "antipsychotic", "pancreatitis")
+        ),
+        (YOUNG | {"prediabetes_history": "yes"}, Step.TEST_OVERDUE_PREDIABETES, "2027-01-02"),
+        ({"age": 28, "bmi": 23, "ethnicity": "south_asian"}, Step.TEST, "2027-01-02"),
+        ({"hba1c": 5.2, "prediabetes_history": "yes"}, Step.RETEST, "2028-01-02"),
+        ({"hba1c": 5.2, "antipsychotic": "yes"}, Step.RETEST, "2028-01-02"),
+        ({"hba1c": 5.2, "dialysis": "yes"}, Step.TEST_NOT_HBA1C, "2027-01-02"),
+        ({"hba1c": 6.2, "hemoglobin_disorder": "yes"}, Step.TEST_NOT_HBA1C, "2027-01-02"),
+        ({"hba1c": 6.2, "bmi": None}, Step.RETEST_PREDIABETES, "2028-01-02"),
+        ({"hba1c": 6.2, "bmi": 284}, Step.CORRECT_ENTRIES, "2028-01-02"),
+        ({"bmi": None}, Step.CORRECT_ENTRIES, "2027-01-02"),
         (
             {"random_glucose": 9, "hba1c": 5.2, "hba1c_date": "2026-09-01"},
-            Step.TEST_AFTER_RANDOM,
+            Step.TEST_FASTING,
             "2027-01-02",
         ),
-        ({"hba1c": 5.2, "anemia": "yes"}, Step.TEST_GLUCOSE, "2027-01-02"),
-        ({"hba1c": 5.2, "hemoglobin": (11.9, "g/dL")}, Step.TEST_GLUCOSE, "2027-01-02"),
+        ({"hba1c": 5.2, "anemia": "yes"}, Step.TEST_NOT_HBA1C, "2027-01-02"),
+        ({"hba1c": 5.2, "hemoglobin": (11.9, "g/dL")}, Step.TEST_NOT_HBA1C, "2027-01-02"),
         ({"hba1c": 5.2, "hemoglobin": 125}, Step.RETEST, "2030-01-02"),
-        ({"hba1c": 5.2, "hemoglobin": 125, "sex": "male"}, Step.TEST_GLUCOSE, "2027-01-02"),
+        ({"hba1c": 5.2, "hemoglobin": 125, "sex": "male"}, Step.TEST_NOT_HBA1C, "2027-01-02"),
         ({"hba1c": 5.2, "anemia": "yes", "fasting_glucose": 5}, Step.RETEST, "2030-01-02"),
         ({"hba1c": 5.8, "test_date": "2026-08-31"}, Step.RETEST_PREDIABETES, "2027-08-31"),
         ({"hba1c": 5.8, "visit_date": "2026-03-15"}, Step.RETEST_PREDIABETES, "2027-03-15"),
@@ -159,6 +190,11 @@ def test_a_due_date_is_not_counted_from_today_when_the_visit_date_is_in_doubt(as
         ({"fasting_glucose": 5.7, "bmi": 35}, True),
         ({"hba1c": 6.0, "age": 59}, True),
         ({"hba1c": 6.0, "age": 60}, False),
+        ({"hba1c": 6.0, "bmi": 18}, False),
+        ({"hba1c": 6.0, "creatinine": (1.3, "mg/dL")}, True),
+        ({"hba1c": 6.0, "creatinine": (1.5, "mg/dL")}, False),
+        ({"fasting_glucose": 6.5, "dialysis": "yes"}, False),
+        ({"hba1c": 6.3, "fasting_glucose": 5.7, "anemia": "yes"}, False),
         ({"hba1c": 6.0, "age": 24}, False),
         ({"hba1c": 5.7, "age": 65, "gestational_diabetes": "yes"}, True),
         ({"hba1c": 5.4, "bmi": 40, "gestational_diabetes": "yes"}, False),
@@ -170,13 +206,78 @@ def test_metformin_review_is_prompted_in_prediabetes_for_those_likeliest_to_gain
     assert ("metformin" in assessed(typed(**entries)).next_step[0]) == prompted
 
 
-def test_a_result_over_twelve_months_old_no_longer_feeds_the_risk(patient):
-    fresh, old = (patient(fasting_glucose=6.5, test_date=day) for day in ("2026-01-02", "2026-01-01"))
+def test_an_old_result_still_counts_and_no_less_for_being_overdue(patient):
+    fresh, old = (patient(fasting_glucose=6.5, test_date=day) for day in ("2026-01-02", "2025-11-01"))
     assert fresh.future.figure == patient(fasting_glucose=6.5).future.figure
-    assert old.future.figure == patient().future.figure
-    assert old.future.band is Band.RAISED
-    assert "not counted in this figure" in say(old.future.caveats[0])
-    assert [each.used for each in old.inputs if each.name == "fasting_glucose"] == [False]
+    assert fresh.future.figure < old.future.figure < 1.05 * fresh.future.figure
+    assert "(1 November 2025)" in say(old.findings[0])
+
+
+def test_an_unreliable_hba1c_counts_for_nothing(patient):
+    anaemic = {"fasting_glucose": 5.0, "hemoglobin": 95}
+    with_it = patient(**anaemic, hba1c=6.3)
+    assert (with_it.prediabetes, "hba1c" in with_it.values) == (False, False)
+    assert [each.used for each in with_it.inputs if each.name == "hba1c"] == [False]
+
+
+@pytest.mark.parametrize(
+    ("entries", "cause"),
+    [
+        ({"pancreatitis": "yes"}, "After pancreatitis"),
+        (
+            {"glucose_lowering_medication": "yes", "preventive_medication": "yes", "known_diabetes": "no"},
+            "hides the true risk",
+        ),
+    ],
+)
+def test_without_sound_evidence_there_is_a_next_step_and_no_figure(assessed, typed, entries, cause):
+    result = assessed(typed(hba1c=6.1, general_health="fair", **entries))
+    one = result.patient(0)
+    assert (one.status, one.step, one.next_test_due) == (
+        Status.ASSESSED,
+        Step.RETEST_PREDIABETES,
+        date(2028, 1, 2),
+    )
+    assert (one.answers, result.bands[0], result.drivers[0], result.suggestion[0]) == ((), NO_BAND, "", "")
+    assert np.isnan([*result.risks[0], result.questionnaire_risk[0]]).all()
+    assert cause in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("entries", "named"),
+    [
+        ({"systolic_bp": 196, "diastolic_bp": 122}, "Blood pressure 196/122 is dangerously high"),
+        ({"diastolic_bp": 120, "known_diabetes": "yes"}, "Blood pressure ?/120 is dangerously high"),
+        ({"triglycerides": 12}, "Repeat the test fasting"),
+        ({"triglycerides": mg(2000)}, "should see this today"),
+    ],
+)
+def test_a_dangerous_value_is_named_in_the_next_step(assessed, typed, entries, named):
+    result = assessed(typed(**entries))
+    [alert] = map(say, result.patient(0).alerts)
+    assert named in alert
+    assert alert.rpartition(". ")[2] in result.next_step[0]
+
+
+def test_nobody_with_a_dangerous_pressure_is_sent_out_to_exercise(patient):
+    usual, dangerous = (patient(hba1c=6.0, active="no", systolic_bp=each) for each in (179, 180))
+    assert any("activity" in plan.amounts for plan in usual.plans)
+    assert not any("activity" in plan.amounts for plan in dangerous.plans)
+    assert "150 minutes" not in " ".join(map(say, dangerous.advice))
+
+
+def test_a_missing_bmi_hides_neither_prediabetes_nor_a_due_test(assessed, typed):
+    result = assessed(typed(bmi=None, prediabetes_history="yes"))
+    assert (result.statuses[0], result.prediabetes[0], result.test_due_now[0]) == (
+        Status.NEEDS_REVIEW.code,
+        True,
+        True,
+    )
+    assert "A blood test is also due" in result.next_step[0]
+
+
+def test_an_unreadable_result_sets_no_recall(patient):
+    assert patient(hba1c="see note").next_test_due is None
 
 
 def test_staleness_is_counted_from_the_visit_and_not_from_today(patient):
@@ -192,7 +293,9 @@ def test_staleness_is_counted_from_the_visit_and_not_from_today(patient):
         ({"wbc": 6}, "future undiagnosed glucose"),
         ({"hdl": 1.2, "ogtt_glucose": 6}, "future"),
         ({"hba1c": 5.3, "general_health": "fair"}, "future questionnaire"),
-        ({"hba1c": 5.3, "hdl": 1.2, "test_date": "2025-01-01"}, "future undiagnosed"),
+        ({"hba1c": 5.3, "hdl": 1.2, "test_date": "2025-01-01"}, "future"),
+        ({"hba1c": 5.3, "anemia": "yes"}, "future undiagnosed"),
+        ({"random_glucose": 9, "wbc": 6}, "future undiagnosed"),
     ],
 )
 def test_each_question_is_answered_only_where_it_applies(assessed, typed, entries, questions):
@@ -205,11 +308,9 @@ def test_each_question_is_answered_only_where_it_applies(assessed, typed, entrie
     )
 
 
-def test_past_gestational_diabetes_is_never_low_and_reads_higher_than_the_figure(patient):
-    future = patient(**YOUNG, gestational_diabetes="yes", fasting_glucose=4.5).future
-    assert future.figure < 0.01
-    assert future.band is Band.RAISED
-    assert "higher than this figure" in say(future.caveats[0])
+def test_the_band_follows_the_figure_alone(patient):
+    future = patient(age=20, bmi=19, gestational_diabetes="yes", fasting_glucose=4.0).future
+    assert (future.figure < 0.01, future.band) == (True, Band.LOW)
 
 
 def test_a_clinic_sets_its_own_bands(assessed, typed):
@@ -217,32 +318,6 @@ def test_a_clinic_sets_its_own_bands(assessed, typed):
     limits = [(risk * 1.01, 0.5), (risk, 0.5), (risk / 2, risk)]
     bands = [assessed(typed(), raised_from=raised, high_from=high).bands[0] for raised, high in limits]
     assert bands == [band.code for band in Band]
-
-
-@pytest.mark.parametrize(
-    ("entries", "ranged"),
-    [
-        ({"bmi": 35, "age": 79, "hba1c": 6.2}, False),
-        ({"bmi": 35.1}, True),
-        ({"age": 80}, True),
-        ({"hba1c": 6.3}, True),
-    ],
-)
-def test_a_range_is_shown_and_explained_where_few_were_studied(assessed, typed, entries, ranged):
-    result = assessed(typed(fasting_glucose=5.5, **entries))
-    future = result.patient(0).future
-    assert (" to " in say(future.short), "Few similar people" in result.notes[0]) == (ranged, ranged)
-    if ranged:
-        assert future.range[0] < future.figure < future.range[1]
-        assert future.range == pytest.approx([end[0] for end in result.risk_range])
-
-
-def test_another_population_gets_the_range_of_the_three(assessed, typed):
-    cohort = typed(fasting_glucose=6.2)
-    three = [assessed(cohort, population=each).risk[0] for each in ("china", "japan", "us")]
-    future = assessed(cohort, population="other").patient(0).future
-    assert (future.figure, *future.range) == pytest.approx((three[0], min(three), max(three)))
-    assert "validate it locally" in say(future.caveats[0])
 
 
 def test_a_local_model_claims_nothing_past_its_horizon(assessed, typed, future_model):
@@ -260,7 +335,7 @@ def test_a_local_model_claims_nothing_past_its_horizon(assessed, typed, future_m
 @pytest.mark.parametrize(
     ("hba1c", "unresolved", "dismissed", "confirmed", "step"),
     [
-        (5.2, 1, False, False, Step.CONFIRM),
+        (5.2, 1, False, False, Step.REVIEW_DISAGREEMENT),
         (6.8, 1, False, False, Step.REVIEW_FOR_DIAGNOSIS),
         (6.8, 0, True, False, Step.RETEST_UNCONFIRMED),
         (6.8, 0, False, True, Step.KNOWN_DIABETES),
@@ -273,11 +348,7 @@ def test_a_diabetes_range_result_stands_until_it_is_resolved(
     one = assessed(typed(hba1c=hba1c), history=history).patient(0)
     assert one.step is step
     if one.status is Status.ASSESSED:
-        assert ("hba1c" in one.values, one.future.band, one.next_test_due) == (
-            False,
-            Band.RAISED,
-            date(2027, 7, 2),
-        )
+        assert (one.values["hba1c"], one.next_test_due) == (6.8, date(2027, 7, 2))
 
 
 @pytest.mark.parametrize(
