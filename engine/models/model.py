@@ -179,7 +179,9 @@ class Model:
             return output(matrix)
         patterns = partial(patterns_of, inputs=self.inputs, key_inputs=self.manifest.key_inputs)
         glucoses = cohort.matrix(("fasting_glucose", "ogtt_glucose", "random_glucose"))
-        return adjustment.applied(output, patterns, matrix, self.inputs, ~np.isnan(glucoses).all(axis=1))
+        return adjustment.applied(
+            output, patterns, matrix, self.inputs, (~np.isnan(glucoses)).sum(axis=1) > 0
+        )
 
     @cached_property
     def _graph(self) -> Graph:
