@@ -4,7 +4,7 @@ import pytest
 
 from desktop import cli
 from desktop.commands import assess as assess_command
-from desktop.commands.arguments import QUESTIONS
+from desktop.commands.training_arguments import QUESTIONS
 from engine.models.links import Question
 from engine.sheets.write import results
 
