@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import combinations
@@ -72,6 +72,8 @@ class Meaning:
     confirmed: bool = False
     """The user has said that the header is right, however odd the values look."""
     age_bands: bool = False
+    wording: str = field(default="", compare=False)
+    """The header itself, which may name a system of codes."""
 
     @property
     def variable(self) -> Variable | None:
@@ -247,7 +249,13 @@ def meaning_of(header: str) -> Meaning | None:
     # A header with a LOINC code matches even before its unit is taken out.
     unit = meaning.unit or next((each.unit for each in found if each.unit and each.name == meaning.name), "")
     return replace(
-        meaning, unit=unit, codes=codes, day_first=day_first, confirmed=bool(confirmed), age_bands=bool(bands)
+        meaning,
+        unit=unit,
+        codes=codes,
+        day_first=day_first,
+        confirmed=bool(confirmed),
+        age_bands=bool(bands),
+        wording=header,
     )
 
 

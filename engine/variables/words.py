@@ -15,6 +15,7 @@ class Words(msgspec.Struct, frozen=True):
     yes: list[str]
     no: list[str]
     withdrawn: list[str]
+    denial: str
     flags: list[str]
     units: dict[str, list[str]]
     answers: dict[str, dict[str, list[str]]]
@@ -50,6 +51,10 @@ def is_blank(text: str) -> bool:
     return "##" not in text and (not (word := key(text)) or word in _keys("blank"))
 
 
+def is_no(text: str) -> bool:
+    return key(text) in _keys("no")
+
+
 def is_withdrawn(status: str) -> bool:
     return key(status) in _keys("withdrawn")
 
@@ -78,7 +83,7 @@ def answer_in(text: str, variable: Variable) -> str | None:
     if (whole := known.get(key(re.sub(r"(?<=\D\s)[(\[]\w*\d\w*[)\]]$", "", text)))) or is_blank(text):
         return whole
     for answer, pattern in words().patterns.get(variable.name, {}).items():
-        if re.search(pattern, folded(text)):
+        if re.search(pattern, re.sub(words().denial, " ", folded(text))):
             return answer
     parts = [key(part) for part in re.split(r"[,;/&+()、:]| and | - ", text) if key(part)]
     answers = [known.get(part) for part in parts]

@@ -27,6 +27,8 @@ class HeaderLayout:
     first_row: int
     """The position of the first row under them."""
     recognised: int
+    regular: bool = True
+    """The rows under the header are cut into several cells too, as under the right separator."""
 
 
 def find_layout(rows: Sequence[Row], mapping: ColumnMapping) -> HeaderLayout | None:
@@ -55,7 +57,9 @@ def find_layout(rows: Sequence[Row], mapping: ColumnMapping) -> HeaderLayout | N
     headers = list(lines[0])
     for line in lines[1:]:
         headers = _stacked(headers, line, labels_above=line is row)
-    return HeaderLayout(tuple(headers), tuple(lines), last + 1, _recognised(headers, mapping))
+    under = [len(each) > 1 for each in rows[last + 1 :] if any(each)]
+    regular = sum(under) * 2 >= len(under) > 0 or not best
+    return HeaderLayout(tuple(headers), tuple(lines), last + 1, _recognised(headers, mapping), regular)
 
 
 def _is_value(text: str) -> bool:

@@ -107,7 +107,7 @@ def _has_rows(grid: Grid, layout: HeaderLayout) -> bool:
 
 
 def _merit(grid: Grid, layout: HeaderLayout) -> tuple[bool, bool, int, int]:
-    likely = layout.recognised >= 2 and (not grid.sheet or _has_rows(grid, layout))
+    likely = layout.recognised >= 2 and (_has_rows(grid, layout) if grid.sheet else layout.regular)
     return likely, not grid.hidden, layout.recognised, len(layout.headers) if grid.separator else 0
 
 

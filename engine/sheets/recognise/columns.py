@@ -8,7 +8,7 @@ import numpy as np
 from engine.sheets.headers import Meaning
 from engine.sheets.read.table import SheetTable
 from engine.sheets.recognise.answers import read_answer_column
-from engine.sheets.recognise.conditions import read_diagnoses, read_medicines
+from engine.sheets.recognise.conditions import read_list
 from engine.sheets.recognise.doubts import Doubt, Reading
 from engine.sheets.recognise.matching import DIABETES_OR_OUTCOME
 from engine.sheets.recognise.measurements import Habits, read_measurement
@@ -32,21 +32,18 @@ def read_columns(table: SheetTable, habits: Habits, today: date) -> list[Reading
         for header, meaning in table.meanings.items()
     }
     for header in sorted(places, key=places.__getitem__):
-        if reading := _read(header, table.meanings[header], table.columns[header], habits, so_far, today):
+        if reading := _read(header, table, habits, so_far, today):
             so_far = so_far.with_columns(reading.columns)
             readings.append(reading)
     return readings
 
 
-def _read(
-    header: str, meaning: Meaning, cells: Cells, habits: Habits, so_far: Cohort, today: date
-) -> Reading | None:
+def _read(header: str, table: SheetTable, habits: Habits, so_far: Cohort, today: date) -> Reading | None:
+    meaning, cells = table.meanings[header], table.columns[header]
     variable = meaning.variable
     match meaning.name:
-        case "diagnoses":
-            return read_diagnoses(header, cells)
-        case "medicines":
-            return read_medicines(header, cells)
+        case "diagnoses" | "medicines":
+            return read_list(header, table)
         case "death" | "departure":
             return _read_gone(header, cells, "dead" if meaning.name == "death" else "moved away", today)
         case "blood_pressure":

@@ -1,133 +1,174 @@
-"""Who has diabetes or takes medicine for it, from lists of diagnoses and medicines."""
+"""Columns that list diagnoses or medicines. What is not understood is asked about, and is never a no."""
 
 import math
 import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
-from functools import cache
-from importlib.resources import files
 
-import msgspec
 import numpy as np
 
-from engine.sheets.recognise.doubts import Reading
+from engine.sheets.headers import Meaning
+from engine.sheets.read.table import SheetTable
+from engine.sheets.recognise.doubts import Doubt, Reading, quoted
+from engine.sheets.recognise.unit_evidence import ENOUGH
+from engine.sheets.terms.code_systems import Coding, codes_in
+from engine.sheets.terms.findings import (
+    DENIED,
+    FOREIGN,
+    UNFAMILIAR,
+    UNLISTED,
+    ListReader,
+    findings_in,
+    items_in,
+)
+from engine.sheets.terms.terminology import OTHER, UNCERTAIN, terminology
+from engine.text.messages import Message, message
 from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.cells import Cells, column_from
+from engine.variables.cohort import Column
 from engine.variables.dates import read_date
-from engine.variables.words import answer_in, folded, is_blank
+from engine.variables.words import answer_in, is_blank, is_no, key
 
-_UNCERTAIN, _DENIED = "uncertain", "denied"
+LISTS = {"diagnoses": "known_diabetes", "medicines": "glucose_lowering_medication"}
+"""Each kind of list, and the question that it answers for everyone who is in it."""
 
 _YES_OR_NO = Variable(name="answer", label="Answer", group="history", kind="yes_no")
+_UNREAD = frozenset((UNFAMILIAR, UNLISTED, FOREIGN))
+_KNOWN_LANGUAGE = 1 / 3
+"""The share of a column's rows that must hold a familiar word, before the other words count as read."""
+_FEW = 0.1
+"""Under this share of the rows, a few that are not understood need review, and raise no question."""
+_TEXTS_SAMPLED = 2_000
+_SHOWN = 8
 
 
-@cache
-def _patterns() -> dict[str, re.Pattern[str]]:
-    listed = msgspec.toml.decode(
-        (files("resources") / "conditions.toml").read_bytes(), type=dict[str, list[str]]
-    )
-    return {name: re.compile("|".join(patterns)) for name, patterns in listed.items()}
+def read_list(header: str, table: SheetTable) -> Reading:
+    meaning, cells = table.meanings[header], table.columns[header]
+    if cells.sample() and all(answer_in(text, _YES_OR_NO) for text in cells.sample()):
+        return Reading(header, note=message("column_left_out.which_one", header=header))
+    reader, texts = _reader(meaning, cells), cells.distinct.tolist()
+    findings = [reader.findings(text) for text in texts]
+    unread = _unread(findings, cells, _is_described(header, table))
+    unclear = np.array([not found & reader.terms.deciding and bool(found & unread) for found in findings])
+    rest = dict(meaning.codes).get(OTHER, "")
+    if not rest and cells.counts[unclear].sum() >= min(ENOUGH, max(_FEW * cells.filled.sum(), 1)):
+        return Reading(
+            header, doubts=(_doubt(header, meaning, reader, cells.take(unclear[cells.codes]), unread),)
+        )
+
+    def answer(text: str, found: frozenset[str], is_unclear: bool) -> float | None:
+        if found & reader.terms.deciding:
+            return 1.0
+        if UNCERTAIN in found or (is_unclear and rest != "no"):
+            return None
+        silent = is_blank(text) or answer_in(text, _YES_OR_NO) == "yes" or found == {UNLISTED}
+        return math.nan if silent and not is_unclear else 0.0
+
+    answers = list(map(answer, texts, findings, unclear))
+    columns = [column_from(CATALOGUE[LISTS[meaning.name]], cells, answers), *_others(findings, cells)]
+    return Reading(header, tuple(_agreeing(column, table) for column in columns))
 
 
-def _holds(item: str, kind: str) -> bool:
-    return _patterns()[kind].search(item) is not None
+def _reader(meaning: Meaning, cells: Cells) -> ListReader:
+    terms = terminology(meaning.name)
+    sample = cells.distinct[:_TEXTS_SAMPLED].tolist()
+    items = {item for text in sample for items in items_in(text, terms) for item in items}
+    diabetes = "known_diabetes" if meaning.name == "diagnoses" else "treating"
+    told = {key(item): OTHER if is_no(said) else diabetes for item, said in meaning.codes if item != OTHER}
+    return ListReader(terms, Coding.of(terms, meaning.wording, items), told)
 
 
-def _findings(text: str) -> set[str]:
-    """The variables that a list of diagnoses answers with yes, and whether it denies or suspects diabetes."""
-    # A Chinese denial runs on over the list that follows it, and an index puts the kind after a comma.
-    said = re.sub("(否认|无)[^,;。]*", lambda denial: denial[0].replace("、", " "), folded(text))
-    said = re.sub(
-        r"(diabetes|mellitus),\s*(gestational|borderline|family history)(?! diab| of)", r"\1 \2", said
-    )
-    found = set()
-    for clause in re.split(r"[;|\n。]| but |[\s,/]+(?=[a-z]\d\d)", said):
-        runs_on = False
-        for item in map(str.strip, re.split("[,、]", clause)):
-            if _holds(item, "diabetes") or _holds(item, "implied"):
-                found.add(_finding(item, runs_on))
-                runs_on = False
-            else:
-                runs_on = runs_on or _holds(item, "runs_on")
-    return found
+def _is_described(header: str, table: SheetTable) -> bool:
+    """Whether there is a column of words for each column of codes, as with "Code" and "Description"."""
+    worded = {
+        each: any(codes_in(text)[1] for text in table.columns[each].sample())
+        for each in table.headed(table.meanings[header].name)
+    }
+    filled = np.any([table.columns[each].filled & worded[each] for each in worded], axis=0)
+    paired = not worded[header] and 2 * sum(worded.values()) >= len(worded)
+    return paired and bool(filled[table.columns[header].filled].all())
 
 
-def _finding(item: str, runs_on: bool) -> str:
-    if _holds(item, "distant") or (_holds(item, "not_diabetes") and not _holds(item, "implied")):
-        return _DENIED
-    if _holds(item, "family"):
-        return "family_history"
-    if _holds(item, "gestational"):
-        return "gestational_diabetes"
-    return _UNCERTAIN if runs_on or _holds(item, "uncertain") else "known_diabetes"
+def _unread(findings: Sequence[frozenset[str]], cells: Cells, described: bool) -> frozenset[str]:
+    """The kinds of item that this column leaves unexplained."""
+    read = cells.counts[[bool(found - _UNREAD) for found in findings]].sum()
+    known_language = read >= _KNOWN_LANGUAGE * cells.counts[list(map(bool, findings))].sum()
+    return _UNREAD - {UNFAMILIAR if known_language else "", UNLISTED if described else ""}
 
 
-def _only_yes_or_no(cells: Cells) -> bool:
-    """Such a column does not say which diagnosis or medicine it means."""
-    return all(answer_in(text, _YES_OR_NO) or (text.isdecimal() and len(text) < 3) for text in cells.sample())
+def _doubt(header: str, meaning: Meaning, reader: ListReader, cells: Cells, unread: frozenset[str]) -> Doubt:
+    counts: Counter[str] = Counter()
+    for text, count in zip(cells.distinct.tolist(), cells.counts.tolist(), strict=True):
+        for item, found in reader.by_item(text):
+            if found & unread:
+                counts[" ".join(re.sub("[(),;=]", " ", item).split())] += count
+    commonest = [item for item, _ in counts.most_common(_SHOWN)]
+    system = reader.coding.name_in(meaning.wording)
+
+    def saying(item: str, answer: str) -> str:
+        legend = ", ".join(" = ".join(pair) for pair in (*meaning.codes, (item, answer)))
+        return " ".join(filter(None, (meaning.name, system, f"({legend})")))
+
+    # A sentence may name a patient, and an answer is remembered in plain text.
+    terms = (item for item in commonest if len(item) <= 40 and item.count(" ") < 5)
+    choices = {
+        saying(each, "diabetes"): message(f"resolution.in_{meaning.name}", item=each) for each in terms
+    }
+    choices[saying(OTHER, "no")] = Message(f"resolution.none_in_{meaning.name}")
+    choices[saying(OTHER, "review")] = message("resolution.review")
+    values = quoted(item[:40] for item in commonest)
+    question = message(f"doubt.{meaning.name}", header=header, count=len(counts), values=values)
+    return Doubt.about(header, LISTS[meaning.name], question, choices)
+
+
+def _others(findings: Sequence[frozenset[str]], cells: Cells) -> Iterator[Column]:
+    """These go unrecorded too often for their absence to mean no."""
+    present = frozenset().union(*findings)
+    for name in CATALOGUE:
+        if name in present and name not in LISTS.values():
+            yield column_from(
+                CATALOGUE[name], cells, np.where([name in each for each in findings], 1.0, np.nan)
+            )
+    if present & {"preventive", "treating"}:
+        only = [0.0 if "treating" in each else 1.0 if "preventive" in each else math.nan for each in findings]
+        yield column_from(CATALOGUE["preventive_medication"], cells, only)
+
+
+def _agreeing(column: Column, table: SheetTable) -> Column:
+    """A list may run over several rows, so the row for ramipril does not deny the row for metformin."""
+    ids = [table.columns[header] for header in table.headed("patient_id")]
+    if not ids or len(ids[0].distinct) == len(table):
+        return column
+    stronger = 0 if column.variable.name == "preventive_medication" else 1
+    said = ((column.values == stronger) | (column.faults != 0)) & ids[0].filled
+    elsewhere = np.isin(ids[0].codes, ids[0].codes[said]) & (column.values == 1 - stronger)
+    return replace(column, typed=np.where(elsewhere, np.nan, column.typed))
 
 
 def mentions_diabetes(text: str) -> bool:
-    return bool(_findings(text))
-
-
-def _lowers_glucose(text: str) -> bool:
-    return _holds(folded(text), "glucose_lowering")
-
-
-def read_diagnoses(header: str, cells: Cells) -> Reading:
-    if _only_yes_or_no(cells):
-        return Reading(header)
-    texts = cells.distinct.tolist()
-    findings = [_findings(text) for text in texts]
-    known = list(map(_has_diabetes, texts, findings))
-    columns = [column_from(CATALOGUE["known_diabetes"], cells, known)]
-    # These go unrecorded too often for their absence to mean no.
-    others = {
-        name: [name in found for found in findings] for name in ("gestational_diabetes", "family_history")
-    }
-    others["pregnant"] = [_holds(folded(text), "pregnant") for text in texts]
-    for name, listed in others.items():
-        if any(listed):
-            columns.append(column_from(CATALOGUE[name], cells, np.where(listed, 1.0, np.nan)))
-    return Reading(header, tuple(columns))
-
-
-def _has_diabetes(text: str, found: set[str]) -> float | None:
-    """As `column_from` takes it, so that a suspected diagnosis needs review."""
-    if "known_diabetes" in found:
-        return 1.0
-    if _UNCERTAIN in found:
-        return None
-    return math.nan if is_blank(text) else 0.0
-
-
-def read_medicines(header: str, cells: Cells) -> Reading:
-    if _only_yes_or_no(cells):
-        return Reading(header)
-    variable = CATALOGUE["glucose_lowering_medication"]
-    texts = cells.distinct.tolist()
-    # A bare "yes" does not say which medicine.
-    taken = [
-        math.nan if is_blank(text) or answer_in(text, variable) == "yes" else float(_lowers_glucose(text))
-        for text in texts
-    ]
-    return Reading(header, (column_from(variable, cells, taken),))
+    return bool(findings_in(text) & {"known_diabetes", "family_history", DENIED})
 
 
 def condition_in(text: str, variable: Variable) -> str:
     """Yes or no, for a cell that answers such a question with a diagnosis, its date or a medicine."""
     if variable.kind != "yes_no" or is_blank(text) or answer_in(text, variable):
         return text
-    if variable.name == "glucose_lowering_medication":
-        return "yes" if _lowers_glucose(text) else text
-    found = _findings(text)
-    if variable.name == "known_diabetes" and found and _UNCERTAIN not in found:
-        return "yes" if "known_diabetes" in found else "no"
-    if variable.name in ("family_history", "gestational_diabetes"):
-        if found & {variable.name, "known_diabetes"}:
-            return "yes"
-        if found == {_DENIED}:
-            return "no"
+    medicine = variable.name in ("glucose_lowering_medication", "antipsychotic", "steroids")
+    found = findings_in(text, "medicines" if medicine else "diagnoses")
+    means_yes = {
+        "glucose_lowering_medication": {"preventive", "treating"},
+        "family_history": {"known_diabetes"},
+        "gestational_diabetes": {"known_diabetes"},
+    }
+    if found & {variable.name, *means_yes.get(variable.name, ())}:
+        return "yes"
+    milder = {DENIED, "prediabetes_history", "gestational_diabetes", "family_history"}
+    if variable.name == "known_diabetes" and found & milder and UNCERTAIN not in found:
+        return "no"
+    if variable.name in means_yes and found == {DENIED}:
+        return "no"
     diagnosed = variable.name == "known_diabetes" or variable.group == "history"
     dated = re.fullmatch(r"(19|20)\d\d", text) or (
         not text.isdecimal() and not np.isnan(read_date(text, date.max)).all()

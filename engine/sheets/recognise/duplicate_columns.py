@@ -67,10 +67,11 @@ def _agree(one: Column, other: Column) -> Flags:
 
 
 def _any_yes(columns: Sequence[Column]) -> Column:
-    whole = columns[0]
+    """Medicines are all of the preventive kind only if none is not, so there one no is enough."""
+    whole, enough = columns[0], columns[0].variable.name != "preventive_medication"
     for other in columns[1:]:
-        says_more = (other.values == 1) | (other.faults != Fault.NONE) | whole.blank
-        whole = whole.overlaid(says_more & (whole.values != 1), other)
+        says_more = (other.values == enough) | (other.faults != Fault.NONE) | whole.blank
+        whole = whole.overlaid(says_more & (whole.values != enough), other)
     return whole
 
 

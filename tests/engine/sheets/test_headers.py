@@ -77,7 +77,6 @@ def test_headers_as_clinics_write_them(header, name, unit):
         "DiabetesPedigreeFunction",
         "Diabetes duration",
         "Diabetes test",
-        "Prediabetes",
         "Incident DM 0/1",
         "FPG_final",
         "Follow-up HbA1c",

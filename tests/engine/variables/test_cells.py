@@ -97,7 +97,7 @@ def patient(**entries):
         ("pregnant", "maybe", "UNREADABLE"),
         ("pregnant", "yes?", "UNREADABLE"),
         ("ethnicity", "Non-Hispanic Black", "black"),
-        ("ethnicity", "Asian or Asian British - Indian", "asian"),
+        ("ethnicity", "Asian or Asian British - Indian", "south_asian"),
         ("ethnicity", "Not Hispanic or Latino", None),
         ("birth_date", "1972-03-14T00:00:00Z", "1972-03-14"),
         ("birth_date", "14/03/1972", "1972-03-14"),

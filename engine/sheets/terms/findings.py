@@ -1,0 +1,136 @@
+"""What a list of diagnoses or medicines says, with its denials, suspicions and relatives set apart."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cache
+
+from engine.sheets.terms.code_systems import Coding, codes_in
+from engine.sheets.terms.terminology import OTHER, UNCERTAIN, Terminology, any_of, terminology
+from engine.variables.words import folded, is_blank, is_no, key
+
+DENIED = "denied"
+"""An item says that the patient has no diabetes."""
+UNFAMILIAR = "unfamiliar"
+"""Words that no list holds. They are something else if the column's language is known."""
+UNLISTED = "unlisted"
+"""A code that says nothing by its place in a hierarchy, and that no list holds."""
+FOREIGN = "foreign"
+"""Words in a script of which Glycast knows too little."""
+
+_FOREIGN_WORD = re.compile(
+    "[^\\W\\d_a-z\u00c0-\u024f\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af](?<![α-ω])|[α-ω]{2}"
+)
+_CLAUSES = re.compile(r"[;|\n。；]|\.\s+(?=[A-Z][a-z])| but ")
+_BETWEEN_CODES = re.compile(r"[\s/]+(?=[A-Za-z]\d\d)")
+_CJK_DENIAL = re.compile("(否认|无)[^,，;；。]*")
+_MOST_CHARACTERS = 400
+"""A longer item is read in pieces of this size, since the patterns' cost grows faster than their text."""
+
+
+def items_in(text: str, terms: Terminology) -> Iterator[list[str]]:
+    """The items of each clause."""
+    # A Chinese denial runs on over the list that follows it.
+    text = _CJK_DENIAL.sub(lambda denial: denial[0].replace("、", " "), text)
+    for clause in _CLAUSES.split(re.sub(terms.continued, " ", text, flags=re.IGNORECASE)):
+        items = []
+        for item in re.split(terms.separators, clause):
+            coded = _BETWEEN_CODES.split(item)
+            for part in coded if len(coded) > 2 or re.match(r"\s*[A-Za-z]\d\d", item) else [item]:
+                items += re.findall(rf"\S.{{0,{_MOST_CHARACTERS}}}(?!\S)|\S{{1,{_MOST_CHARACTERS}}}", part)
+        yield [item.strip() for item in items]
+
+
+@dataclass(frozen=True)
+class ListReader:
+    """Reads the lists of one column. An item that recurs is judged once."""
+
+    terms: Terminology
+    coding: Coding
+    told: Mapping[str, str] = field(default_factory=dict)
+    """The findings of the items that the user has explained, by their keys."""
+    _judged: dict[tuple[str, bool], tuple[frozenset[str], bool]] = field(default_factory=dict)
+
+    def findings(self, text: str) -> frozenset[str]:
+        return frozenset().union(*(found for _, found in self.by_item(text)))
+
+    def by_item(self, text: str) -> Iterator[tuple[str, frozenset[str]]]:
+        for items in items_in(text, self.terms):
+            # After "no asthma" or "family history: asthma", the next item may be more of the same.
+            runs_on = False
+            for item in items:
+                if (item, runs_on) not in self._judged:
+                    found = self._of_item(item, runs_on)
+                    opens = self.terms.says("runs_on", folded(item))
+                    ends = not found.isdisjoint({DENIED, "family_history"})
+                    self._judged[item, runs_on] = found, (runs_on or opens) and not ends
+                found, runs_on = self._judged[item, runs_on]
+                yield item, found
+
+    def _of_item(self, item: str, runs_on: bool) -> frozenset[str]:
+        if key(item) in self.told:
+            return frozenset({self.told[key(item)]})
+        if is_blank(item) or is_no(item):
+            return frozenset()
+        said, (codes, worded) = folded(item), codes_in(item)
+        found = {self._in_context(*each, runs_on) for each in self._named(said)}
+        for code in codes:
+            before, after = folded(item[: code.start()]), folded(item[code.end() :])
+            meant = self.coding.findings(code[0])
+            for finding in meant:
+                judged = self._in_context(finding, before, after, runs_on)
+                # The code says that the patient has it, and the words beside it that they have not.
+                found.add(UNCERTAIN if finding in self.terms.deciding and judged != finding else judged)
+            if not meant and not worded and len(code[0]) > (0 if code[0] == item else 2):
+                found.add(UNLISTED)
+        if worded and found <= {OTHER} and self._is_misspelt(said):
+            return frozenset({UNCERTAIN})
+        if worded and not found:
+            familiar = any_of(self.terms.familiar).search(said)
+            found.add(FOREIGN if _FOREIGN_WORD.search(said) else OTHER if familiar else UNFAMILIAR)
+        return frozenset(found)
+
+    def _named(self, said: str) -> Iterator[tuple[str, str, str]]:
+        """Each finding with the text before and after it. Words that one term has taken are no other's."""
+        rest = said
+        for term in self.terms.terms if self.terms.any_term.search(said) else ():
+            for match in any_of(term.words).finditer(rest):
+                start, end = match.span()
+                yield term.finding, said[:start], said[end:]
+                rest = rest[:start] + " " * (end - start) + rest[end:]
+
+    def _in_context(self, finding: str, before: str, after: str, runs_on: bool) -> str:
+        says, deciding = self.terms.says, finding in self.terms.deciding
+        if finding in (OTHER, UNCERTAIN, DENIED):
+            return finding
+        if says("denied_before", before) or says("denied_after", after):
+            return DENIED if deciding or finding in ("family_history", "gestational_diabetes") else OTHER
+        if finding == "family_history":
+            return finding
+        for whose, outcome in (("distant", DENIED), ("family", "family_history")):
+            if says(whose, before) or (says(whose, after) and says("whose_after", after)):
+                return outcome if deciding else OTHER
+        whole = f"{before} {after}"
+        if runs_on or says("uncertain", whole) or says("perhaps_denied", before):
+            return UNCERTAIN if deciding else OTHER
+        lasts = deciding or finding in ("gestational_diabetes", "pancreatitis", "stroke", "heart_disease")
+        return finding if lasts or not says("over", whole) else OTHER
+
+    def _is_misspelt(self, said: str) -> bool:
+        names = self.terms.often_misspelt
+        rest = any_of(self.terms.familiar).sub(" ", self.terms.any_term.sub(" ", said))
+        words = (
+            word for word in re.findall("[a-z]{6,14}", rest) if any(word[0] == each[0] for each in names)
+        )
+        return any(get_close_matches(word, names, 1, 0.82) for word in words)
+
+
+@cache
+def _any_coding(kind: str) -> Coding:
+    return Coding.of(terminology(kind), "", ())
+
+
+def findings_in(text: str, kind: str = "diagnoses") -> frozenset[str]:
+    """Of a text that stands alone, with no column of others to show its code system."""
+    return ListReader(terminology(kind), _any_coding(kind)).findings(text)

@@ -1,0 +1,66 @@
+"""The words and codes in `resources/conditions.toml` and `resources/medicines.toml`."""
+
+import re
+from functools import cache, cached_property
+from importlib.resources import files
+
+import msgspec
+
+OTHER = "other"
+"""The finding of a word or code that is understood, and is nothing that Glycast asks about."""
+UNCERTAIN = "uncertain"
+"""The finding of an item that may or may not mean diabetes, which a clinician has to settle."""
+
+
+@cache
+def any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(patterns) or "(?!)")
+
+
+class CodeSystem(msgspec.Struct, frozen=True, eq=False, forbid_unknown_fields=True):
+    """The head of `resources/conditions.toml` explains each field."""
+
+    named: str
+    shape: str
+    codes: dict[str, str]
+    hierarchical: bool = True
+    like_any_number: bool = False
+    padded_to: int = 0
+
+    def fits(self, code: str) -> bool:
+        return re.fullmatch(self.shape, code) is not None
+
+    def findings(self, code: str) -> set[str]:
+        bare = code.replace(".", "")
+        return {name for name, start in self.codes.items() if re.match(start, bare, re.IGNORECASE)}
+
+
+class Term(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    finding: str
+    words: tuple[str, ...]
+
+
+class Terminology(msgspec.Struct, frozen=True, eq=False, dict=True, forbid_unknown_fields=True):
+    deciding: frozenset[str]
+    separators: str
+    continued: str
+    often_misspelt: tuple[str, ...]
+    familiar: tuple[str, ...]
+    context: dict[str, tuple[str, ...]]
+    terms: tuple[Term, ...]
+    systems: dict[str, CodeSystem]
+
+    @cached_property
+    def any_term(self) -> re.Pattern[str]:
+        return any_of(tuple(word for term in self.terms for word in term.words))
+
+    def says(self, kind: str, text: str) -> bool:
+        """Whether the text holds one of the patterns under `context`."""
+        return any_of(self.context.get(kind, ())).search(text) is not None
+
+
+@cache
+def terminology(kind: str) -> Terminology:
+    """For a column of "diagnoses" or of "medicines"."""
+    name = {"diagnoses": "conditions.toml", "medicines": "medicines.toml"}[kind]
+    return msgspec.toml.decode((files("resources") / name).read_bytes(), type=Terminology)
