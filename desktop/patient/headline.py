@@ -39,6 +39,7 @@ class NextStepPanel(QFrame):
 
     def show_patient(self, patient: PatientAssessment, say: Wording) -> None:
         tone = Tone.CAUTION if patient.test_first else STATUS_TONES[patient.status]
+        tone = Tone.ALERT if patient.alerts else tone
         restyle(self, "tone", tone.value)
         self.icon.show_icon("drop" if patient.test_first else _STATUS_ICONS[patient.status], tone)
         self.alerts.say(" ".join(map(say, patient.alerts)))

@@ -85,6 +85,7 @@ class _PatientPage:
     def _next_step(self) -> Block:
         patient, say = self._patient, self._say
         tone = Tone.CAUTION if patient.test_first else STATUS_TONES[patient.status]
+        tone = Tone.ALERT if patient.alerts else tone
         icon = (
             "drop"
             if patient.test_first

@@ -71,7 +71,11 @@ def _every_remark(assessment: CohortFigures) -> Iterator[Remark]:
 
     high, yearly = assessment.bands == Band.HIGH.code, triage.guideline.screening.yearly_after
     yield Remark("prompt", "high_despite_test", high & ~triage.prediabetes & ~due)
-    yield Remark("prompt", "gestational", assessed & triage.said_yes("gestational_diabetes"))
+    yield Remark(
+        "prompt",
+        "gestational",
+        assessed & ~triage.prediabetes & ~triage.tested_yearly & triage.said_yes("gestational_diabetes"),
+    )
     yield from for_each(
         "prompt",
         "tested_yearly",

@@ -1,6 +1,7 @@
 """How a model's score becomes the figure that people read."""
 
 from enum import StrEnum
+from functools import cached_property
 
 import msgspec
 import numpy as np
@@ -33,7 +34,7 @@ class ProbabilityLink(msgspec.Struct, frozen=True, tag="probability"):
         return probability
 
 
-class CurveLink(msgspec.Struct, frozen=True, tag="curve"):
+class CurveLink(msgspec.Struct, frozen=True, tag="curve", dict=True):
     """A table of log cumulative hazard by score and year, so that a curve's shape may vary with risk.
 
     Between entries it is linear in the score and in log time. Past the outer scores it rises one for one.
@@ -62,9 +63,9 @@ class CurveLink(msgspec.Struct, frozen=True, tag="curve"):
         """The chance of diabetes by `years`, broadcast against `score`; NaN past the years followed."""
         times = np.asarray(years, dtype=np.float64)
         inside = np.clip(score, self.scores[0], self.scores[-1])
-        row, down = _between(np.array(self.scores), inside)
-        column, across = _between(np.log(self.years), np.log(np.maximum(times, 1e-9)))
-        table = np.array(self.log_hazard)
+        scores, log_years, table = self._arrays
+        row, down = _between(scores, inside)
+        column, across = _between(log_years, np.log(np.maximum(times, 1e-9)))
         earlier = table[row, column] * (1 - down) + table[row + 1, column] * down
         later = table[row, column + 1] * (1 - down) + table[row + 1, column + 1] * down
         risk = -np.expm1(-np.exp(earlier + (later - earlier) * across + score - inside))
@@ -72,6 +73,10 @@ class CurveLink(msgspec.Struct, frozen=True, tag="curve"):
 
     def figure(self, score: Floats) -> Floats:
         return self.risk(score, self.horizon)
+
+    @cached_property
+    def _arrays(self) -> tuple[Floats, Floats, Floats]:
+        return np.array(self.scores), np.log(self.years), np.array(self.log_hazard)
 
     def times(self, hazard_ratio: float) -> "CurveLink":
         table = np.array(self.log_hazard) + np.log(hazard_ratio)

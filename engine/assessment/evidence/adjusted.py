@@ -79,6 +79,16 @@ class AdjustedModel:
         level = blended(total, cohort, weights_of(cohort))[:, 0]
         return level + self._for_lateness(cohort, level)
 
+    def _adds_anything(self, cohort: Cohort) -> bool:
+        """Most records hold nothing that the model lacks."""
+        fading = (weight < 1 for _, weight in weights_of(cohort))
+        return bool(self._known_effects(cohort)) or any(
+            each.any() for each in (*fading, years_overdue(cohort))
+        )
+
+    def _known_effects(self, cohort: Cohort) -> list[str]:
+        return [name for name in self.effects if name in cohort.columns and cohort.known(name).any()]
+
     def _for_lateness(self, cohort: Cohort, level: Floats) -> Floats:
         """The years since an overdue test were years of risk too, and a good result says less and less."""
         added = np.zeros(len(cohort))
@@ -92,8 +102,7 @@ class AdjustedModel:
     def _effects(self, cohort: Cohort, level: Floats) -> Floats:
         """One column for each of `effects`. Each is sized by the level that those before it have left."""
         effects = np.zeros((len(cohort), len(self.effects)))
-        present = [name for name in self.effects if name in cohort.columns and cohort.known(name).any()]
-        if present:
+        if present := self._known_effects(cohort):
             tests = patterns_of(cohort.matrix(GLUCOSE_TESTS), GLUCOSE_TESTS, GLUCOSE_TESTS)
             excess = level - self._middling_levels[tests]
             for name in present:
@@ -143,8 +152,10 @@ class Forecast(AdjustedModel):
         cohort = self._prepared(cohort)
         score = self.model.score(cohort)
         curve = self.model.curve_link.risk(score[:, None], years)
+        if not self._adds_anything(cohort):
+            return curve
         before, after = np.logaddexp(0, [self._level_of(score), self._level(cohort, score)])
-        return curve if (before == after).all() else with_hazard_ratio(curve, (after / before)[:, None])
+        return with_hazard_ratio(curve, (after / before)[:, None])
 
     def allowing_for_death(self, cohort: Cohort, curve: Floats, years: ArrayLike) -> Floats:
         """From a curve among survivors at `with_whole_years(years)`. A case has to be alive."""

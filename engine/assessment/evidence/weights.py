@@ -62,8 +62,9 @@ def blended(output: Callable[[Cohort], Floats], cohort: Cohort, weights: Weights
 
 
 def _newest_test(cohort: Cohort) -> Floats:
-    days = [np.where(cohort.known(name), cohort.values(f"{name}_date"), np.nan) for name in SCREENING_TESTS]
-    return np.asarray(np.fmax.reduce(days))
+    tests = (name for name in SCREENING_TESTS if name in cohort.columns)
+    days = [np.where(cohort.known(name), cohort.values(f"{name}_date"), np.nan) for name in tests]
+    return np.asarray(np.fmax.reduce([np.full(len(cohort), np.nan), *days]))
 
 
 def _beyond_a_year(days: Floats) -> Floats:

@@ -67,6 +67,8 @@ class Triage:
         )
         undecided, undated = np.ones(size, dtype=bool), np.ones(size, dtype=bool)
         for position, rule in enumerate(self.guideline.steps):
+            if not undated.any():
+                break
             rows = undated.copy()
             for name in rule.when:
                 rows &= given[name] if name in given else getattr(self, name)
@@ -135,6 +137,8 @@ class Triage:
     @cached_property
     def problems(self) -> list[ColumnProblem]:
         """A fault is always told. A missing input matters only where it holds the answer back."""
+        if not self.entry_problem.any():
+            return []
         cohort, held_back = self.entered, self.ruling().statuses == Status.NEEDS_REVIEW.code
         objections = {
             **{name: (rows & held_back, f"problem.missing_{name}") for name, rows in self.missing.items()},
