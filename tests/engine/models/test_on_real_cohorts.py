@@ -33,3 +33,9 @@ def test_the_chances_match_the_real_prevalence(question, cohort):
 def test_the_glucose_interval_covers_nine_in_ten():
     sample = load("nhanes_glucose")
     assert 0.87 < summary(sample, predict(Model(bundled("glucose")), sample))["coverage"].value < 0.93
+
+
+def test_the_questionnaire_does_not_run_high_at_the_top():
+    sample = load("brfss")
+    risk = Model(bundled("questionnaire")).figure(sample.cohort)
+    assert risk[risk > 0.4].mean() == pytest.approx(sample.target[risk > 0.4].mean(), abs=0.012)
