@@ -81,7 +81,15 @@ class Risk(QWidget):
         short = say(future.short)
         self.figure.setText(short)
         self.figure.set_kind(Type.FIGURE if len(short) <= len("10 to 20 in 100") else Type.TITLE)
-        self.within.setText(self.tr("develop diabetes {}").format(say(future.within)))
+        may_have_it = (
+            any(each.question is Question.UNDIAGNOSED for each in patient.others) and patient.test_first
+        )
+        within = (
+            self.tr("develop diabetes {}, if the test is clear")
+            if may_have_it
+            else self.tr("develop diabetes {}")
+        )
+        self.within.setText(within.format(say(future.within)))
         self.band.setText(self.tr("{} risk").format(say(future.band.words).capitalize()))
         self.band.set_tone(BAND_TONES[future.band])
         likely = future.interval and self.tr("Could well be {} in 100.").format(say(Chance(*future.interval)))
