@@ -64,20 +64,27 @@ def _run(arguments: argparse.Namespace) -> None:
         return
 
     from desktop.commands.inputs import CommandInput
+    from engine.sheets.read.files import files_in
     from engine.sheets.write.export import refuse_to_overwrite
 
+    files = [arguments.file] if arguments.file else arguments.files
     if arguments.command != "validate":
-        refuse_to_overwrite(arguments.output, [arguments.file, arguments.mapping, *arguments.model])
-    job = CommandInput.prepared(arguments.file, arguments.mapping, arguments.population, arguments.model)
+        refuse_to_overwrite(arguments.output, [*files_in(files), arguments.mapping, *arguments.model])
+    job = CommandInput.prepared(files, arguments.mapping, arguments.population, arguments.model)
     match arguments.command:
         case "assess":
             from desktop.commands import assess
 
-            assess.run(job, arguments.output)
+            assess.run(job, arguments.output, per_patient=arguments.per_patient)
         case "report":
             from desktop.commands import report
 
-            report.run(job, arguments.output, clinician_page=arguments.clinician_page)
+            report.run(
+                job,
+                arguments.output,
+                clinician_page=arguments.clinician_page,
+                per_patient=arguments.per_patient,
+            )
         case "train":
             from desktop.commands import train
 

@@ -53,19 +53,24 @@ def _parser() -> tuple[ArgumentParser, list[str]]:
     parser.add_argument("--demo", action="store_true", help="open made-up patients, saving nothing")
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", prog="glycast")
 
-    def command(name: str, summary: str, more: str) -> ArgumentParser:
+    def command(name: str, summary: str, more: str, *, several: bool = False) -> ArgumentParser:
         added = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}. {more}")
-        added.add_argument("file", type=Path, metavar="FILE", help="a sheet: xlsx, xls, ods, CSV or TSV")
+        if several:
+            _add_files(added)
+            added.add_argument("--per-patient", action="store_true", help="one for each patient, as of today")
+        else:
+            added.add_argument("file", type=Path, metavar="FILE", help="a sheet: xlsx, xls, ods, CSV or TSV")
         return added
 
     assess = command(
         "assess",
         "write each patient's status, next step, risks and reasons",
-        "There is one row for each row of FILE, in order, with the inputs as they were understood.",
+        "There is a row for each row of FILE, in order, judged with what was known of that patient by then.",
+        several=True,
     )
     _add_output(assess, "OUT", "a name ending in .csv or .xlsx")
 
-    report = command("report", "write each patient's printable report", "The reports are PDF.")
+    report = command("report", "write each patient's printable report", "The reports are PDF.", several=True)
     _add_output(report, "OUT", "a name ending in .pdf for one file, or a folder for one file a patient")
     report.add_argument("--clinician-page", action="store_true", help="add each report's second page")
 
@@ -83,6 +88,16 @@ def _parser() -> tuple[ArgumentParser, list[str]]:
         "checks", nargs="*", metavar="CHECK", help="run only these, by their printed names"
     )
     return parser, list(commands.choices)
+
+
+def _add_files(command: ArgumentParser) -> None:
+    command.add_argument(
+        "files",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="sheets, or a folder of them, joined on the patient",
+    )
 
 
 def _add_output(command: ArgumentParser, called: str, meaning: str) -> None:

@@ -6,7 +6,6 @@ import numpy as np
 
 from desktop.commands.inputs import CommandInput
 from desktop.commands.messages import tell
-from engine.assessment.assessment import assess
 from engine.assessment.codes import Status
 from engine.sheets.write.export import check_destination, export
 from engine.sheets.write.legend import population
@@ -14,14 +13,12 @@ from engine.sheets.write.results import results_table
 from engine.text.messages import message
 
 
-def run(job: CommandInput, output: Path) -> None:
+def run(job: CommandInput, output: Path, *, per_patient: bool = False) -> None:
     check_destination(output)
-    cohort = job.patients()
-    check_destination(output, len(cohort))
-    assessment = assess(cohort, job.clinic, job.models, job.today)
+    assessment = job.assessed(per_patient=per_patient)
     export(results_table(assessment), output)
 
     counts = np.bincount(assessment.statuses, minlength=len(Status))
     statuses = ", ".join(f"{count:,} {status}" for status, count in zip(Status, counts, strict=True) if count)
     tell(message("command.population", population=population(assessment)))
-    tell(message("command.wrote_rows", count=len(cohort), path=str(output), statuses=statuses))
+    tell(message("command.wrote_rows", count=len(assessment), path=str(output), statuses=statuses))

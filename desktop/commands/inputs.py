@@ -10,6 +10,7 @@ import msgspec
 
 from desktop.commands.messages import tell
 from engine.assessment.assessment import Assessment, assess
+from engine.assessment.rules.guideline_files import guideline_named
 from engine.clinic import Clinic, load_clinic
 from engine.errors import GlycastError
 from engine.models.acceptance import try_out
@@ -17,13 +18,14 @@ from engine.models.active import ActiveModels
 from engine.models.library import active_models
 from engine.models.links import Question
 from engine.models.saved import SavedModel, read_model
-from engine.sheets.importing import Imported, import_file
+from engine.sheets.importing import Imported, import_files
+from engine.timeline.sheet import View, judged
 from engine.variables.cohort import Cohort
 
 
 @dataclass(frozen=True)
 class CommandInput:
-    file: Path
+    files: Sequence[Path]
     mapping: Path | None
     clinic: Clinic
     models: ActiveModels
@@ -31,19 +33,26 @@ class CommandInput:
 
     @classmethod
     def prepared(
-        cls, file: Path, mapping: Path | None, population: str | None, model_files: Sequence[Path]
+        cls, files: Sequence[Path], mapping: Path | None, population: str | None, model_files: Sequence[Path]
     ) -> Self:
         """The workstation's settings and active models, with the options in their place for this run."""
         clinic = load_clinic()
         if population:
             clinic = msgspec.structs.replace(clinic, population=population)
-        return cls(file, mapping, clinic, active_models(clinic).replaced_by(_read(model_files)), date.today())
+        return cls(
+            files, mapping, clinic, active_models(clinic).replaced_by(_read(model_files)), date.today()
+        )
+
+    @property
+    def file(self) -> Path:
+        """For a command that takes just one."""
+        return self.files[0]
 
     def imported(self, *, reserved: Collection[str] = (), inputs: Collection[str] | None = None) -> Imported:
-        """As `import_file`, whose notes are told."""
+        """As `import_files`, whose notes are told."""
         own = self.models.extra_variables
-        imported = import_file(
-            self.file, self.mapping, reserved=reserved, inputs=inputs, own=own, today=self.today
+        imported = import_files(
+            self.files, self.mapping, reserved=reserved, inputs=inputs, own=own, today=self.today
         )
         for note in imported.notes:
             tell(note)
@@ -58,8 +67,10 @@ class CommandInput:
         _ = future.calibration
         return self.imported(inputs={name for each in Question for name in self.models[each].inputs}).cohort
 
-    def assessed(self) -> Assessment:
-        return assess(self.patients(), self.clinic, self.models, self.today)
+    def assessed(self, *, per_patient: bool = False) -> Assessment:
+        view = View.BY_PATIENT if per_patient else View.BY_ROW
+        known = judged(self.patients(), view, guideline_named(self.clinic.guideline), self.today)
+        return assess(known.cohort, self.clinic, self.models, self.today, known.history)
 
 
 def _read(files: Sequence[Path]) -> list[SavedModel]:

@@ -17,11 +17,11 @@ from engine.text.messages import message
 _TELL_EVERY = 500
 
 
-def run(job: CommandInput, output: Path, *, clinician_page: bool) -> None:
+def run(job: CommandInput, output: Path, *, clinician_page: bool, per_patient: bool = False) -> None:
     suffix = "" if output.is_dir() else output.suffix.lower()
     if suffix in SUFFIXES or (suffix != ".pdf" and output.is_file()):
         raise GlycastError("destination.not_for_reports", path=str(output))
-    assessment = job.assessed()
+    assessment = job.assessed(per_patient=per_patient)
     start_qt()
     patients = Patients(assessment, range(len(assessment)))
     batch = Batch(patients, ReportOptions(job.clinic, clinician_page), job.models)

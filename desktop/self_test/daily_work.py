@@ -71,7 +71,7 @@ def report(folder: Path) -> str:
 
     sheet, output = folder / "patient.csv", folder / "report.pdf"
     sheet.write_bytes(b"".join(DEMO_SHEET.read_bytes().splitlines(keepends=True)[:2]))
-    run(CommandInput(sheet, None, CLINIC, MODELS, demo().today), output, clinician_page=True)
+    run(CommandInput([sheet], None, CLINIC, MODELS, demo().today), output, clinician_page=True)
     written = output.read_bytes()
     expect(all(mark in written for mark in _PDF_WITH_A_FONT), "the report is no PDF with its font")
     return f"a PDF of {len(written) // 1000} kB"

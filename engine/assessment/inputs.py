@@ -34,7 +34,10 @@ def inputs_of(triage: Triage, answering: Iterable[Model]) -> tuple[Input, ...]:
     columns, answering = triage.entered.columns, list(answering)
     read = _read_by(answering, triage.guideline) if answering else columns.keys()
     names = (name for name in {**CATALOGUE, **columns} if name in columns and name not in _IN_THE_HEADING)
-    return tuple(_input(triage, columns[name], read) for name in names if not columns[name].blank[0])
+    given = (columns[name] for name in names if not columns[name].blank[0])
+    # A result is shown with its date, which needs no line of its own.
+    listed = (each for each in given if not (each.variable.kind == "date" and _is_derived(each)))
+    return tuple(_input(triage, each, read) for each in listed)
 
 
 def as_entered(column: Column) -> Message:
@@ -57,15 +60,21 @@ def _input(triage: Triage, column: Column, read: Collection[str]) -> Input:
     holds = {
         "unusable": column.faults[0],
         "misleading": name == "hba1c" and triage.unreliable_hba1c[0],
-        "recalled": name in read and name in triage.history.recalled and triage.history.recalled[name][0],
         "unused": name not in read,
         "derived": _is_derived(column),
     }
     remark = next((key for key, true in holds.items() if true), None)
+    entered, day = as_entered(column), triage.dates.taken(name)[0]
+    if column.variable.group not in ("person", "test_dates") and day < triage.as_of[0]:
+        entered = (
+            entered
+            if column.variable.kind == "yes_no"
+            else message("dated", result=entered, day=Day(day_of(day)))
+        )
     return Input(
         name=name,
         label=label_of(column.variable),
-        entered=as_entered(column),
+        entered=entered,
         used=used_in_figure and remark not in ("unusable", "unused"),
         remark=Message(f"input.{remark}") if remark else None,
     )

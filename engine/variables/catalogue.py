@@ -50,7 +50,9 @@ class Variable(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     stops_figure: bool = False
     screening_test: bool = False
     read_by_rules: bool = False
-    lasts_months: float = 12
+    lasts_months: float = float("inf")
+    lifelong: str = ""
+    alters_hba1c: bool = False
     recorded_with: str = ""
     direction: Literal[-1, 0, 1] = 0
     broader: tuple[tuple[str, str], ...] = ()

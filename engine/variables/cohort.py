@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from engine.arrays import Flags, Floats, Integers, Texts
 from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.days import day_of
+from engine.variables.words import answer_in
 
 Rows = Flags | Integers | Sequence[int] | slice
 
@@ -62,6 +63,29 @@ class Column:
         """Blank in every row. Each array is its own, and may be filled in place."""
         return cls(variable, np.full(size, np.nan), np.zeros(size, np.int8), np.zeros(size, np.int8))
 
+    @classmethod
+    def stacked(cls, parts: Sequence["Column"]) -> Self:
+        """One below another."""
+
+        def joined(name: str, blank: object) -> Any:
+            arrays = [getattr(part, name) for part in parts]
+            like = next((each for each in arrays if each is not None), None)
+            if like is None:
+                return None
+            filled = zip(parts, arrays, strict=True)
+            return np.concatenate(
+                [
+                    np.full(len(part.typed), blank, like.dtype) if each is None else each
+                    for part, each in filled
+                ]
+            )
+
+        blanks = {"typed": np.nan, "units": 0, "faults": 0, "cells": "", "derived": False, "days": np.nan}
+        header = next((part.header for part in parts if part.header), "")
+        return cls(
+            parts[0].variable, header=header, **{name: joined(name, each) for name, each in blanks.items()}
+        )
+
     @cached_property
     def values(self) -> Floats:
         """The numbers in the catalogue's unit; NaN where there is no result."""
@@ -84,6 +108,23 @@ class Column:
         """The rows with neither a value nor a fault."""
         blank: Flags = np.isnan(self.typed) & (self.faults == Fault.NONE)
         return blank
+
+    @property
+    def entered(self) -> Flags:
+        """The rows that hold a value, a fault or a text, and were not worked out."""
+        if self.variable.kind == "text" and self.cells is not None:
+            return np.asarray(self.cells != "", dtype=bool)
+        return ~self.blank if self.derived is None else ~self.blank & ~self.derived
+
+    @property
+    def implied(self) -> Flags:
+        """The rows whose "no" only means that a list of diagnoses or medicines does not name it."""
+        rows: Flags = (self.typed == 0) & (self.variable.kind == "yes_no" and self.cells is not None)
+        if self.cells is not None and rows.any():
+            said = self.cells[rows].tolist()
+            lists = {text for text in set(said) if text and answer_in(text, self.variable) != "no"}
+            rows[rows] = [text in lists for text in said] if lists else False
+        return rows
 
     def said(self, row: int) -> str:
         """What one cell said, "" if nothing."""
@@ -161,6 +202,13 @@ class Cohort:
         return cls(len(arrays[0])).with_columns(
             Column.of(CATALOGUE[name], array) for name, array in zip(values, arrays, strict=True)
         )
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Cohort"]) -> Self:
+        """The columns of several, one below another."""
+        variables = {name: each.variable for part in parts for name, each in part.columns.items()}
+        columns = (Column.stacked([part.column(each) for part in parts]) for each in variables.values())
+        return cls(sum(map(len, parts))).with_columns(columns)
 
     def __len__(self) -> int:
         return self.size

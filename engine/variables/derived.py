@@ -43,20 +43,45 @@ def kidney_filtration(cohort: Cohort) -> Floats:
     return np.asarray(142 * share**power * 0.9938 ** cohort.values("age") * np.where(is_man, 1, 1.012))
 
 
+def latest_days(today: date) -> dict[str, float]:
+    """By date. A visit may be booked ahead, but nobody has the result of a test that is yet to be taken."""
+    # A day's grace, for a file from further east.
+    tomorrow = day_number(today) + 1
+    return dict.fromkeys(in_group("test_dates"), tomorrow) | {"visit_date": tomorrow + BOOKED_AHEAD}
+
+
+def as_entered(cohort: Cohort, today: date) -> Cohort:
+    """Without the faults that rest on today's date. They are found again on whichever day it is judged."""
+    checks = dict.fromkeys(latest_days(today), Fault.IMPOSSIBLE) | dict.fromkeys(
+        ("age", "birth_date"), Fault.CONFLICT
+    )
+    doubted = {
+        name: rows
+        for name, fault in checks.items()
+        if name in cohort.columns and (rows := cohort.columns[name].faults == fault).any()
+    }
+    if not doubted:
+        return cohort
+    cleared = cohort.with_columns(
+        cohort.columns[name].faulted(rows, Fault.NONE) for name, rows in doubted.items()
+    )
+    again = with_derived(cleared, today).columns
+    return cohort.with_columns(
+        cohort.columns[name].faulted(rows & (again[name].faults == checks[name]), Fault.NONE)
+        for name, rows in doubted.items()
+    )
+
+
 def _with_bmi(cohort: Cohort) -> Cohort:
     bmi = body_mass_index(cohort.values("weight"), cohort.values("height"))
     cohort = _contradicted(cohort, np.abs(cohort.values("bmi") / bmi - 1) > BMI_TOLERANCE, "bmi")
-    return _filled(cohort, "bmi", bmi)
+    return _filled(cohort, "bmi", bmi, cohort.column(CATALOGUE["weight"]).days)
 
 
 def _without_future_dates(cohort: Cohort, today: date) -> Cohort:
-    """A visit may be booked ahead, but nobody has the result of a test that is yet to be taken."""
-    # A day's grace, for a file from further east.
-    tomorrow = day_number(today) + 1
-    limits = dict.fromkeys(in_group("test_dates"), tomorrow) | {"visit_date": tomorrow + BOOKED_AHEAD}
     return cohort.with_columns(
         cohort.columns[name].faulted(cohort.values(name) > limit, Fault.IMPOSSIBLE)
-        for name, limit in limits.items()
+        for name, limit in latest_days(today).items()
         if name in cohort.columns
     )
 
@@ -68,7 +93,8 @@ def _with_age(cohort: Cohort, today: date) -> Cohort:
     visit = cohort.column(CATALOGUE["visit_date"])
     seen = np.where(visit.blank, now, visit.values)
     cohort = _contradicted(cohort, cohort.values("birth_date") > seen, "birth_date")
-    born, stated = cohort.values("birth_date"), cohort.values("age")
+    born, entered = cohort.values("birth_date"), cohort.column(CATALOGUE["age"])
+    stated = np.where(entered.entered, entered.values, np.nan)
     age = whole_years(born, seen)
     # Many systems export the age on the day of the export, beside an earlier visit.
     oldest = np.fmax(age, whole_years(born, now))
@@ -76,7 +102,7 @@ def _with_age(cohort: Cohort, today: date) -> Cohort:
     return _filled(cohort, "age", age)
 
 
-def _filled(cohort: Cohort, name: str, values: Floats) -> Cohort:
+def _filled(cohort: Cohort, name: str, values: Floats, days: Floats | None = None) -> Cohort:
     if np.isnan(values).all():
         return cohort
     column = cohort.column(CATALOGUE[name])
@@ -84,7 +110,7 @@ def _filled(cohort: Cohort, name: str, values: Floats) -> Cohort:
     if not rows.any():
         return cohort
     return cohort.with_columns(
-        [column.overlaid(rows, replace(Column.of(column.variable, values), derived=rows))]
+        [column.overlaid(rows, replace(Column.of(column.variable, values), derived=rows, days=days))]
     )
 
 

@@ -19,14 +19,16 @@ class ResultDates:
 
     def taken(self, name: str) -> Floats:
         """NaN where there is no such result."""
-        cohort, column = self.cohort, self.cohort.columns.get(name)
-        if column is None:
-            return np.full(len(cohort), np.nan)
-        stated = first_known(
-            cohort.values(f"{name}_date"), cohort.values("test_date") if column.variable.is_lab else np.nan
-        )
-        day = stated if column.days is None else first_known(column.days, stated)
-        return np.where(cohort.known(name), first_known(day, self.undated), np.nan)
+        if name not in self.cohort.columns:
+            return np.full(len(self.cohort), np.nan)
+        return np.where(self.cohort.known(name), self.stated(name), np.nan)
+
+    def stated(self, name: str) -> Floats:
+        """The day of each entry in a column, faulty or not."""
+        cohort, column, day = self.cohort, self.cohort.columns[name], self.undated
+        for dates in (*["test_date"] * column.variable.is_lab, f"{name}_date"):
+            day = first_known(cohort.values(dates), day) if dates in cohort.columns else day
+        return day if column.days is None else first_known(column.days, day)
 
     def latest(self, counted: Mapping[str, ArrayLike]) -> Floats:
         """The day of the last of these results, each in the rows where it counts."""

@@ -377,9 +377,7 @@ class Triage:
             "last_result": dates.latest(dict.fromkeys(self.guideline.diabetes, True)),
             "random_glucose": dates.taken("random_glucose"),
             "diabetes_range_result": first_known(dates.latest(self.in_diabetes_range), dates.undated),
-            "screening_age": day_of_turning(
-                self.guideline.screening.everyone_from, self.entered, self.visit_day
-            ),
+            "screening_age": day_of_turning(self.guideline.screening.everyone_from, self.entered, self.as_of),
         }
 
 

@@ -19,7 +19,14 @@ from engine.variables.catalogue import ADULT_FROM, CATALOGUE, SCREENING_TESTS, i
 from engine.variables.cohort import Cohort, Column, Fault, Rows
 from engine.variables.days import day_of, whole_years
 
-LASTING = frozenset(name for name, each in CATALOGUE.items() if math.isinf(each.lasts_months))
+LASTING = frozenset(
+    name
+    for name, each in CATALOGUE.items()
+    if math.isinf(each.lasts_months)
+    and each.kind != "number"
+    and name != "visit_date"
+    and each.group != "test_dates"
+) | {"height"}
 _DANGEROUS_GLUCOSE_MONTHS = 1
 
 _TOGETHER = [(each.recorded_with, name) for name, each in CATALOGUE.items() if each.recorded_with]
@@ -56,9 +63,7 @@ class Recalled:
 
     @property
     def history(self) -> History:
-        return replace(
-            self.past, recalled={name: filled(each) for name, each in self.earlier.columns.items()}
-        )
+        return self.past
 
     def take(self, rows: Rows) -> Self:
         return type(self)(self.own.take(rows), self.earlier.take(rows), self.past.take(rows))
@@ -95,7 +100,7 @@ def _answers(timeline: Timeline) -> Iterator[Column]:
         rows = blank & (source >= 0)
         if names[0] not in LASTING and rows.any():
             since = timeline.taken(names[0]) if present[0].variable.is_lab else timeline.days
-            rows &= _within(int(present[0].variable.lasts_months), since[source], timeline)
+            rows &= _within(int(min(12, present[0].variable.lasts_months)), since[source], timeline)
         if rows.any():
             yield from (_moved(column, source, rows) for column in present)
 
@@ -137,7 +142,7 @@ def _tests(timeline: Timeline, results: Results) -> tuple[list[Column], History]
     for test, source in sources.items():
         # An old result still sets the next test's date, unless a newer test has taken over.
         newest = days[test] >= last_screened
-        current = _within(int(CATALOGUE[test].lasts_months), days[test], timeline)
+        current = _within(12, days[test], timeline)
         kept = results.standing[test][source] | newest | (current & ~results.dismissed[test][source])
         if test in triage.very_high:
             dangerous = (triage.very_high[test] | triage.very_low[test])[source]

@@ -1,0 +1,1 @@
+"""Dated facts, whose they are, and the patient as of a day."""
