@@ -20,7 +20,7 @@ from engine.records.patients.imports import Imports, recalled_for
 from engine.records.patients.outcomes import StoredOutcomes
 from engine.records.patients.packing import Terms
 from engine.records.patients.results import in_diabetes_range
-from engine.records.patients.timeline import DatedResult, Timeline
+from engine.records.patients.timeline import DatedResult, VisitRows
 from engine.records.patients.visits import PatientRecord, Saved, save_visit, saved_report
 from engine.records.vault import restoring
 from engine.records.vault.accounts import Accounts, checked
@@ -210,7 +210,7 @@ class Records:
     def follow_up(self, patient_ids: Collection[str], outcome: FollowUp) -> None:
         with self.store.changing() as sql:
             terms, last_visit = Terms(sql), last_number(sql)
-            timeline = Timeline.read(sql, terms, set(patient_ids))
+            timeline = VisitRows.read(sql, terms, set(patient_ids))
             resolved: dict[str, list[DatedResult]] = {patient_id: [] for patient_id in timeline.patient_ids}
             if len(resolved) < len(set(patient_ids)):
                 raise GlycastError("records.follow_up_unstored")
@@ -245,6 +245,6 @@ class Records:
     def outcomes(self) -> StoredOutcomes:
         return StoredOutcomes.of(self._everything())
 
-    def _everything(self) -> Timeline:
+    def _everything(self) -> VisitRows:
         with self.store.database.reading() as sql:
-            return Timeline.read(sql, Terms(sql))
+            return VisitRows.read(sql, Terms(sql))

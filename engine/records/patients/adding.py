@@ -14,7 +14,7 @@ from engine.records.patients.assessor import Assessor
 from engine.records.patients.index import write_standings
 from engine.records.patients.packing import Terms
 from engine.records.patients.recall import Recalled
-from engine.records.patients.timeline import Timeline, visit_days
+from engine.records.patients.timeline import VisitRows, visit_days
 from engine.records.vault.database import Sql, insert
 from engine.records.vault.store import now
 from engine.variables.cohort import Cohort
@@ -40,7 +40,7 @@ def add_visits(
     ids, days = entries.text("patient_id").tolist(), visit_days(entries, assessor.today)
     numbers = last_number(sql) + 1 + np.arange(len(entries))
     visits = numbers if origin.corrects is None else np.array([origin.corrects])
-    timeline, rows = Timeline.read(sql, terms, set(ids)).joined(entries, days, visits)
+    timeline, rows = VisitRows.read(sql, terms, set(ids)).joined(entries, days, visits)
     progress(0.3)
     everything = Recalled.of(timeline)
     added = everything.take(rows)

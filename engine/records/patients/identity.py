@@ -27,11 +27,11 @@ def comparable(text: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Identity:
+class NameAndBirth:
     name: str
     birth_date: date | None
 
-    def contradicts(self, other: "Identity") -> bool:
+    def contradicts(self, other: "NameAndBirth") -> bool:
         """A blank contradicts nothing, and "RUIZ, Ana" is "Ana Ruíz"."""
         if self.birth_date and other.birth_date and self.birth_date != other.birth_date:
             return True
@@ -40,8 +40,8 @@ class Identity:
         mine, theirs = comparable(self.name).split(), comparable(other.name).split()
         return bool(mine and theirs) and sorted(mine) != sorted(theirs) and "".join(mine) != "".join(theirs)
 
-    def completed_by(self, other: "Identity") -> "Identity":
-        return Identity(self.name or other.name, self.birth_date or other.birth_date)
+    def completed_by(self, other: "NameAndBirth") -> "NameAndBirth":
+        return NameAndBirth(self.name or other.name, self.birth_date or other.birth_date)
 
     @property
     def words(self) -> Message:
@@ -50,15 +50,15 @@ class Identity:
 
 
 class AnotherPatient(GlycastError):
-    def __init__(self, patient_id: str, stored: Identity) -> None:
+    def __init__(self, patient_id: str, stored: NameAndBirth) -> None:
         super().__init__("records.another_patient", id=patient_id, owner=stored.words)
         self.stored = stored
 
 
-def identities_of(cohort: Cohort) -> list[Identity]:
+def identities_of(cohort: Cohort) -> list[NameAndBirth]:
     born = cohort.values("birth_date").tolist()
     dates = {day: day_of(day) for day in set(born) if day == day}
-    return list(map(Identity, cohort.text("name").tolist(), map(dates.get, born)))
+    return list(map(NameAndBirth, cohort.text("name").tolist(), map(dates.get, born)))
 
 
 def unidentified(sheet: Cohort) -> Flags:
@@ -72,11 +72,11 @@ def unidentified(sheet: Cohort) -> Flags:
     return rows
 
 
-def stored_identities(sql: Sql, patient_ids: set[str]) -> dict[str, Identity]:
+def stored_identities(sql: Sql, patient_ids: set[str]) -> dict[str, NameAndBirth]:
     rows = sql.execute(
         f"SELECT patient_id, name, birth_date FROM patients WHERE patient_id {AMONG}", (listed(patient_ids),)
     )
-    return {each: Identity(name, None if born is None else day_of(born)) for each, name, born in rows}
+    return {each: NameAndBirth(name, None if born is None else day_of(born)) for each, name, born in rows}
 
 
 def made_id(seed: bytes) -> str:

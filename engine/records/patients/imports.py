@@ -12,11 +12,17 @@ from engine.errors import GlycastError
 from engine.progress import Progress, unwatched
 from engine.records.patients.adding import VisitOrigin, add_visits, last_number
 from engine.records.patients.assessor import Assessor
-from engine.records.patients.identity import Identity, identities_of, made_id, stored_identities, unidentified
+from engine.records.patients.identity import (
+    NameAndBirth,
+    identities_of,
+    made_id,
+    stored_identities,
+    unidentified,
+)
 from engine.records.patients.index import refresh
 from engine.records.patients.packing import Packed, Terms
 from engine.records.patients.recall import Recalled
-from engine.records.patients.timeline import AMONG, Timeline, listed, visit_days
+from engine.records.patients.timeline import AMONG, VisitRows, listed, visit_days
 from engine.records.vault.audit_references import count_of
 from engine.records.vault.database import Sql
 from engine.records.vault.store import Store, local_time, now
@@ -30,8 +36,8 @@ class Conflict:
 
     row: int
     patient_id: str
-    in_sheet: Identity
-    known: Identity
+    in_sheet: NameAndBirth
+    known: NameAndBirth
     """From the records or, for a new id, from the sheet's first row with it."""
 
 
@@ -139,7 +145,7 @@ def recalled_for(sql: Sql, sheet: Cohort, today: date) -> tuple[Cohort, History]
         return sheet, history
     entries = sheet.take(stored)
     numbers = last_number(sql) + 1 + np.arange(len(entries))
-    timeline, rows = Timeline.read(sql, Terms(sql), known).joined(
+    timeline, rows = VisitRows.read(sql, Terms(sql), known).joined(
         entries, visit_days(entries, today), numbers
     )
     found = Recalled.of(timeline).take(rows[np.cumsum(stored) - 1])

@@ -16,7 +16,7 @@ from engine.records.patients.identity import comparable, identities_of
 from engine.records.patients.packing import Terms
 from engine.records.patients.recall import STORED, Recalled
 from engine.records.patients.results import confirmation
-from engine.records.patients.timeline import AMONG, Closing, Timeline, listed
+from engine.records.patients.timeline import AMONG, Closing, VisitRows, listed
 from engine.records.vault.database import Sql, insert, transposed
 from engine.variables.cohort import Cohort
 from engine.variables.dates import read_date
@@ -45,14 +45,14 @@ class Match:
 
 
 def refresh(sql: Sql, terms: Terms, patient_ids: Collection[str]) -> None:
-    timeline = Timeline.read(sql, terms, patient_ids)
+    timeline = VisitRows.read(sql, terms, patient_ids)
     gone = set(patient_ids) - set(timeline.patient_ids)
     for table in ("patients", "follow_ups"):
         sql.execute(f"DELETE FROM {table} WHERE patient_id {AMONG}", (listed(gone),))
     write_standings(sql, terms, timeline, Recalled.of(timeline))
 
 
-def write_standings(sql: Sql, terms: Terms, timeline: Timeline, recalled: Recalled) -> None:
+def write_standings(sql: Sql, terms: Terms, timeline: VisitRows, recalled: Recalled) -> None:
     rows = np.flatnonzero(timeline.is_latest)
     latest, ids = recalled.take(rows), timeline.patient_ids[rows].tolist()
     cohort = latest.cohort

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.records.patients.results import Results, confirmation
-from engine.records.patients.timeline import Timeline
+from engine.records.patients.results import RangeResults, confirmation
+from engine.records.patients.timeline import VisitRows
 from engine.records.vault.store import local_time
 from engine.variables.catalogue import SCREENING_TESTS
 from engine.variables.cohort import Cohort
@@ -28,9 +28,9 @@ class StoredOutcomes:
     """They had diabetes at that first visit."""
 
     @classmethod
-    def of(cls, everything: Timeline) -> Self:
+    def of(cls, everything: VisitRows) -> Self:
         timeline = everything.take(everything.entries.known("visit_date"))
-        entries, results = timeline.entries, Results.of(timeline)
+        entries, results = timeline.entries, RangeResults.of(timeline)
         starts = np.flatnonzero(timeline.is_first)
         person = np.cumsum(timeline.is_first) - 1
         baseline = timeline.days[starts]

@@ -13,8 +13,8 @@ from engine.assessment.rules.guideline_files import reference_guideline
 from engine.assessment.rules.history import History
 from engine.assessment.rules.triage import Triage
 from engine.records.patients.packing import Packed, Terms, filled
-from engine.records.patients.results import TESTS, Results
-from engine.records.patients.timeline import Timeline
+from engine.records.patients.results import TESTS, RangeResults
+from engine.records.patients.timeline import VisitRows
 from engine.variables.catalogue import ADULT_FROM, CATALOGUE, SCREENING_TESTS, in_group
 from engine.variables.cohort import Cohort, Column, Fault, Rows
 from engine.variables.days import day_of, whole_years
@@ -46,8 +46,8 @@ class Recalled:
     past: History
 
     @classmethod
-    def of(cls, timeline: Timeline) -> Self:
-        results = Results.of(timeline)
+    def of(cls, timeline: VisitRows) -> Self:
+        results = RangeResults.of(timeline)
         tests, history = _tests(timeline, results)
         undated = np.where(timeline.entries.column(CATALOGUE["visit_date"]).blank, timeline.days, np.nan)
         columns = (*_answers(timeline), *tests, _age(timeline), Column.of(CATALOGUE["visit_date"], undated))
@@ -84,7 +84,7 @@ class Recalled:
         )
 
 
-def _answers(timeline: Timeline) -> Iterator[Column]:
+def _answers(timeline: VisitRows) -> Iterator[Column]:
     columns = timeline.entries.columns
     groups = dict.fromkeys(
         next((pair for pair in _TOGETHER if name in pair), (name,))
@@ -105,7 +105,7 @@ def _answers(timeline: Timeline) -> Iterator[Column]:
             yield from (_moved(column, source, rows) for column in present)
 
 
-def _worth_recalling(timeline: Timeline, columns: list[Column]) -> Flags:
+def _worth_recalling(timeline: VisitRows, columns: list[Column]) -> Flags:
     given, variable = any_of(map(filled, columns)), columns[0].variable
     if variable.group == "safety":
         # An unreadable "known diabetes" keeps the patient under review until someone answers it.
@@ -117,7 +117,7 @@ def _worth_recalling(timeline: Timeline, columns: list[Column]) -> Flags:
     return given & ~any_of(column.faults != Fault.NONE for column in columns)
 
 
-def _age(timeline: Timeline) -> Column:
+def _age(timeline: VisitRows) -> Column:
     """For a patient whose date of birth is unknown."""
     entries = timeline.entries
     source = timeline.last_row(entries.known("age"))
@@ -127,7 +127,7 @@ def _age(timeline: Timeline) -> Column:
     return Column.of(CATALOGUE["age"], entries.values("age")[source] + whole_years(since, timeline.days))
 
 
-def _tests(timeline: Timeline, results: Results) -> tuple[list[Column], History]:
+def _tests(timeline: VisitRows, results: RangeResults) -> tuple[list[Column], History]:
     """Each test's last result, with its date, and the diabetes-range results that these leave out."""
     entries, here = timeline.entries, np.arange(len(timeline))
     tests = [test for test in TESTS if test in entries.columns]
@@ -172,7 +172,7 @@ def _tests(timeline: Timeline, results: Results) -> tuple[list[Column], History]
     return [*columns, *dates], history
 
 
-def _within(months: int, since: Floats, timeline: Timeline) -> Flags:
+def _within(months: int, since: Floats, timeline: VisitRows) -> Flags:
     return since >= timeline.months_before(months)
 
 

@@ -10,14 +10,14 @@ from engine.arrays import Flags, Integers
 from engine.assessment.rules.guideline_files import reference_guideline
 from engine.assessment.rules.limits import reaches
 from engine.records.patients.follow_up import FollowUp
-from engine.records.patients.timeline import Closing, DatedResult, Timeline
+from engine.records.patients.timeline import Closing, DatedResult, VisitRows
 from engine.variables.catalogue import in_group
 
 TESTS = in_group("glucose")
 
 
 @dataclass(frozen=True)
-class Results:
+class RangeResults:
     """Each array runs over a timeline's visits."""
 
     standing: dict[str, Flags]
@@ -28,7 +28,7 @@ class Results:
     confirmed: Flags
 
     @classmethod
-    def of(cls, timeline: Timeline) -> Self:
+    def of(cls, timeline: VisitRows) -> Self:
         size = len(timeline)
         standing = {test: np.zeros(size, dtype=bool) for test in TESTS}
         dismissed = {test: np.zeros(size, dtype=bool) for test in TESTS}
@@ -54,7 +54,7 @@ class Results:
         return cls(standing, dismissed, timeline.so_far(new), confirmed)
 
 
-def in_diabetes_range(timeline: Timeline) -> Iterator[tuple[int, DatedResult]]:
+def in_diabetes_range(timeline: VisitRows) -> Iterator[tuple[int, DatedResult]]:
     for test, limit in reference_guideline().diabetes.items():
         if test in timeline.entries.columns:
             rows = np.flatnonzero(reaches(timeline.entries, test, limit))

@@ -45,7 +45,7 @@ class Closing:
 
 
 @dataclass(frozen=True)
-class Timeline:
+class VisitRows:
     """One row a visit, by patient and then by date."""
 
     entries: Cohort

@@ -19,14 +19,14 @@ from engine.records.patients.adding import VisitOrigin, add_visits
 from engine.records.patients.assessor import Assessor, Basis
 from engine.records.patients.identity import (
     AnotherPatient,
-    Identity,
+    NameAndBirth,
     identities_of,
     made_id,
     stored_identities,
 )
 from engine.records.patients.packing import Packed, Terms
 from engine.records.patients.recall import LASTING, STORED, Recalled
-from engine.records.patients.timeline import Closing, Timeline, visit_days
+from engine.records.patients.timeline import Closing, VisitRows, visit_days
 from engine.records.vault.database import Sql
 from engine.records.vault.store import local_time
 from engine.variables.cohort import Cohort, Fault
@@ -64,8 +64,8 @@ class SavedAssessment:
 @dataclass(frozen=True)
 class PatientRecord:
     patient_id: str
-    identity: Identity
-    timeline: Timeline
+    identity: NameAndBirth
+    timeline: VisitRows
     assessments: Sequence[SavedAssessment]
     """The oldest first, corrected versions included."""
     versions: Cohort
@@ -101,7 +101,7 @@ class PatientRecord:
         ]
         terms = Terms(sql)
         versions = terms.unpack(Packed([row[0] for row in rows], [row[1] for row in rows]))
-        return cls(patient_id, identity, Timeline.read(sql, terms, {patient_id}), assessments, versions)
+        return cls(patient_id, identity, VisitRows.read(sql, terms, {patient_id}), assessments, versions)
 
     @property
     def closings(self) -> Sequence[Closing]:
@@ -117,7 +117,7 @@ class PatientRecord:
 
     def is_of(self, patient: PatientAssessment) -> bool:
         """False for someone who merely has the same id. A name that they once had will do."""
-        given = Identity(patient.name, patient.birth_date)
+        given = NameAndBirth(patient.name, patient.birth_date)
         named = [each for each in identities_of(self.versions) if each.name or each.birth_date]
         return any(not each.contradicts(given) for each in (self.identity, *named))
 

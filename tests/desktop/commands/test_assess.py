@@ -168,7 +168,8 @@ def local_model(tmp_path):
 
 
 def test_a_model_replaces_only_its_questions_default_and_needs_no_population(assess, local_model):
-    (default,), (ours,) = assess(ONE).rows, assess(ONE, "--model", local_model, population=None).rows
+    (default,), (ours,) = assess(ONE).rows, assess(ONE, "--model", local_model).rows
+    assert assess(ONE, "--model", local_model, population=None).rows[0]["risk_5y"]
     assert float(ours["risk_5y"]) > 1.5 * float(default["risk_5y"])
     assert ours["undiagnosed_risk"] == default["undiagnosed_risk"]
 

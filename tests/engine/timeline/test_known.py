@@ -134,7 +134,7 @@ def test_an_unreadable_safety_answer_holds_the_patient_until_it_is_answered():
 
 
 def test_a_failed_sample_holds_the_patient_until_they_are_tested_again():
-    failed = visit("2026-01-01", hba1c="clotted?")
+    failed = visit("2026-01-01", hba1c="5..2")
     assert today(failed, visit()).status is Status.NEEDS_REVIEW
     assert today(failed, visit(fasting_glucose=5.0)).status is Status.ASSESSED
 
