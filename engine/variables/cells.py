@@ -155,7 +155,8 @@ def column_from(variable: Variable, cells: Cells, numbers: Sequence[float | None
     column = replace(Column.of(variable, np.array(numbers, dtype=np.float64)), faults=faults).take(
         cells.codes
     )
-    return replace(column, cells=cells.texts()) if faults.any() else column
+    # A "no" keeps its words, which tell a denial from a list that does not name the thing.
+    return replace(column, cells=cells.texts()) if faults.any() or variable.kind == "yes_no" else column
 
 
 def read_answers(variable: Variable, cells: Cells) -> Column:
