@@ -1,4 +1,4 @@
-"""The `glycast` command: the window, four commands that read and write files, and a self-test."""
+"""The `glycast` command: the window, commands for files and for the records, and a self-test."""
 
 import argparse
 import io
@@ -61,6 +61,12 @@ def _run(arguments: argparse.Namespace) -> None:
         from desktop.self_test.run import run
 
         run(arguments.checks)
+        return
+
+    if arguments.command == "records":
+        from desktop.commands import records
+
+        records.run(arguments)
         return
 
     from desktop.commands.inputs import CommandInput

@@ -1,4 +1,4 @@
-"""The patient records, with three visits for each patient."""
+"""The patient records, with ten dated visits for each patient."""
 
 import tempfile
 from collections.abc import Iterator
@@ -24,7 +24,8 @@ from engine.variables.entries import cohort_of
 from engine.worklist.ranking import Worklist
 
 SIZES = (1_000, 100_000)
-_VISITS = 3
+_VISITS = 10
+_MOST_MB = 1000
 _TODAY = date(2027, 1, 2)
 _LOGIN = Login("Benchmark", "a made-up password")
 _SYLLABLES = ["ba", "de", "fi", "go", "hu", "ka", "lé", "mi", "no", "pu", "ra", "se", "ti", "vo", "wu", "za"]
@@ -36,7 +37,7 @@ def timings(rows: int) -> Iterator[Timing]:
     with tempfile.TemporaryDirectory() as folder:
         with closing(Records.create(Path(folder), _LOGIN)[0]) as records:
             seconds = [_stored(records, _yearly_sheet(rows, year), assessor) for year in range(_VISITS)]
-            yield Timing("Store an import (the slowest of three)", rows, max(seconds), 15)
+            yield Timing("Store an import (the slowest of ten)", rows, max(seconds), 10, target_mb=_MOST_MB)
             yield from _daily_work(records, assessor, rows)
             yield Timing("Back up and verify", rows, timed(lambda: records.backups.make(clinic)))
         yield Timing("Sign in", rows, timed(lambda: Records.open(Path(folder), _LOGIN).close()))
@@ -53,11 +54,11 @@ def _daily_work(records: Records, assessor: Assessor, rows: int) -> Iterator[Tim
     def open_patient() -> None:
         record = records.patient(f"{next(patients):07}")
         records.audit("viewed", f"patient {record.patient_id}")
-        visit = record.visit(record.latest)
-        assessor.assess(record.recalled(cohort_of([visit]), _TODAY, record.latest)).patient(0)
+        entries = cohort_of([record.next_visit(_TODAY)])
+        assessor.assess(record.known_with(entries, assessor.guideline, _TODAY)).patient(0)
 
     def worklist() -> None:
-        stored = records.worklist()
+        stored = records.worklist(assessor.guideline, _TODAY)
         Worklist(assess(stored.cohort, assessor.clinic, assessor.models, _TODAY, stored.history))
 
     def save() -> None:
@@ -67,7 +68,7 @@ def _daily_work(records: Records, assessor: Assessor, rows: int) -> Iterator[Tim
     slowest = max(map(search, ("k", "zawu vo", f"{rows - 1:07}", "3/4/1970", "nobody at all")))
     yield Timing("Search (the slowest kind)", rows, slowest, 0.05)
     yield Timing("Open and assess a patient", rows, timed(open_patient, repeats=9), 0.1)
-    yield Timing("Load, assess and rank the worklist", rows, timed(worklist), 2)
+    yield Timing("Load, assess and rank the worklist", rows, timed(worklist), 1, target_mb=_MOST_MB)
     yield Timing("Save a visit", rows, timed(save, repeats=9), 0.1)
 
 
@@ -82,6 +83,7 @@ def _yearly_sheet(rows: int, year: int) -> Cohort:
     cohort = made_up_cohort(rows, seed=year).without("age")
     numbers = {
         "birth_date": day_number(_TODAY) - people.integers(22 * 365, 85 * 365, rows),
+        "sex": people.integers(2, size=rows),
         "visit_date": day_number(_TODAY) - 365 * (_VISITS - 1 - year) - chance.integers(365, size=rows),
         "fasting_glucose": np.where(chance.random(rows) < 0.03, 7.6, cohort.values("fasting_glucose")),
     }

@@ -4,17 +4,19 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from pathlib import Path
 
+from desktop.commands.records_arguments import add_records_commands
 from desktop.commands.training_arguments import add_training_commands, training_mistake
 from engine.populations import POPULATIONS
 
 _USAGE = """glycast [FILE]
        glycast --demo
-       glycast COMMAND FILE [options]"""
+       glycast COMMAND FILE [options]
+       glycast records ACTION --user NAME [options]"""
 
 _DESCRIPTION = """Type 2 diabetes risk for clinics, with no network.
 
 With no command, glycast opens its window, and imports FILE if one is given.
-The commands read and write files only, and need no login and no display."""
+The commands need no display, and only `records` needs a login."""
 
 _EPILOG = """examples:
   glycast assess patients.xlsx -o risks.csv --population china
@@ -78,6 +80,11 @@ def _parser() -> tuple[ArgumentParser, list[str]]:
 
     for each in commands.choices.values():
         _add_shared(each)
+
+    about = "store sheets in the patient records, export them, back them up or restore them"
+    add_records_commands(
+        commands.add_parser("records", help=about, description=f"{about.capitalize()}."), _add_files
+    )
 
     self_test = commands.add_parser(
         "self-test",

@@ -6,19 +6,23 @@ import numpy as np
 
 from desktop.commands.inputs import CommandInput
 from desktop.commands.messages import tell
+from engine.assessment.assessment import Assessment
 from engine.assessment.codes import Status
 from engine.sheets.write.export import check_destination, export
 from engine.sheets.write.legend import population
 from engine.sheets.write.results import results_table
-from engine.text.messages import message
+from engine.text.messages import Message, message
 
 
 def run(job: CommandInput, output: Path, *, per_patient: bool = False) -> None:
     check_destination(output)
     assessment = job.assessed(per_patient=per_patient)
     export(results_table(assessment), output)
+    tell(message("command.population", population=population(assessment)))
+    tell(wrote_rows(assessment, output))
 
+
+def wrote_rows(assessment: Assessment, output: Path) -> Message:
     counts = np.bincount(assessment.statuses, minlength=len(Status))
     statuses = ", ".join(f"{count:,} {status}" for status, count in zip(Status, counts, strict=True) if count)
-    tell(message("command.population", population=population(assessment)))
-    tell(message("command.wrote_rows", count=len(assessment), path=str(output), statuses=statuses))
+    return message("command.wrote_rows", count=len(assessment), path=str(output), statuses=statuses or "-")

@@ -172,7 +172,9 @@ class ImportDialog(QDialog):
         def check(_progress: Progress) -> SheetReview:
             assert table is not None
             own = workspace.models.extra_variables
-            return review_of(interpret(table, mapping, today, reserved, own=own), guideline, today)
+            return review_of(
+                interpret(table, mapping, today, reserved, own=own), guideline, today, workspace.records
+            )
 
         self.jobs.start(check, self._show, self.tr("Checking"), self._failed)
 

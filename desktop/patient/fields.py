@@ -30,6 +30,8 @@ class Field(QWidget):
         self.variable, self.control = variable, control
         self.entry: Entry | None = None
         self.problem = ""
+        self.known = ""
+        """What is known from earlier visits."""
         self._unused = False
         self.label = Label(variable.label, wrap=True)
         self._note: Label | None = None
@@ -49,7 +51,9 @@ class Field(QWidget):
 
     @property
     def note(self) -> str:
-        return self.problem or (self.tr("Not used by any model or rule") if self._unused else "")
+        return (
+            self.problem or self.known or (self.tr("Not used by any model or rule") if self._unused else "")
+        )
 
     def load(self, entry: Entry | None, usual_unit: str = "") -> None:
         self.entry = entry
@@ -63,6 +67,11 @@ class Field(QWidget):
             restyle(self.control, "faulty", bool(problem))
             self._show_note()
 
+    def recall(self, known: str) -> None:
+        if known != self.known:
+            self.known = known
+            self._show_note()
+
     def set_unused(self, unused: bool) -> None:
         if unused != self._unused:
             self._unused = unused
@@ -72,7 +81,7 @@ class Field(QWidget):
         if self._note is None:
             self._note = Label(kind=Type.CAPTION, wrap=True)
             self._grid.addWidget(self._note, 1, 0, 1, 4)
-        self._note.set_tone(Tone.ALERT if self.problem else Tone.MUTED)
+        self._note.set_tone(Tone.ALERT if self.problem else Tone.ACCENT if self.known else Tone.MUTED)
         self._note.say(self.note)
         self.control.setAccessibleDescription(self.note)
 

@@ -13,8 +13,10 @@ from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Label, column, scrolling
 from engine.text.languages import say
 from engine.variables.catalogue import CATALOGUE, Variable
-from engine.variables.cohort import Cohort
+from engine.variables.cohort import Cohort, Column
+from engine.variables.days import day_number, day_of
 from engine.variables.faults import fault_words
+from engine.variables.numbers import limit_sign
 from engine.variables.visit import Entry, Visit
 
 _WORKED_OUT_FROM = {"bmi": ("height", "weight"), "age": ("birth_date",), "ever_smoked": ("smoking",)}
@@ -50,6 +52,7 @@ class PatientForm(QWidget):
         self._without_field = {name: entry for name, entry in visit.items() if name not in self.fields}
         for name, field in self.fields.items():
             field.load(visit.get(name), self._units.get(name, ""))
+            field.recall("")
         for section in self.sections:
             section.set_open(section.starts_open)
         self.area.verticalScrollBar().setValue(0)
@@ -87,8 +90,30 @@ class PatientForm(QWidget):
                 field.suggest(read.variable.show(float(read.typed[0])), worked_out=True)
             else:
                 field.suggest(self._hint(field.variable, today))
+
+    def show_known(self, cohort: Cohort, today: date) -> None:
+        """Under a blank field, what counts in its place. It stays there while today's value is typed."""
+        for name, field in self.fields.items():
+            if field.entry is None:
+                field.recall(self._known(cohort.columns.get(name), today))
         for section in self.sections:
             section.summarise()
+
+    def _known(self, column: Column | None, today: date) -> str:
+        if column is None or column.faults[0]:
+            return ""
+        variable = column.variable
+        if column.derived is not None and column.derived[0]:
+            return self.tr("Yes, by earlier results") if variable.name == "prediabetes_history" else ""
+        if not column.entered[0] or variable.group == "test_dates" or variable.name == "visit_date":
+            return ""
+        value = column.said(0) if variable.kind == "text" else column.plain(0)
+        if variable.kind == "number":
+            sign, unit = limit_sign(column.said(0), variable), variable.units[column.units[0]]
+            value = f"{sign}{column.typed[0]:.5g} {unit.symbol}"
+        if column.days is not None and column.days[0] < day_number(today):
+            return self.tr("Last: {} on {}").format(value.strip(), day_of(column.days[0]))
+        return self.tr("Known: {}").format(value.strip())
 
     def go_to(self, name: str) -> None:
         field = self.fields[name]
@@ -126,6 +151,9 @@ class PatientForm(QWidget):
         section.deleteLater()
 
     def _edited(self, name: str) -> None:
+        if name == "patient_id":
+            for field in self.fields.values():
+                field.recall("")
         # A BMI or an age that came with the record would otherwise outrank the new weight or date.
         for result, sources in _WORKED_OUT_FROM.items():
             if name in sources and all(self.fields[source].entry for source in sources):

@@ -173,6 +173,8 @@ class PatientScreen(QWidget):
             cohort, history = self._session.recall(visit)
         else:
             cohort, history = cohort_of([visit], self.form.extra_variables), None
+        if self.ready and self.row is not None:
+            cohort, history = workspace.known_of_row(self.row, cohort_of([visit], self.form.extra_variables))
         cohort = cohort.with_columns(self.doubted.values())
         return with_derived(cohort, workspace.today), history
 
@@ -180,6 +182,7 @@ class PatientScreen(QWidget):
         say = Wording(units=self._workspace.clinic.units)
         problems = {each.variable: say(each.words) for each in patient.problems} if patient else {}
         self.form.show_reading(cohort, problems, self._workspace.today)
+        self.form.show_known(cohort, self._workspace.today)
         only_incomplete = patient and patient.status == "needs_review" and not _faults(cohort)
         if only_incomplete and not self._kept and not any(name in visit for name in problems):
             patient = None

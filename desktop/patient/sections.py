@@ -96,4 +96,6 @@ class Section(QWidget):
         if faulty:
             self.summary.setText(self.tr("{} to correct").format(faulty))
         else:
-            self.summary.setText(self.tr("{} entered").format(filled) if filled else "")
+            known = sum(bool(field.known) and field.entry is None for field in self.fields)
+            counts = ((self.tr("{} entered"), filled), (self.tr("{} known"), known))
+            self.summary.setText(", ".join(text.format(count) for text, count in counts if count))

@@ -19,6 +19,7 @@ from desktop.ui.theme import SPACE, Tone
 from desktop.ui.widgets import STRETCH, Banner, Button, ElidedLabel, column, row
 from engine.clinic import save_clinic
 from engine.progress import Progress
+from engine.records.vault.backups import Backup
 from engine.records.vault.location import BACKUP_SUFFIX, inside
 from engine.records.vault.restoring import move
 
@@ -56,10 +57,16 @@ class BackupsPage(RecordsPage):
         self.folder.setText(str(self.records.store.folder.path))
         self.second.setText(str(second or self.tr("Nowhere. Choose another drive, in case this one fails.")))
         self.drop_second.setVisible(second is not None)
-        kinds = {False: self.tr("Automatic"), True: self.tr("The records as a restore found them")}
         self._backups = backups.all()
         self.list.show_lines(
-            [(moment(b.made), f"{b.size / 1e6:.1f} MB", kinds[b.before_restore]) for b in self._backups]
+            [(moment(b.made), f"{b.size / 1e6:.1f} MB", self._kind(b)) for b in self._backups]
+        )
+
+    def _kind(self, backup: Backup) -> str:
+        if backup.before_upgrade:
+            return self.tr("The records as the earlier Glycast left them")
+        return (
+            self.tr("The records as a restore found them") if backup.before_restore else self.tr("Automatic")
         )
 
     def _take_away(self) -> None:

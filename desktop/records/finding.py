@@ -51,7 +51,7 @@ class PatientSearch(QWidget):
         with reported(self, self.tr("The records could not be searched")):
             self._matches = records.search(text, self._workspace.today, _MOST) if records else []
         self.list.show_lines(
-            [(m.name, m.patient_id, str(m.birth_date or ""), str(m.last_seen)) for m in self._matches]
+            [(m.name, m.patient_id, str(m.birth_date or ""), str(m.last_seen or "")) for m in self._matches]
         )
         if len(self._matches) == _MOST:
             self.note.setText(self.tr("The first {}. Type more to narrow them down.").format(_MOST))
@@ -84,11 +84,10 @@ class FindDialog(QDialog):
 
     def _allow(self) -> None:
         match = self.search.match
-        # A second visit on one day is nearly always the first one, carried on.
         seen_today = match is not None and match.last_seen == self._workspace.today
         self.new_visit.setText(self.tr("Open today's visit") if seen_today else self.tr("New visit"))
         self.new_visit.setEnabled(match is not None)
-        self.last_visit.setEnabled(match is not None and not seen_today)
+        self.last_visit.setEnabled(match is not None)
 
     def _open(self, *, new: bool) -> None:
         records, match, today = self._workspace.records, self.search.match, self._workspace.today
@@ -97,7 +96,27 @@ class FindDialog(QDialog):
         with reported(self, self.tr("The patient could not be opened")):
             record = records.patient(match.patient_id)
             self.accept()
-            if new and match.last_seen != today:
-                self._workspace.open_visit(record.next_visit(today))
-            else:
-                self._workspace.open_stored(record, record.latest)
+            self._workspace.open_stored(record, None if new else record.latest(today))
+
+
+class ChoosePatient(QDialog):
+    def __init__(self, workspace: Workspace, parent: QWidget, title: str, sought: str = "") -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Glycast")
+        self.search = PatientSearch(workspace)
+        self.choose = Button(self.tr("Choose"), self.accept, kind="primary")
+        self.choose.setDefault(True)
+        self.search.picked.connect(lambda: self.choose.setEnabled(self.search.match is not None))
+        buttons = row(STRETCH, Button(self.tr("Cancel"), self.reject), self.choose)
+        heading = Label(title, Type.TITLE, wrap=True)
+        self.setLayout(column(heading, self.search, buttons, gap=SPACE * 3 // 2, margin=3 * SPACE))
+        self.resize(84 * SPACE, 56 * SPACE)
+        self.search.field.setText(sought)
+        self.search.field.selectAll()
+        self.search.search()
+        self.search.setFocus()
+
+    def ask(self) -> "Match | None":
+        match = self.search.match if self.exec() else None
+        self.deleteLater()
+        return match

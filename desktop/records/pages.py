@@ -65,7 +65,11 @@ class ImportsPage(RecordsPage):
         if confirm(self, title, text, self.tr("Undo the import"), danger=True):
             doing, failure = self.tr("Undoing the import"), self.tr("The import was not undone")
             wait_for(
-                self, doing, lambda progress: imports.undo(chosen.number, progress), self._undone, failure
+                self,
+                doing,
+                lambda progress: imports.undo(chosen.key, self.workspace.today, progress),
+                self._undone,
+                failure,
             )
 
     def _undone(self, visits: int) -> None:

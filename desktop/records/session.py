@@ -15,6 +15,7 @@ from desktop.records.automatic_backups import AutomaticBackups
 from desktop.records.open_patient import OpenPatient
 from desktop.records.waiting import Waiting
 from desktop.shell.workspace import Workspace
+from desktop.ui.failures import reported
 from engine.records.vault.location import is_set_up
 from engine.variables.cohort import Cohort
 from engine.variables.visit import Visit
@@ -39,6 +40,7 @@ class Session(QObject):
         self._last_user = ""
 
         self._find = self._action(self.tr("&Find a patient…"), self.find_patient, "Ctrl+F")
+        self._unmatched = self._action(self.tr("Results &waiting for a patient…"), self.show_unmatched)
         self._enter = self._action("", self.sign_in)
         self._lock = self._action(self.tr("&Lock"), self.lock, "Ctrl+L")
         self._password = self._action(self.tr("Change my &password…"), self.change_password)
@@ -49,7 +51,7 @@ class Session(QObject):
     # What the window asks for
 
     def actions(self) -> list[QAction]:
-        return [self._find, self._enter, self._lock, self._password, self._sign_out]
+        return [self._find, self._unmatched, self._enter, self._lock, self._password, self._sign_out]
 
     def banner(self) -> QWidget:
         return self.open_patient.banner
@@ -75,13 +77,21 @@ class Session(QObject):
         from desktop.records.storing import offer_to_store
 
         if self._workspace.records is not None:
-            offer_to_store(self._workspace, cohort, self._window)
+            offer_to_store(self._workspace, cohort, self._window, self.show_unmatched)
 
     def find_patient(self) -> None:
         from desktop.records.finding import FindDialog
 
         if self.sign_in():
             dialog = FindDialog(self._workspace, self._window)
+            dialog.finished.connect(dialog.deleteLater)
+            dialog.open()
+
+    def show_unmatched(self) -> None:
+        from desktop.records.unmatched import UnmatchedDialog
+
+        with reported(self._window, self.tr("The records could not be read")):
+            dialog = UnmatchedDialog(self._workspace, self._window)
             dialog.finished.connect(dialog.deleteLater)
             dialog.open()
 
@@ -180,7 +190,7 @@ class Session(QObject):
         exists = records is not None or is_set_up(self._workspace.clinic)
         self._enter.setText(self.tr("Sign &in…") if exists else self.tr("Set &up patient records…"))
         self._enter.setEnabled(records is None)
-        for action in (self._lock, self._password, self._sign_out):
+        for action in (self._unmatched, self._lock, self._password, self._sign_out):
             action.setEnabled(records is not None)
         if records:
             self.account_action.setText(records.user.replace("&", "&&"))

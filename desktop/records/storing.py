@@ -1,7 +1,11 @@
-"""Offering to store an imported sheet, and raising the rows whose id is someone else's."""
+"""Offering to store an imported sheet, and asking about the rows whose patient is uncertain."""
 
-from PySide6.QtCore import QCoreApplication
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QDialog, QWidget
+from collections.abc import Callable
+from datetime import date
+
+import numpy as np
+from PySide6.QtCore import QCoreApplication, QDate
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QDateEdit, QDialog, QWidget
 
 from desktop.records.exporting import export_table
 from desktop.records.waiting import wait_for
@@ -10,38 +14,46 @@ from desktop.ui.tables import TextTable
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Banner, Button, Label, column, row
 from engine.records.exports import conflict_table
-from engine.records.patients.imports import ImportReview
+from engine.records.patients.matching import ImportReview
+from engine.records.patients.stored import visit_days
 from engine.records.vault.audit_references import count_of
 from engine.text.languages import say
-from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 
 
-def offer_to_store(workspace: Workspace, sheet: Cohort, parent: QWidget) -> None:
+def offer_to_store(
+    workspace: Workspace, sheet: Cohort, parent: QWidget, show_waiting: Callable[[], None]
+) -> None:
     records = workspace.records
     assert records is not None
     failure = QCoreApplication.translate("storing", "The sheet was not stored")
 
     def ask(review: ImportReview) -> None:
-        if not (review.new or review.conflicts):
+        if not (review.new or review.waiting):
             workspace.notify(QCoreApplication.translate("storing", "Every row is in the records already"))
             return
         dialog = StoreDialog(workspace, sheet, review, parent)
-        agreed, same_person = dialog.exec(), dialog.same_person
+        agreed, same_person, day = dialog.exec(), dialog.same_person, dialog.day
         dialog.deleteLater()
         if agreed:
             assessor = workspace.assessor
             text = QCoreApplication.translate("storing", "Storing the visits")
             wait_for(
-                parent, text, lambda p: records.imports.store(sheet, assessor, same_person, p), done, failure
+                parent,
+                text,
+                lambda p: records.imports.store(sheet, assessor, same_person, p, dated=day),
+                done,
+                failure,
             )
 
     def done(review: ImportReview) -> None:
         workspace.records_changed.emit()
         workspace.notify(QCoreApplication.translate("storing", "Visits stored: {:,}").format(len(review.new)))
+        if review.waiting:
+            show_waiting()
 
     text = QCoreApplication.translate("storing", "Comparing the sheet with the records")
-    wait_for(parent, text, lambda _progress: records.imports.review(sheet), ask, failure)
+    wait_for(parent, text, lambda _progress: records.imports.review(sheet, workspace.today), ask, failure)
 
 
 class StoreDialog(QDialog):
@@ -53,18 +65,29 @@ class StoreDialog(QDialog):
             (self.tr("New visits: {:,}"), len(review.new)),
             (self.tr("New patients: {:,}"), review.new_patients),
             (self.tr("Repeated or stored already: {:,}"), review.repeated),
+            (self.tr("To wait for their patient: {:,}"), len(review.waiting)),
         )
         self.summary = Label("  ·  ".join(text.format(count) for text, count in counts if count), wrap=True)
         notes = [self.tr("An administrator can undo this under Settings, Imports.")]
         if review.without_id:
-            notes.append(self.tr("Each row with no id, or only a row number, becomes a new patient."))
-        if sheet.column(CATALOGUE["visit_date"]).blank.any():
-            notes.append(self.tr("Rows without a date are stored as visits of today."))
+            notes.append(self.tr("Patients with no id, or only a row number, are given an id."))
+        today = QDate.fromString(str(workspace.today), "yyyy-MM-dd")
+        self.date = QDateEdit(today)
+        self.date.setDisplayFormat("yyyy-MM-dd")
+        self.date.setMaximumDate(today)
+        self.date.setButtonSymbols(QDateEdit.ButtonSymbols.NoButtons)
+        self.date.setAccessibleName(self.tr("The day that rows without a date are of"))
         self.store = Button(self.tr("Store"), self.accept, kind="primary")
         self.store.setDefault(True)
         self.list = TextTable(
-            self.tr("Rows whose id belongs to someone else"),
-            *(self.tr("Row"), self.tr("Id"), self.tr("This row says"), self.tr("The id belongs to")),
+            self.tr("Rows that may or may not be of a stored patient"),
+            *(
+                self.tr("Row"),
+                self.tr("This row says"),
+                self.tr("The records have"),
+                self.tr("Unless ticked"),
+            ),
+            spare=2 * SPACE,
             ticks=True,
         )
         buttons = row(STRETCH, Button(self.tr("Do not store"), self.reject), self.store)
@@ -75,12 +98,18 @@ class StoreDialog(QDialog):
             gap=SPACE * 3 // 2,
             margin=3 * SPACE,
         )
+        if np.isnan(visit_days(sheet, sheet.values("visit_date"))).any():
+            layout.addLayout(row(Label(self.tr("Rows without a date were true on")), self.date, STRETCH))
         if review.conflicts:
             self._raise_conflicts(layout, buttons)
         layout.addLayout(buttons)
         self.setLayout(layout)
-        self.resize((96 if review.conflicts else 66) * SPACE, (57 if review.conflicts else 20) * SPACE)
+        self.resize((120 if review.conflicts else 66) * SPACE, (60 if review.conflicts else 20) * SPACE)
         self.store.setFocus()
+
+    @property
+    def day(self) -> date:
+        return date.fromisoformat(self.date.date().toString("yyyy-MM-dd"))
 
     @property
     def same_person(self) -> list[int]:
@@ -92,16 +121,16 @@ class StoreDialog(QDialog):
             [
                 (
                     str(c.row + 1 if numbers is None else numbers[c.row]),
-                    c.patient_id,
-                    say(c.in_sheet.words),
-                    say(c.known.words),
+                    f"{c.patient_id}: {say(c.in_sheet.words)}",
+                    f"{c.known.patient_id}: {say(c.known.identity.words)}",
+                    self.tr("It waits") if c.same_id else self.tr("A new patient"),
                 )
                 for c in self._conflicts
             ]
         )
         warning = self.tr(
-            "Rows whose id has another name or date of birth: {:,}. They are left out, unless you tick them "
-            "as the same person."
+            "People who have a known id but differ, or who resemble a stored patient: {:,}. "
+            "Tick each who is the same person."
         )
         layout.addWidget(Banner(warning.format(len(self._conflicts)), Tone.CAUTION))
         layout.addWidget(self.list, 1)
@@ -114,7 +143,7 @@ class StoreDialog(QDialog):
 
     def _export(self) -> None:
         sheet, conflicts = self._sheet, self._conflicts
-        subject = f"{count_of(len(conflicts), 'row')} with another patient's id"
+        subject = f"{count_of(len(conflicts), 'row')} of uncertain identity"
         export_table(
             self._workspace,
             self,

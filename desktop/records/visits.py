@@ -2,11 +2,13 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
 
 from desktop.charts.history import HistoryChart
 from desktop.charts.view import ChartView
 from desktop.records.exporting import export_patient
+from desktop.records.identity import IdentityBar
 from desktop.records.waiting import wait_for
 from desktop.records.words import follow_up_effects, follow_up_labels, moment
 from desktop.shell.workspace import Workspace
@@ -23,6 +25,7 @@ from engine.records.patients.visits import PatientRecord, SavedAssessment
 from engine.records.vault.audit_references import patient_reference
 from engine.records.vault.store import local_time
 from engine.text.messages import Chance, message
+from engine.timeline.choosing import true_on
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.days import day_of
 from engine.variables.wording import Wording
@@ -57,10 +60,19 @@ class VisitHistory(QWidget):
         self.reprint = Button(self.tr("Reprint…"), self._reprint, icon="print")
         self.export = Button(self.tr("Export…"), self._export, icon="export")
         self.delete = Button(self.tr("Delete…"), self._delete, kind="danger")
+        self.identity = IdentityBar(workspace)
         standing = row(self.follow_ups, self.close_follow_up)
         standing.setStretch(0, 1)
         buttons = row(self.open, self.reprint, self.export, STRETCH, self.delete)
-        parts = (standing, self._grid, Label(self.tr("Visits"), Type.STRONG), self.list, buttons, STRETCH)
+        parts = (
+            standing,
+            self._grid,
+            Label(self.tr("Visits"), Type.STRONG),
+            self.list,
+            buttons,
+            self.identity,
+            STRETCH,
+        )
         self.setLayout(column(scrolling(column(*parts, margin=2 * SPACE))))
 
     def show_record(self, record: PatientRecord) -> None:
@@ -74,6 +86,7 @@ class VisitHistory(QWidget):
         ]
         self.follow_ups.setText("\n".join(closed) or self.tr("No follow-up has been closed."))
         self.follow_ups.set_tone(Tone.TEXT if closed else Tone.MUTED)
+        self.identity.show_record(record)
         self._draw(record)
 
     def follow_up(self, outcome: FollowUp) -> None:
@@ -91,17 +104,23 @@ class VisitHistory(QWidget):
 
     def _allow(self) -> None:
         self.open.setEnabled(not self._chosen.replaced)
+        self.reprint.setEnabled(self._chosen.shown is not None)
         self.delete.setVisible(self._workspace.may_administer)
 
     def _line(self, saved: SavedAssessment) -> tuple[str, ...]:
         say = Wording()
-        result = say(saved.status.words)
+        result = say(saved.status.words) if saved.status else self.tr("Result added")
         if saved.risk is not None:
             figure = say(message("in_100", count=Chance(*(saved.range or (saved.risk,)))))
-            result = f"{figure} {say(within_words(saved.basis.horizon))}"
+            result = f"{figure} {say(within_words(saved.horizon))}"
         day = self.tr("{} (since corrected)") if saved.replaced else "{}"
         how = self.tr("Imported by {} on {}") if saved.imported else self.tr("By {} on {}")
-        return day.format(saved.day), result, how.format(saved.who, moment(saved.at)), saved.model
+        return (
+            day.format(saved.day or self.tr("No date")),
+            result,
+            how.format(saved.who, moment(saved.at)),
+            saved.model,
+        )
 
     def _draw(self, record: PatientRecord) -> None:
         charts = {self._risk_title(record): self._risk(record)}
@@ -118,13 +137,23 @@ class VisitHistory(QWidget):
 
     def _risks(self, record: PatientRecord) -> list[SavedAssessment]:
         """Those that can be compared: over the same number of years as the latest."""
-        figures = [each for each in record.assessments if each.risk is not None and not each.replaced]
-        return [each for each in figures if each.basis.horizon == figures[-1].basis.horizon]
+        figures = [
+            each for each in record.assessments if each.risk is not None and each.day and not each.replaced
+        ]
+        return [each for each in figures if each.horizon == figures[-1].horizon]
 
     def _risk_title(self, record: PatientRecord) -> str:
         risks = self._risks(record)
-        title = self.tr("Risk {}").format(Wording()(within_words(risks[-1].basis.horizon)) if risks else "")
-        if len({(each.model, each.basis.population) for each in risks}) > 1:
+        title = self.tr("Risk {}").format(Wording()(within_words(risks[-1].horizon)) if risks else "")
+        if (
+            len(
+                {
+                    (each.model, each.basis and (each.basis.population, each.basis.evidence_version))
+                    for each in risks
+                }
+            )
+            > 1
+        ):
             return self.tr("{}, by different models").format(title)
         return self.tr("{}, roughly").format(title) if any(each.range for each in risks) else title
 
@@ -132,14 +161,17 @@ class VisitHistory(QWidget):
         risks = self._risks(record)
         values = [100 * (each.risk or 0) for each in risks]
         return HistoryChart(
-            [each.day for each in risks], values, self.tr("in 100"), 0 if min(values, default=0) >= 1 else 1
+            [each.day for each in risks if each.day],
+            values,
+            self.tr("in 100"),
+            0 if min(values, default=0) >= 1 else 1,
         )
 
     def _measure(self, record: PatientRecord, name: str) -> HistoryChart:
-        timeline, variable, clinic = record.timeline, CATALOGUE[name], self._workspace.clinic
+        facts, variable, clinic = record.timeline.facts.get(name), CATALOGUE[name], self._workspace.clinic
         unit = variable.unit(clinic.units.get(name))
-        measured = timeline.entries.known(name)
-        days = (timeline.taken(name) if variable.is_lab else timeline.days)[measured]
+        readings = np.column_stack([true_on(facts), facts.column.values]) if facts else np.zeros((0, 2))
+        days, values = np.unique(readings[~np.isnan(readings).any(axis=1)], axis=0).T
         guideline = guideline_named(clinic.guideline)
         limits = {
             self.tr("prediabetes"): guideline.prediabetes.get(name, {}),
@@ -147,7 +179,7 @@ class VisitHistory(QWidget):
         }
         return HistoryChart(
             [day_of(day) for day in days],
-            unit.from_held(timeline.entries.values(name)[measured]).tolist(),
+            unit.from_held(values).tolist(),
             unit.symbol,
             unit.decimals,
             [(limit[unit.symbol], label) for label, limit in limits.items() if unit.symbol in limit],
@@ -159,7 +191,7 @@ class VisitHistory(QWidget):
     def _reprint(self) -> None:
         from desktop.report.preview import ReportPreview
 
-        records, number = self._workspace.records, self._chosen.number
+        records, key = self._workspace.records, self._chosen.key
         assert records is not None
 
         def show(patient: PatientAssessment) -> None:
@@ -169,16 +201,16 @@ class VisitHistory(QWidget):
             preview.open()
 
         failure = self.tr("The report could not be read")
-        wait_for(self, self.tr("Reading the saved report"), lambda _: records.report(number), show, failure)
+        wait_for(self, self.tr("Reading the saved report"), lambda _: records.report(key), show, failure)
 
     def _export(self) -> None:
         export_patient(self._workspace, self, self._record.patient_id)
 
     def _delete(self) -> None:
         records, saved = self._workspace.records, self._chosen
-        title = self.tr("Delete the visit of {}?").format(saved.day)
+        title = self.tr("Delete the visit of {}?").format(saved.day or self.tr("no date"))
         text = self.tr("Its entries, results and corrections go. Use this for a visit saved by mistake.")
         if records and confirm(self, title, text, self.tr("Delete"), danger=True):
             with reported(self, self.tr("The visit was not deleted")):
-                records.delete_visit(self._record.patient_id, saved.visit)
+                records.delete_visit(self._record.patient_id, saved.visit, self._workspace.today)
                 self._workspace.records_changed.emit()

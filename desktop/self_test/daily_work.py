@@ -89,8 +89,8 @@ def save_a_patient(folder: Path) -> str:
         records.backups.make(CLINIC)
     expect(patient.name.encode() not in (place / DATABASE).read_bytes(), "the records are not encrypted")
     with closing(Records.open(place, login)) as records:
-        expect(records.report(saved.number).headline == patient.headline, "the saved answer changed")
-        expect(records.latest_visit(saved.patient_id)["name"].text == patient.name, "the name changed")
+        expect(records.report(saved.key).headline == patient.headline, "the saved answer changed")
+        expect(records.patient(saved.patient_id).identity.name == patient.name, "the name changed")
     return "a patient saved, encrypted, backed up and read after signing in again"
 
 

@@ -1,16 +1,19 @@
 """What is open in the window. Screens read it, change it through its methods, and follow its signals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from desktop.ui.failures import report
 from desktop.ui.jobs import Jobs
+from engine.arrays import Integers
 from engine.clinic import Clinic, save_clinic
 from engine.progress import Progress
 from engine.variables.cohort import Cohort, Column
@@ -20,11 +23,14 @@ from engine.variables.visit import Visit
 if TYPE_CHECKING:
     from engine.assessment.assessment import Assessment
     from engine.assessment.patient import PatientAssessment
+    from engine.assessment.rules.guidelines import Guideline
     from engine.assessment.rules.history import History
     from engine.models.active import ActiveModels
     from engine.records.patients.assessor import Assessor
     from engine.records.patients.visits import PatientRecord
     from engine.records.records import Records
+    from engine.timeline.identity import People
+    from engine.timeline.known import Known
 
 
 class Place(StrEnum):
@@ -77,6 +83,9 @@ class Workspace(QObject):
         self._forget_models()
         self.cohort: Cohort | None = None
         self.assessment: Assessment | None = None
+        self._people: People | None = None
+        self.leading: Integers | None = None
+        """The rows of `assessment` that stand for their patients."""
         self.has_corrections = False
         """Whether `cohort` has been corrected since it was opened, and is kept nowhere else."""
         self.visit: Visit = {}
@@ -102,6 +111,12 @@ class Workspace(QObject):
     @property
     def models(self) -> "ActiveModels":
         return self._models()
+
+    @property
+    def guideline(self) -> "Guideline":
+        from engine.assessment.rules.guideline_files import guideline_named
+
+        return guideline_named(self.clinic.guideline)
 
     @property
     def assessor(self) -> "Assessor":
@@ -139,7 +154,7 @@ class Workspace(QObject):
 
     def open_cohort(self, cohort: Cohort | None) -> None:
         """Put these patients on the worklist, or with None close it. They are assessed in the background."""
-        self.cohort, self.has_corrections = cohort, False
+        self.cohort, self.has_corrections, self._people = cohort, False, None
         self._corrected.clear()
         self.cohort_opened.emit()
         self._assess_afresh()
@@ -162,18 +177,21 @@ class Workspace(QObject):
         if cohort is None or clinic.population is None:
             self.assessing.cancel()
             return
-        records, load_models = self.records, self._models
+        judge, load_models = self._judge(), self._models
         self._assessed_with = self._state_of_records()
 
-        def work(_progress: Progress) -> "Assessment":
+        def work(_progress: Progress) -> "tuple[Assessment, People, Integers]":
             from engine.assessment.assessment import assess
+            from engine.timeline.identity import people_of
+            from engine.timeline.sheet import leading_rows
 
-            # A stored patient's earlier visits may hold a result that rules out any risk.
-            patients, history = records.recalled(cohort, today) if records else (cohort, None)
-            return assess(patients, clinic, load_models(), today, history)
+            people = people_of(cohort, today)
+            known = judge(cohort, people)
+            assessment = assess(known.cohort, clinic, load_models(), today, known.history)
+            return assessment, people, leading_rows(cohort, people.patients, today)
 
-        def arrived(assessment: "Assessment") -> None:
-            self.assessment = assessment
+        def arrived(found: "tuple[Assessment, People, Integers]") -> None:
+            self.assessment, self._people, self.leading = found
             self.cohort_changed.emit()
             corrected, self._corrected = self._corrected, set()
             for row in corrected:
@@ -185,6 +203,27 @@ class Workspace(QObject):
             report(error, title=self.tr("The patients could not be assessed"))
 
         self.assessing.start(work, arrived, self.tr("Assessing patients"), failed)
+
+    def _judge(self) -> "Callable[[Cohort, People], Known]":
+        """A patient's other rows, and their stored visits, may hold a result that rules out any risk."""
+        from engine.timeline.sheet import View, judged
+
+        judge, guideline, today = self.records.judged if self.records else judged, self.guideline, self.today
+        return lambda sheet, people: judge(sheet, View.WORKLIST, guideline, today, people)
+
+    def known_of_row(self, row: int, entries: Cohort) -> "tuple[Cohort, History]":
+        """The form's entries in the place of a row of the open cohort, judged as the worklist judges it."""
+        from engine.timeline.identity import people_of
+
+        assert self.cohort is not None
+        people = self._people = self._people or people_of(self.cohort, self.today)
+        theirs = np.flatnonzero(people.patients == people.patients[row])
+        place = int(np.searchsorted(theirs, row))
+        sheet = Cohort.stacked(
+            [self.cohort.take(theirs[:place]), entries, self.cohort.take(theirs[place + 1 :])]
+        )
+        known = self._judge()(sheet, people.take(theirs))
+        return known.cohort.take([place]), known.history.take([place])
 
     def _state_of_records(self) -> object:
         return self.records and (self.records, self.records.revision)
@@ -204,10 +243,13 @@ class Workspace(QObject):
         visit = visit_of(self.cohort, row)
         return Opening(visit, row, _doubted(self.cohort.take([row]), visit))
 
-    def open_stored(self, record: "PatientRecord", number: int) -> None:
-        """Show a stored visit. What its sheet left in doubt is in doubt still."""
-        visit = record.visit(number)
-        self.opening_requested.emit(Opening(visit, doubted=_doubted(record.entries(number), visit)))
+    def open_stored(self, record: "PatientRecord", key: str | None = None) -> None:
+        """A stored visit or, given none, the patient today. What a sheet left in doubt stays so."""
+        if key := key or record.typed_today(self.today):
+            visit = record.visit(key)
+            self.opening_requested.emit(Opening(visit, doubted=_doubted(record.entries(key), visit)))
+        else:
+            self.open_visit(record.next_visit(self.today))
 
     def open_visit(self, visit: Visit) -> None:
         self.opening_requested.emit(Opening(visit))

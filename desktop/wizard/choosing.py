@@ -84,9 +84,12 @@ class SourceStep(WizardPage):
             self.work.workspace.audit("viewed", f"{count} stored patients, to check a model")
             self._take(source, self.tr("Stored patients: {:,}").format(count))
 
-        if records := self.work.workspace.records:
+        workspace = self.work.workspace
+        if records := workspace.records:
             self.jobs.start(
-                lambda _progress: StoredSource(records.outcomes()), take, self.tr("Reading the records")
+                lambda _progress: StoredSource(records.outcomes(workspace.guideline, workspace.today)),
+                take,
+                self.tr("Reading the records"),
             )
 
     def _take(self, source: Source, said: str) -> None:

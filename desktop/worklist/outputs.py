@@ -13,9 +13,8 @@ from engine.arrays import Integers
 from engine.models.card import CardTable
 from engine.progress import Progress
 from engine.sheets.write.export import export
-from engine.sheets.write.legend import population, with_meaning
-from engine.sheets.write.results import AddedColumn, results_table
-from engine.sheets.write.table import ColumnHeading
+from engine.sheets.write.legend import population
+from engine.sheets.write.results import follow_up_column, results_table
 from engine.text.messages import Day, message
 from engine.variables.wording import Wording
 from engine.worklist.ranking import Worklist
@@ -37,8 +36,7 @@ class Outputs(QObject):
         # The dialog may have stayed open while the user was signed out, or other patients were opened.
         if path is None or self._source.worklist is None:
             return
-        follow_up = with_meaning(ColumnHeading("follow_up", width=16))
-        added = [AddedColumn(follow_up, worklist.follow_ups)] if self._source.is_stored else []
+        added = [follow_up_column(worklist.follow_ups)] if self._source.is_stored else []
         shown = message("about_text.shown", description=description, shown=len(rows), total=len(worklist))
         about = [(message("about_label.shown"), shown)]
         about += [(message("about_label.demo"), message("about_text.demo"))] if workspace.demo else []

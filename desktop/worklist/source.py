@@ -2,7 +2,6 @@
 
 from enum import StrEnum
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from desktop.shell.workspace import Workspace
@@ -10,6 +9,7 @@ from desktop.ui import failures
 from desktop.ui.jobs import Jobs
 from desktop.worklist import words
 from engine.assessment.assessment import assess
+from engine.assessment.rules.guideline_files import guideline_named
 from engine.progress import Progress
 from engine.records.patients.follow_up import FollowUp
 from engine.variables.cohort import Rows
@@ -78,7 +78,7 @@ class Source(QObject):
         if self.is_stored and self.workspace.records:
             with failures.reported():
                 record = self.workspace.records.patient(self.ids([row])[0])
-                self.workspace.open_stored(record, record.latest)
+                self.workspace.open_stored(record)
         else:
             self.workspace.open_row(row)
 
@@ -93,7 +93,7 @@ class Source(QObject):
             workspace.correct_row(row, visit)
             return
         with failures.reported(title=self.tr("The correction was not saved")):
-            workspace.records.correct_latest(self.ids([row])[0], visit, workspace.assessor)
+            workspace.records.correct(self.ids([row])[0], visit, workspace.assessor)
             workspace.records_changed.emit()
 
     def follow_up(self, ids: list[str], state: FollowUp) -> None:
@@ -134,8 +134,11 @@ class Source(QObject):
             self.worklist = self._made_from = None
         elif workspace.assessment is not self._made_from:
             self._made_from = assessment = workspace.assessment
+            leading = workspace.leading
             self.jobs.start(
-                lambda _progress: Worklist(assessment), self._arrived, self.tr("Ranking patients")
+                lambda _progress: Worklist(assessment, leading=leading),
+                self._arrived,
+                self.tr("Ranking patients"),
             )
         self.changed.emit()
 
@@ -152,11 +155,11 @@ class Source(QObject):
         self._made_from = made_from
 
         def load(progress: Progress) -> Worklist:
-            stored = records.worklist()
+            stored = records.worklist(guideline_named(clinic.guideline), today)
             progress()
             assessment = assess(stored.cohort, clinic, models, today, history=stored.history)
             progress()
-            return Worklist(assessment, np.array([*map(str, FollowUp), ""], dtype=object)[stored.follow_ups])
+            return Worklist(assessment, stored.follow_ups)
 
         self.jobs.start(load, self._arrived, self.tr("Loading stored patients"))
 

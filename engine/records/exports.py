@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from engine.records.patients.imports import Conflict
+from engine.records.patients.matching import Conflict
 from engine.records.patients.visits import PatientRecord, SavedAssessment
 from engine.records.vault.audit import Event
 from engine.records.vault.store import local_time
@@ -43,7 +43,11 @@ def audit_table(events: Sequence[Event]) -> ExportTable:
 
 def conflict_table(sheet: Cohort, conflicts: Sequence[Conflict]) -> ExportTable:
     """It can be imported again once the ids are put right."""
-    rows = [{"id_belongs_to": say(each.known.words)} | _entries(sheet, each.row) for each in conflicts]
+    rows = [
+        {"id_belongs_to": say(each.known.identity.words)} | _entries(sheet, row)
+        for each in conflicts
+        for row in each.rows
+    ]
     return _table(message("records_export.conflicts"), rows)
 
 
@@ -52,15 +56,15 @@ def _result(saved: SavedAssessment) -> dict[str, str]:
         "record": say(message("records_export.corrected" if saved.replaced else "records_export.visit")),
         "saved_at": f"{saved.at:{_TIME}}",
         "saved_by": saved.who,
-        "visit_date": str(saved.day),
-        "status": saved.status.value,
+        "visit_date": str(saved.day or ""),
+        "status": str(saved.status or ""),
     }
     if saved.risk is None:
         return found
     figures = f"{saved.risk:.5f}"
     if saved.range:
         figures = say(message("records_export.range", low=saved.range[0], high=saved.range[1]))
-    return found | {f"risk_{saved.basis.horizon}y": figures, "model": saved.model}
+    return found | {f"risk_{saved.horizon}y": figures, "model": saved.model}
 
 
 def _entries(cohort: Cohort, row: int) -> dict[str, str]:

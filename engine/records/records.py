@@ -6,28 +6,39 @@ from datetime import date
 from pathlib import Path
 from typing import Self
 
-import msgspec
+import numpy as np
 
 from engine.assessment.patient import PatientAssessment
-from engine.assessment.rules.history import History
+from engine.assessment.rules.guidelines import Guideline
 from engine.errors import GlycastError
 from engine.progress import Progress, unwatched
-from engine.records.patients import erasure, index
-from engine.records.patients.adding import VisitOrigin, last_number
+from engine.records.patients import erasure, index, merging, migration
 from engine.records.patients.assessor import Assessor
-from engine.records.patients.follow_up import FollowUp
-from engine.records.patients.imports import Imports, recalled_for
+from engine.records.patients.digests import timeline_of
+from engine.records.patients.follow_up import Closing, FollowUp, results_in
+from engine.records.patients.identifiers import (
+    StoredPatient,
+    identifiers_in,
+    owner_of,
+    owners_of,
+    required_patient,
+    resembling,
+)
+from engine.records.patients.imports import Imports
+from engine.records.patients.matching import SheetMatch
 from engine.records.patients.outcomes import StoredOutcomes
 from engine.records.patients.packing import Terms
-from engine.records.patients.results import in_diabetes_range
-from engine.records.patients.timeline import DatedResult, VisitRows
-from engine.records.patients.visits import PatientRecord, Saved, save_visit, saved_report
+from engine.records.patients.reprints import saved_report
+from engine.records.patients.stored import Visits, add_events, note_removed, visit_days
+from engine.records.patients.visits import PatientRecord, Saved, corrections_to, save_visit
+from engine.records.patients.waiting import WaitingRoom
 from engine.records.vault import restoring
 from engine.records.vault.accounts import Accounts, checked
 from engine.records.vault.archive import Archive
 from engine.records.vault.audit import AuditLog
 from engine.records.vault.audit_references import patient_reference
 from engine.records.vault.backups import Backups
+from engine.records.vault.database import Sql
 from engine.records.vault.errors import WrongPassword
 from engine.records.vault.keys import (
     RECOVERY,
@@ -40,8 +51,11 @@ from engine.records.vault.keys import (
     new_token,
 )
 from engine.records.vault.store import Store, now
+from engine.timeline.identity import People, identities_of
+from engine.timeline.known import Known
+from engine.timeline.sheet import View
 from engine.variables.cohort import Cohort
-from engine.variables.entries import visit_of
+from engine.variables.entries import cohort_of
 from engine.variables.visit import Visit
 
 
@@ -51,6 +65,7 @@ class Records:
         self.accounts = Accounts(store)
         self.backups = Backups(store)
         self.imports = Imports(store)
+        self.waiting = WaitingRoom(store)
         self.log = AuditLog(store)
 
     # Opening and closing
@@ -70,7 +85,7 @@ class Records:
 
     @classmethod
     def open(cls, path: Path, login: Login, progress: Progress = unwatched) -> Self:
-        with cls._entering(Store.open(path, login, progress)) as records:
+        with cls._entering(Store.open(path, login, progress), progress) as records:
             return records
 
     @classmethod
@@ -92,17 +107,39 @@ class Records:
     ) -> Self:
         """Where no records open. With the recovery code as `login`, give the `administrator` to be."""
         administrator = administrator and checked(administrator)
-        with cls._entering(restoring.restore_into(path, archive, login, progress)) as records:
+        with cls._entering(restoring.restore_into(path, archive, login, progress), progress) as records:
             if administrator:
                 records.store.user = records.accounts.recover(administrator)
         return records
 
+    def restore_over(self, archive: Archive, login: Login, progress: Progress = unwatched) -> None:
+        """Go back to a backup's patients. Today's accounts and audit log stay."""
+        with self.store.whole:
+            restoring.restore_over(self.store, archive, login, progress)
+            with ExitStack() as on_failure:
+                # The next opening finishes it.
+                on_failure.callback(self.close)
+                self._bring_up_to_date(unwatched)
+                on_failure.pop_all()
+
+    def _bring_up_to_date(self, progress: Progress) -> None:
+        self.backups.upgrade(progress)
+        with self.store.database.reading() as sql:
+            is_old = migration.is_pending(sql)
+            if not is_old and index.digests_are_current(sql, Terms.read(sql)):
+                return
+        with self.store.changing() as sql:
+            if is_old:
+                migration.migrate(sql, date.today(), progress)
+            index.follow_catalogue(sql, Terms.read(sql), date.today(), progress)
+
     @classmethod
     @contextmanager
-    def _entering(cls, store: Store) -> Iterator[Self]:
+    def _entering(cls, store: Store, progress: Progress = unwatched) -> Iterator[Self]:
         with ExitStack() as on_failure:
             on_failure.callback(store.close)
             records = cls(store)
+            records._bring_up_to_date(progress)
             yield records
             records.audit("signed in", "")
             on_failure.pop_all()
@@ -151,56 +188,77 @@ class Records:
             return index.search(sql, text, today, most)
 
     def find(self, patient_id: str) -> PatientRecord | None:
+        """By any of their ids."""
         with self.store.database.reading() as sql:
-            return PatientRecord.read(sql, patient_id)
+            patient = owner_of(sql, patient_id)
+            return PatientRecord.read(sql, Terms.read(sql), patient) if patient else None
 
     def patient(self, patient_id: str) -> PatientRecord:
         if record := self.find(patient_id):
             return record
         raise GlycastError("records.patient_gone")
 
-    def latest_visit(self, patient_id: str) -> Visit:
-        record = self.patient(patient_id)
-        return record.visit(record.latest)
-
-    def report(self, number: int) -> PatientAssessment:
+    def resembling(self, visit: Visit) -> StoredPatient | None:
+        """For a visit that would make a new patient, a stored one who may be the same person."""
+        entries = cohort_of([visit])
         with self.store.database.reading() as sql:
-            return saved_report(sql, number)
+            owners = owners_of(sql, identifiers_in(entries)[0])
+            if entries.text("patient_id")[0] in owners:
+                return None
+            return (
+                next((each for _, each in owners.values()), None)
+                or resembling(sql, identities_of(entries))[0]
+            )
+
+    def report(self, key: str) -> PatientAssessment:
+        with self.store.database.reading() as sql:
+            return saved_report(sql, key)
 
     def save(
-        self, visit: Visit, assessor: Assessor, *, corrects: int | None = None, same_person: bool = False
+        self, visit: Visit, assessor: Assessor, *, corrects: str | None = None, same_as: str | None = None
     ) -> Saved:
-        """`same_person` accepts a name or date of birth other than the one stored under this id."""
+        """`same_as` is the id of the patient whom staff say this is, whatever the visit's name or id."""
         with self.store.changing() as sql:
-            origin = VisitOrigin(self.store.who, corrects=corrects)
-            saved = save_visit(sql, visit, assessor, origin, same_person=same_person)
-            what = "new visit" if corrects is None else "visit corrected"
-            self.store.note(sql, "changed", f"{patient_reference(saved.patient_id)}: {what}")
+            return self._save(sql, visit, assessor, corrects, same_as)
+
+    def _save(
+        self, sql: Sql, visit: Visit, assessor: Assessor, corrects: str | None, same_as: str | None
+    ) -> Saved:
+        saved = save_visit(sql, visit, assessor, self.store.who, corrects, same_as)
+        what = "new visit" if corrects is None else "visit corrected"
+        self.store.note(sql, "changed", f"{patient_reference(saved.patient_id)}: {what}")
         return saved
 
-    def correct_latest(self, patient_id: str, edited: Visit, assessor: Assessor) -> Saved:
-        """`edited` is the patient's row of the worklist. Only what was changed in it goes into the visit."""
-        record = self.patient(patient_id)
-        with self.store.database.reading() as sql:
-            shown = visit_of(index.read_standings(sql, patient_id).cohort, 0)
-        changed = {name for name in {*shown, *edited} if shown.get(name) != edited.get(name)}
-        if "patient_id" in changed:
-            raise GlycastError("records.id_changed")
-        own = record.visit(record.latest)
-        visit = {name: entry for name, entry in own.items() if name not in changed}
-        visit |= {name: edited[name] for name in changed if name in edited}
-        return self.save(visit, assessor, corrects=record.latest, same_person=True)
+    def correct(self, patient_id: str, edited: Visit, assessor: Assessor) -> None:
+        """`edited` is the patient's row of the worklist. Each change goes to the entry's own visit."""
+        with self.store.changing() as sql:
+            record = PatientRecord.read(sql, Terms.read(sql), required_patient(sql, patient_id))
+            for key, visit in corrections_to(record, edited, assessor).items():
+                self._save(sql, visit, assessor, key, patient_id)
 
-    def delete_visit(self, patient_id: str, number: int) -> None:
+    def delete_visit(self, patient_id: str, visit: str, today: date) -> None:
         """With all its versions, as when it was saved under the wrong patient."""
         self.store.require_administrator()
         with self.store.changing() as sql:
-            sql.execute(
-                "DELETE FROM visits WHERE patient_id = ? AND coalesce(original, number) = ?",
-                (patient_id, number),
-            )
-            index.refresh(sql, Terms(sql), {patient_id})
+            terms, patient = Terms.read(sql), required_patient(sql, patient_id)
+            keys = [
+                each.key
+                for each in PatientRecord.read(sql, terms, patient).assessments
+                if each.visit == visit
+            ]
+            sql.executemany("DELETE FROM visits WHERE key = ?", [(key,) for key in keys])
+            note_removed(sql, keys)
+            index.refresh(sql, terms, {patient.key: patient.patient_id}, today)
             self.store.note(sql, "deleted", f"{patient_reference(patient_id)}: one visit")
+
+    def correct_id(self, patient_id: str, typed: str, today: date) -> str:
+        return merging.correct_id(self.store, patient_id, typed, today)
+
+    def merge(self, patient_id: str, into: str, today: date) -> None:
+        merging.merge(self.store, patient_id, into, today)
+
+    def unmerge(self, key: str, today: date) -> None:
+        merging.unmerge(self.store, key, today)
 
     def erase(self, patient_id: str, progress: Progress = unwatched) -> None:
         erasure.erase(self.store, patient_id, progress)
@@ -209,30 +267,27 @@ class Records:
 
     def follow_up(self, patient_ids: Collection[str], outcome: FollowUp) -> None:
         with self.store.changing() as sql:
-            terms, last_visit = Terms(sql), last_number(sql)
-            timeline = VisitRows.read(sql, terms, set(patient_ids))
-            resolved: dict[str, list[DatedResult]] = {patient_id: [] for patient_id in timeline.patient_ids}
-            if len(resolved) < len(set(patient_ids)):
+            terms, owners = Terms.read(sql), owners_of(sql, patient_ids)
+            if len(owners) < len(set(patient_ids)):
                 raise GlycastError("records.follow_up_unstored")
-            for row, result in in_diabetes_range(timeline) if outcome.resolves else ():
-                resolved[timeline.patient_ids[row]].append(result)
-            for patient_id, results in resolved.items():
-                sql.execute(
-                    "INSERT INTO follow_ups (patient_id, outcome, at, who, last_visit, results) "
-                    "VALUES (?, ?, ?, ?, ?, ?)",
-                    (patient_id, outcome.value, now(), self.user, last_visit, msgspec.json.encode(results)),
-                )
+            ids = {patient.key: patient.patient_id for _, patient in owners.values()}
+            results = results_in(timeline_of(index.read_digests(sql, list(ids)), terms))
+            closings = (Closing(now(), self.user, outcome, each) for each in results)
+            add_events(sql, list(zip(ids, closings, strict=True)))
+            for patient_id in ids.values():
                 self.store.note(sql, "changed", f"{patient_reference(patient_id)}: follow-up closed")
-            index.refresh(sql, terms, resolved)
+            index.refresh(sql, terms, ids, date.today())
 
-    def worklist(self) -> index.StoredPatients:
+    def worklist(self, guideline: Guideline, today: date) -> index.StoredPatients:
         with self.store.database.reading() as sql:
-            return index.read_standings(sql)
+            return index.read_standings(sql, guideline, today)
 
-    def recalled(self, sheet: Cohort, today: date) -> tuple[Cohort, History]:
-        """A sheet as it is to be assessed: each row about a stored patient, in the light of their visits."""
+    def judged(
+        self, sheet: Cohort, view: View, guideline: Guideline, today: date, people: People | None = None
+    ) -> Known:
+        """As `timeline.sheet.judged`, with all that is stored of the sheet's patients."""
         with self.store.database.reading() as sql:
-            return recalled_for(sql, sheet, today)
+            return SheetMatch(sql, Terms.read(sql), sheet, today, people).judged(sheet, view, guideline)
 
     def count(self) -> int:
         with self.store.database.reading() as sql:
@@ -240,11 +295,13 @@ class Records:
 
     def visits(self) -> Cohort:
         """Every visit as it was entered, by patient and date."""
-        return self._everything().entries
+        visits = self._everything()
+        return visits.entries.take(np.lexsort((visit_days(visits.entries, visits.placed), visits.patients)))
 
-    def outcomes(self) -> StoredOutcomes:
-        return StoredOutcomes.of(self._everything())
+    def outcomes(self, guideline: Guideline, today: date) -> StoredOutcomes:
+        return StoredOutcomes.of(self._everything(), guideline, today)
 
-    def _everything(self) -> VisitRows:
+    def _everything(self) -> Visits:
         with self.store.database.reading() as sql:
-            return VisitRows.read(sql, Terms(sql))
+            keys = [key for (key,) in sql.execute("SELECT patient FROM patients ORDER BY patient_id")]
+            return Visits.read(sql, Terms.read(sql), keys)

@@ -12,7 +12,7 @@ import numpy as np
 from engine.arrays import Flags, Floats, Integers
 from engine.assessment.rules.dates import ResultDates, first_known
 from engine.variables.catalogue import Variable
-from engine.variables.cohort import Cohort, Column, Rows
+from engine.variables.cohort import Cohort, Column, Fault, Rows
 
 NONE = -1
 """In place of a fact's position, where there is no such fact."""
@@ -68,6 +68,14 @@ class Facts:
 
     def take(self, rows: Rows) -> Self:
         return type(self)(self.column.take(rows), *(each[rows] for each in self._arrays))
+
+    def at(self, found: Integers) -> Column:
+        """The values of the facts that were found, and blanks for `NONE`."""
+        column, missing = self.column.take(found), np.flatnonzero(found == NONE)
+        column.typed[missing], column.faults[missing] = np.nan, Fault.NONE
+        if column.cells is not None:
+            column.cells[missing] = ""
+        return column
 
     def marked(self, mark: Mark) -> Flags:
         return (self.marks & mark.value).astype(bool)

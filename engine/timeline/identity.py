@@ -13,6 +13,8 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Integers, Texts
 from engine.text.messages import Message, message, passage, verbatim
+from engine.timeline.choosing import Occasions, latest, true_on
+from engine.timeline.facts import NONE, Timeline, at
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 from engine.variables.days import DAYS_A_YEAR, day_number, day_of
@@ -47,6 +49,8 @@ class Identity(msgspec.Struct, frozen=True, array_like=True, gc=False):
     sex: float | None = None
     age: float | None = None
     aged_on: float | None = None
+    unclear: bool = False
+    """An age or a date of birth was given, but cannot be used."""
 
     @property
     def birth_date(self) -> date | None:
@@ -55,7 +59,7 @@ class Identity(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def is_described(self) -> bool:
         """False for a bare result, which says nothing of its patient but an id."""
-        return bool(self.name) or self.born is not None or self.age is not None
+        return bool(self.name) or self.born is not None or self.age is not None or self.unclear
 
     def differences(self, other: "Identity", today: date) -> int:
         """In how many of name, age and sex they differ. A blank differs from nothing."""
@@ -80,7 +84,9 @@ class Identity(msgspec.Struct, frozen=True, array_like=True, gc=False):
     def completed_by(self, other: "Identity") -> "Identity":
         aged = other if self.age is None else self
         born, sex = (b if a is None else a for a, b in ((self.born, other.born), (self.sex, other.sex)))
-        return Identity(self.name or other.name, born, sex, aged.age, aged.aged_on)
+        return Identity(
+            self.name or other.name, born, sex, aged.age, aged.aged_on, self.unclear or other.unclear
+        )
 
     @property
     def words(self) -> Message:
@@ -98,8 +104,8 @@ class Identity(msgspec.Struct, frozen=True, array_like=True, gc=False):
             return self.born, self.born
         if self.age is None:
             return -np.inf, np.inf
-        earliest, latest = _born_between(self.age, np.nan if self.aged_on is None else self.aged_on, today)
-        return float(earliest), float(latest)
+        earliest, last = _born_between(self.age, np.nan if self.aged_on is None else self.aged_on, today)
+        return float(earliest), float(last)
 
 
 def identities_of(cohort: Cohort) -> list[Identity]:
@@ -107,7 +113,21 @@ def identities_of(cohort: Cohort) -> list[Identity]:
     age = np.where(np.isnan(born), cohort.values("age"), np.nan)
     numbers = (born, cohort.values("sex"), age, np.where(np.isnan(age), np.nan, cohort.values("visit_date")))
     known = (np.where(np.isnan(each), np.array(None), each).tolist() for each in numbers)
-    return list(map(Identity, cohort.text("name").tolist(), *known))
+    unclear = (cohort.column(CATALOGUE["age"]).faults | cohort.column(CATALOGUE["birth_date"]).faults) != 0
+    return list(map(Identity, cohort.text("name").tolist(), *known, unclear.tolist()))
+
+
+def identities_on(timeline: Timeline) -> list[Identity]:
+    """Each patient as they were last described, whatever the day is now."""
+    size, days = len(timeline), np.nan_to_num(timeline.last_days())
+    asked = Occasions(np.arange(size), days, days, np.full(size, NONE))
+    columns, aged_on = [], np.full(size, np.nan)
+    for name in ("name", "birth_date", "sex", "age"):
+        if facts := timeline.facts.get(name):
+            found = latest(facts, asked, facts.sound)
+            columns.append(facts.at(found))
+            aged_on = at(true_on(facts), found)
+    return identities_of(Cohort.of(visit_date=aged_on).with_columns(columns))
 
 
 @dataclass(frozen=True)
@@ -122,6 +142,11 @@ class People:
     @property
     def count(self) -> int:
         return int(self.patients.max(initial=-1)) + 1
+
+    def take(self, rows: Integers) -> "People":
+        return People(
+            np.unique(self.patients[rows], return_inverse=True)[1], self.ids[rows], self.contested[rows]
+        )
 
 
 def people_of(sheet: Cohort, today: date) -> People:
@@ -192,10 +217,10 @@ def _may_differ(sheet: Cohort, groups: Integers, today: date) -> Flags:
     if (groups == np.arange(len(groups))).all():
         return differs
 
-    def apart(earliest: Floats, latest: Floats) -> Flags:
+    def apart(earliest: Floats, last: Floats) -> Flags:
         low, high = np.full((2, len(groups)), np.nan)
         np.fmax.at(low, groups, earliest)
-        np.fmin.at(high, groups, latest)
+        np.fmin.at(high, groups, last)
         return np.asarray(low > high)
 
     born, sex = sheet.values("birth_date"), sheet.values("sex")

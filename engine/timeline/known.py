@@ -14,7 +14,7 @@ from engine.assessment.rules.guidelines import Guideline
 from engine.assessment.rules.history import History
 from engine.assessment.rules.triage import Triage
 from engine.timeline.choosing import Occasions, own_facts, recency, standing, true_on, with_own
-from engine.timeline.facts import NONE, Facts, Timeline, at
+from engine.timeline.facts import NONE, Timeline, at
 from engine.timeline.results import Results
 from engine.variables.catalogue import ADULT_FROM, CATALOGUE, in_group
 from engine.variables.cohort import Cohort, Column, Fault
@@ -166,7 +166,7 @@ class _Recall:
         cohort = then._cohort(found)
         if sexes := everything.get("sex"):
             always = replace(asked, known_by=np.full(len(days), np.inf))
-            cohort = cohort.with_columns([_taken(sexes, standing(sexes, always, days * np.nan))])
+            cohort = cohort.with_columns([sexes.at(standing(sexes, always, days * np.nan))])
         return Triage(cohort, self.guideline, self.today, History.none(len(cohort))).hba1c_misleads
 
     # The row
@@ -176,7 +176,7 @@ class _Recall:
 
     def _column(self, name: str, found: Integers) -> Column:
         facts = self.timeline.facts[name]
-        column = _taken(facts, found)
+        column = facts.at(found)
         if facts.variable.group in ("person", "test_dates") or self.dates_in_doubt:
             return column
         days = np.where(facts.dated[found], facts.days[found], np.fmin(facts.placed[found], self.asked.days))
@@ -223,14 +223,6 @@ class _Recall:
                     worked_out = replace(Column.of(variable, days), derived=~np.isnan(days))
                     columns.append(stated.overlaid(rows, worked_out))
         return cohort.with_columns(columns)
-
-
-def _taken(facts: Facts, found: Integers) -> Column:
-    column, missing = facts.column.take(found), np.flatnonzero(found == NONE)
-    column.typed[missing], column.faults[missing] = np.nan, Fault.NONE
-    if column.cells is not None:
-        column.cells[missing] = ""
-    return column
 
 
 def _with_yes(cohort: Cohort, name: str, rows: Flags) -> Cohort:

@@ -25,7 +25,7 @@ class View(Enum):
     BY_PATIENT = auto()
     """One row for each patient, as of today, in the order in which they first appear."""
     WORKLIST = auto()
-    """Each row again, but a patient's leading row is the patient as of today."""
+    """Each row again, but a patient's leading row has all that is known of them today."""
 
 
 def judged(
@@ -40,7 +40,7 @@ def judged(
     people = people or people_of(sheet, today)
     if people.contested.any() and "patient_id" in sheet.columns:
         sheet = sheet.with_columns([sheet.columns["patient_id"].faulted(people.contested, Fault.CONFLICT)])
-    if view is View.BY_ROW and people.count == len(sheet) and earlier is None:
+    if view is not View.BY_PATIENT and people.count == len(sheet) and earlier is None:
         return Known(sheet, History.none(len(sheet)), {})
     entries = as_entered(sheet, today)
     timeline = Timeline.of(entries, people.patients)
@@ -48,10 +48,10 @@ def judged(
     rows: Integers = np.arange(len(sheet))
     if view is not View.BY_ROW:
         leading, now = leading_rows(entries, people.patients, today), day_number(today)
-        asked.days[leading], asked.known_by[leading], asked.rows[leading] = now, now + 1, NONE
+        asked.known_by[leading] = np.maximum(asked.known_by[leading], now + 1)
         if view is View.BY_PATIENT:
-            rows = leading
-            asked = Occasions(asked.patients[rows], asked.days[rows], asked.known_by[rows], asked.rows[rows])
+            rows, days = leading, np.full(len(leading), now)
+            asked = Occasions(asked.patients[rows], days, days + 1, np.full(len(rows), NONE))
     timeline = earlier.joined(timeline) if earlier else timeline
     known = known_on(timeline, asked, guideline, today, dates_in_doubt="visit_date" in sheet.unsettled)
     # A variable that nobody answered keeps its column.

@@ -6,12 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Flags, Floats, Integers, Texts
+from engine.arrays import Floats, Integers, Texts
 from engine.assessment.assessment import Assessment
 from engine.assessment.codes import Band, Status, Step
 from engine.assessment.rules.criteria import any_of
 from engine.variables.catalogue import CATALOGUE
-from engine.variables.cohort import Cohort
 from engine.variables.days import calendar_dates
 from engine.variables.words import folded
 
@@ -68,11 +67,14 @@ class Filter:
 class Worklist:
     """Rows are always positions in the assessment. Making one takes a while; using it does not."""
 
-    def __init__(self, assessment: Assessment, follow_ups: Texts | None = None) -> None:
+    def __init__(
+        self, assessment: Assessment, follow_ups: Texts | None = None, leading: Integers | None = None
+    ) -> None:
+        """`leading` are the rows that stand for their patients, where some have several."""
         cohort = assessment.cohort
         self.assessment = assessment
         self.follow_ups = np.full(len(cohort), "", dtype=object) if follow_ups is None else follow_ups
-        self.aside = _set_aside(assessment)
+        self.aside = _set_aside(assessment, leading)
         self.groups = np.where(self.aside == Aside.NO, _groups(assessment), Group.SET_ASIDE)
         self.ranked = self._ranked()
         self._names = [_folded(name) for name in cohort.text("name")]
@@ -169,35 +171,17 @@ def _groups(assessment: Assessment) -> Integers:
     return np.where(assessment.statuses == Status.ASSESSED.code, by_band, by_status)
 
 
-def _set_aside(assessment: Assessment) -> Integers:
-    cohort = assessment.cohort
-    people = _people(cohort)
-
-    def on_any_row(flags: Flags) -> Flags:
-        return np.isin(people, people[flags])
-
-    visits = cohort.values("visit_date")
-    latest = np.full(len(cohort), np.nan)
-    np.fmax.at(latest, people, visits)
-    # An alarming result stands, whatever a later visit showed.
-    alarming = np.isin(assessment.statuses, (Status.URGENT.code, Status.DIABETES_RANGE.code))
-    contact = cohort.values("contact_status")
+def _set_aside(assessment: Assessment, leading: Integers | None) -> Integers:
+    earlier = np.full(len(assessment), leading is not None)
+    if leading is not None:
+        earlier[leading] = False
+    contact = assessment.cohort.values("contact_status")
     reasons = {
-        Aside.DEAD: on_any_row(contact == _CONTACT.index("dead")),
-        Aside.MOVED_AWAY: on_any_row(contact == _CONTACT.index("moved away")),
-        Aside.EARLIER_VISIT: (visits < latest[people]) & ~alarming,
+        Aside.EARLIER_VISIT: earlier,
+        Aside.DEAD: contact == _CONTACT.index("dead"),
+        Aside.MOVED_AWAY: contact == _CONTACT.index("moved away"),
     }
     return np.select(list(reasons.values()), list(reasons), Aside.NO)
-
-
-def _people(cohort: Cohort) -> Integers:
-    """For each row, the first with the same id, name and birth date. A row with no id stands alone."""
-    born = np.nan_to_num(cohort.values("birth_date")).tolist()
-    identities = zip(cohort.text("patient_id"), cohort.text("name"), born, strict=True)
-    first: dict[tuple[str, str, float], int] = {}
-    return np.array(
-        [first.setdefault(who, row) if who[0] else row for row, who in enumerate(identities)], int
-    )
 
 
 def _folded(text: str) -> str:

@@ -18,18 +18,16 @@ from engine.records.vault import keys, schema
 from engine.variables.catalogue import Variable
 from engine.variables.entries import cohort_of, visit_of
 from engine.variables.visit import Entry
-from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, NURSE, entries, sheet, visit
+from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, NURSE, entries, sheet, standings, visit
 
 
 def contents(records):
     """What a later version must still read, as plain data."""
-    stored = records.worklist()
+    stored = standings(records)
     patients = {}
-    for row, patient_id in enumerate(stored.cohort.text("patient_id")):
+    for patient_id in stored.cohort.text("patient_id"):
         record = records.patient(patient_id)
         patients[patient_id] = {
-            "standing": _plain(visit_of(stored.cohort, row)),
-            "unresolved": int(stored.history.unresolved[row]),
             "follow_ups": [[each.outcome.value, each.who] for each in record.closings],
             "versions": [
                 {
@@ -61,9 +59,7 @@ def _fill(records, assessor):
     records.accounts.add(NURSE)
     first = records.save(visit("2025-11-03", fasting_glucose=("180", "mg/dL")), assessor)
     full = {"smoking": "former", "general_health": "good", "family_history": "yes", "alt": "<5", "hdl": 1.2}
-    records.save(
-        visit("2025-11-03", fasting_glucose=("108", "mg/dL"), **full), assessor, corrects=first.number
-    )
+    records.save(visit("2025-11-03", fasting_glucose=("108", "mg/dL"), **full), assessor, corrects=first.key)
     records.unlock(NURSE)
     records.save(visit("2026-12-01", patient_id="002", name="测试病人", triglycerides=1.9), assessor)
     village = Variable(name="village", label="Village", group="own", kind="choice", choices=("hill", "lake"))

@@ -1,6 +1,8 @@
 """Records that a released Glycast wrote must open, whole, in every later one."""
 
 import json
+import subprocess
+import sys
 import zipfile
 from contextlib import closing
 from datetime import date
@@ -9,27 +11,42 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from desktop.report.clinician_page import clinician_pages
+from desktop.report.options import ReportOptions
+from desktop.report.patient_page import patient_pages
+from engine.assessment.assessment import assess
+from engine.assessment.codes import Step
 from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.records.patients.assessor import Assessor
 from engine.records.records import Records
-from engine.records.vault import keys, schema
+from engine.records.vault import backups, keys
 from engine.records.vault.archive import Archive
+from engine.records.vault.database import Database
 from engine.records.vault.keys import RECOVERY, Login
 from engine.text.messages import Message
+from engine.variables.catalogue import Variable
+from engine.variables.entries import cohort_of
+from engine.variables.visit import Entry
 from engine.variables.wording import Wording
-from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, NURSE, visit
+from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, NURSE, TODAY, entries, standings, visit
 from tests.formats.make_records import contents
 
+CLINIC = Clinic(population="us")
 
-@pytest.fixture(params=range(1, len(schema.STEPS) + 1))
+
+@pytest.fixture(params=[1])
 def backup(request):
     return Path(__file__).with_name(f"records-{request.param}.glycast-backup")
 
 
 @pytest.fixture
 def expected(backup):
-    return json.loads(backup.with_suffix(".json").read_text(encoding="utf-8"))
+    stored = json.loads(backup.with_suffix(".json").read_text(encoding="utf-8"))
+    for patient in stored["contents"]["patients"].values():
+        # These follow from the visits by the rules of the day, and were never the records' own.
+        del patient["standing"], patient["unresolved"]
+    return stored
 
 
 @pytest.fixture
@@ -54,9 +71,9 @@ def test_everything_in_the_database_is_read(records, expected):
 
 
 def test_every_report_reprints_with_its_figure_in_both_languages(records):
-    for patient_id in records.worklist().cohort.text("patient_id"):
+    for patient_id in standings(records).cohort.text("patient_id"):
         for saved in records.patient(patient_id).assessments:
-            report = records.report(saved.number)
+            report = records.report(saved.key)
             assert report.status is saved.status
             assert (report.future.figure if report.future else 0) == pytest.approx(saved.risk or 0, rel=1e-4)
             assert all(Wording(language)(each) for each in messages_in(report) for language in ("en", "es"))
@@ -65,7 +82,7 @@ def test_every_report_reprints_with_its_figure_in_both_languages(records):
 def test_the_records_take_new_visits(records):
     assessor = Assessor(Clinic(population="us"), ActiveModels("us"), date(2027, 6, 1))
     saved = records.save(visit(None, patient_id="3", name=None, fasting_glucose=7.3), assessor)
-    assert records.report(saved.number).step == "review_for_diagnosis"
+    assert records.report(saved.key).step == "review_for_diagnosis"
 
 
 def test_the_backup_restores_with_its_recovery_code(backup, expected, tmp_path, monkeypatch):
@@ -74,3 +91,61 @@ def test_the_backup_restores_with_its_recovery_code(backup, expected, tmp_path, 
     with closing(Records.restore(tmp_path, Archive(backup), login, ADMINISTRATOR)) as restored:
         assert contents(restored) == expected["contents"]
     assert Archive(backup).clinic.name == "Made-up Clinic"
+
+
+def test_the_patients_stand_where_they_stood(records):
+    stored = standings(records)
+    steps = assess(stored.cohort, CLINIC, ActiveModels("us"), TODAY, stored.history).steps
+    found = zip(stored.cohort.text("patient_id"), steps, stored.follow_ups, strict=True)
+    assert {each: (tuple(Step)[step], closed) for each, step, closed in found if each in "3456"} == {
+        "3": ("review_disagreement", "booked"),
+        "4": ("retest_unconfirmed", "not_confirmed"),
+        "5": ("correct_entries", ""),
+        "6": ("known_diabetes", "confirmed"),
+    }
+
+
+def test_an_imported_visit_prints_on_paper(records, qapp):
+    reports = [records.report(each.key) for each in records.patient("1").assessments if each.imported]
+    options = ReportOptions(CLINIC, True)
+    assert reports[0].future.curve.risk[1] < reports[0].future.figure
+    assert patient_pages(reports[0], options) + clinician_pages(reports[0], {}, options)
+
+
+def test_an_old_sheet_without_ids_is_known_again(records):
+    village = Variable(name="village", label="Village", group="own", kind="choice", choices=("hill", "lake"))
+    row = entries(age=61, sex="male", bmi=27) | {"village": Entry("lake")}
+    assert records.imports.review(cohort_of([row], [village]), TODAY).repeated == 1
+
+
+def test_an_old_import_can_be_undone_but_for_what_another_brought_too(records):
+    assert records.imports.undo(records.imports.all()[-1].key, TODAY) == 5
+    assert standings(records).cohort.text("patient_id").tolist() == ["002", "1", "3", "6"]
+
+
+def test_the_records_are_backed_up_as_they_were_before_anything_changes(records, expected, tmp_path_factory):
+    (before,) = records.backups.all()
+    for _ in range(backups.NEWEST + 1):
+        records.backups.make(CLINIC)
+    copy = tmp_path_factory.mktemp("copy") / "records.db"
+    Archive(before.path).unpack_database(copy)
+    with closing(Database(copy, records.store.secret.database)) as database:
+        assert (before.before_upgrade, database.version) == (True, 1)
+
+
+def test_an_old_backup_restores_over_todays_records(records, backup, expected):
+    records.erase("3")
+    records.restore_over(Archive(backup), ADMINISTRATOR)
+    assert contents(records)["patients"] == expected["contents"]["patients"]
+
+
+@pytest.mark.parametrize(
+    "statement", ["sqlcipher_export", "ALTER TABLE visits", "INSERT INTO events", "INSERT INTO digests"]
+)
+def test_a_migration_that_is_killed_is_done_by_the_next_opening(backup, expected, tmp_path, statement):
+    with zipfile.ZipFile(backup) as archive:
+        archive.extractall(tmp_path)
+    killed = subprocess.run([sys.executable, "-m", "tests.formats.killed", tmp_path, statement], check=False)
+    assert killed.returncode == 9
+    with closing(Records.open(tmp_path, ADMINISTRATOR)) as records:
+        assert contents(records) == expected["contents"]

@@ -206,14 +206,13 @@ class Restore(Credentials):
 
     def work(self) -> Work:
         from engine.records.records import Records
-        from engine.records.vault.restoring import restore_over
 
         archive, records = self._archive, self._workspace.records
         if archive is None:
             raise GlycastError("window.no_backup_chosen")
         login, administrator = self.logins()
         if records:
-            return lambda progress: restore_over(records.store, archive, login, progress)
+            return lambda progress: records.restore_over(archive, login, progress)
         return lambda progress: Records.restore(self._path, archive, login, administrator, progress)
 
     def _adopt_settings(self) -> None:

@@ -1,62 +1,50 @@
-"""A sheet joins the records in one transaction, matched by id, and can be taken out again."""
+"""A sheet joins the records in one transaction, and can be taken out again."""
 
-from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import islice
 
+import msgspec
 import numpy as np
 
-from engine.assessment.rules.history import History
 from engine.errors import GlycastError
 from engine.progress import Progress, unwatched
-from engine.records.patients.adding import VisitOrigin, add_visits, last_number
-from engine.records.patients.assessor import Assessor
-from engine.records.patients.identity import (
-    NameAndBirth,
-    identities_of,
-    made_id,
-    stored_identities,
-    unidentified,
-)
-from engine.records.patients.index import refresh
+from engine.records.patients import index
+from engine.records.patients.assessor import Assessor, Shown
+from engine.records.patients.follow_up import FollowUp, with_closings
+from engine.records.patients.identifiers import PatientSummary, StoredPatient, give, patients_by_key
+from engine.records.patients.matching import ImportReview, Placement, SheetMatch
 from engine.records.patients.packing import Packed, Terms
-from engine.records.patients.recall import Recalled
-from engine.records.patients.timeline import AMONG, VisitRows, listed, visit_days
+from engine.records.patients.stored import (
+    Merges,
+    VisitContent,
+    closings_among,
+    new_keys,
+    next_counter,
+    note_removed,
+    read_events,
+    visit_days,
+)
+from engine.records.patients.waiting import adopt
 from engine.records.vault.audit_references import count_of
 from engine.records.vault.database import Sql
 from engine.records.vault.store import Store, local_time, now
-from engine.variables.catalogue import CATALOGUE
-from engine.variables.cohort import Cohort, Column
+from engine.timeline.facts import Timeline
+from engine.timeline.known import known_on, occasions_of
+from engine.variables.cohort import Cohort
+from engine.variables.days import day_number
 
 
-@dataclass(frozen=True)
-class Conflict:
-    """A row whose id is that of someone with another name or date of birth."""
-
-    row: int
-    patient_id: str
-    in_sheet: NameAndBirth
-    known: NameAndBirth
-    """From the records or, for a new id, from the sheet's first row with it."""
-
-
-@dataclass(frozen=True)
-class ImportReview:
-    """What storing a sheet does with each of its rows."""
-
-    new: list[int]
-    conflicts: list[Conflict]
-    repeated: int
-    """Rows that are stored already, or that the sheet holds twice."""
-    new_patients: int
-    without_id: int
-    """Each of these is given an id, and is a patient of its own."""
+class ImportContent(msgspec.Struct, frozen=True):
+    source: str
+    at: str
+    who: str
 
 
 @dataclass(frozen=True)
 class StoredImport:
-    number: int
+    key: str
     source: str
     at: datetime
     who: str
@@ -67,9 +55,9 @@ class Imports:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def review(self, cohort: Cohort) -> ImportReview:
+    def review(self, cohort: Cohort, today: date) -> ImportReview:
         with self._store.database.reading() as sql:
-            return _SheetVisits(sql, cohort).review(())
+            return _matched(sql, Terms.read(sql), cohort, today).placed()[0]
 
     def store(
         self,
@@ -77,25 +65,33 @@ class Imports:
         assessor: Assessor,
         same_person: Collection[int] = (),
         progress: Progress = unwatched,
+        *,
+        dated: date | None = None,
+        unasked: bool = False,
     ) -> ImportReview:
-        """Rows in conflict are left out, but for those that the user says are the `same_person`."""
+        """`dated` is the day that undated rows are of. `SheetMatch.placed` explains the rest."""
         store, source = self._store, cohort.source or "pasted rows"
         with store.changing() as sql:
-            sheet = _SheetVisits(sql, cohort)
-            review = sheet.review(set(same_person))
+            terms = Terms.read(sql)
+            sheet = _matched(sql, terms, cohort, assessor.today)
+            review, placements = sheet.placed(set(same_person), unasked=unasked)
             progress(0.2)
-            if review.new:
-                number = sql.execute(
-                    "INSERT INTO imports (source, at, who) VALUES (?, ?, ?)", (source, now(), store.who)
-                ).lastrowid
-                sql.executemany(
-                    "INSERT OR IGNORE INTO repeats VALUES (?, ?)",
-                    ((visit, number) for visit in sheet.repeats),
+            waiting = [row for row in review.waiting if sheet.fingerprints[row] not in sheet.stored]
+            if placements or waiting:
+                index.follow_catalogue(sql, terms, assessor.today)
+                storing = _Storing(
+                    sql, terms, sheet, assessor, ImportContent(source, now(), store.who), dated
                 )
-                # In order of id, the indexes are written, and later read, from end to end.
-                rows = sorted(review.new, key=sheet.ids.__getitem__)
-                entries = sheet.terms.unpack(Packed(*([part[row] for row in rows] for part in sheet.packed)))
-                add_visits(sql, sheet.terms, entries, assessor, VisitOrigin(store.who, number), progress)
+                storing.hold(waiting)
+                for part, share in _in_parts(placements):
+                    storing.add(part)
+                    progress(0.2 + 0.8 * share)
+                adopt(
+                    sql,
+                    terms,
+                    {each for placed in placements for each in sheet.unknown(placed)},
+                    assessor.today,
+                )
             store.note(sql, "imported", f"{count_of(len(review.new), 'visit')} stored from {source}")
         return review
 
@@ -103,116 +99,161 @@ class Imports:
         """The newest first."""
         with self._store.database.reading() as sql:
             rows = sql.execute(
-                "SELECT number, source, at, who, (SELECT count(*) FROM visits WHERE import = imports.number) "
-                "FROM imports ORDER BY number DESC"
+                "SELECT key, content, (SELECT count(*) FROM visits WHERE import = imports.key) "
+                "FROM imports ORDER BY counter DESC, key DESC"
             ).fetchall()
-        return [StoredImport(number, source, local_time(at), *rest) for number, source, at, *rest in rows]
+        found = (
+            (key, msgspec.msgpack.decode(content, type=ImportContent), count) for key, content, count in rows
+        )
+        return [
+            StoredImport(key, each.source, local_time(each.at), each.who, count) for key, each, count in found
+        ]
 
-    def undo(self, number: int, progress: Progress = unwatched) -> int:
+    def undo(self, key: str, today: date, progress: Progress = unwatched) -> int:
         """Remove and count its visits, but for those corrected since or brought by another import too."""
         self._store.require_administrator()
         with self._store.changing() as sql:
-            found = sql.execute("SELECT source FROM imports WHERE number = ?", (number,)).fetchone()
+            found = sql.execute("SELECT content FROM imports WHERE key = ?", (key,)).fetchone()
             if not found:
                 raise GlycastError("records.import_undone")
-            sql.execute("DELETE FROM repeats WHERE import = ?", (number,))
+            sql.execute("DELETE FROM repeats WHERE import = ?", (key,))
             sql.execute(
-                "UPDATE visits SET import = (SELECT min(import) FROM repeats WHERE visit = visits.number) "
-                "WHERE import = ? AND (replaced OR number IN (SELECT visit FROM repeats))",
-                (number,),
+                "UPDATE visits SET import = (SELECT min(import) FROM repeats WHERE visit = visits.key) "
+                "WHERE import = ? AND (key IN (SELECT visit FROM repeats) "
+                "OR key IN (SELECT visit FROM visits WHERE visit IS NOT NULL))",
+                (key,),
             )
-            removed = sql.execute("DELETE FROM visits WHERE import = ? RETURNING patient_id", (number,))
-            patient_ids = [patient_id for (patient_id,) in removed]
-            progress(0.4)
-            sql.execute("DELETE FROM imports WHERE number = ?", (number,))
-            refresh(sql, Terms(sql), set(patient_ids))
-            progress(1)
-            self._store.note(
-                sql, "deleted", f"import of {count_of(len(patient_ids), 'visit')} from {found[0]}"
-            )
-        return len(patient_ids)
+            removed = sql.execute(
+                "DELETE FROM visits WHERE import = ? RETURNING key, patient", (key,)
+            ).fetchall()
+            sql.execute("DELETE FROM imports WHERE key = ?", (key,))
+            note_removed(sql, [key, *(visit for visit, _ in removed)])
+            merges = Merges(sql)
+            patients = patients_by_key(sql, {merges.survivor(patient) for _, patient in removed if patient})
+            ids = {each.key: each.patient_id for each in patients.values()}
+            index.refresh(sql, Terms.read(sql), ids, today, progress)
+            source = msgspec.msgpack.decode(found[0], type=ImportContent).source
+            self._store.note(sql, "deleted", f"import of {count_of(len(removed), 'visit')} from {source}")
+        return len(removed)
 
 
-def recalled_for(sql: Sql, sheet: Cohort, today: date) -> tuple[Cohort, History]:
-    ids, history = sheet.text("patient_id").tolist(), History.none(len(sheet))
-    known = stored_identities(sql, set(ids))
-    people = zip(ids, identities_of(sheet), strict=True)
-    stored = np.array(
-        [each in known and not known[each].contradicts(person) for each, person in people], bool
-    )
-    stored &= ~unidentified(sheet)
-    if not stored.any():
-        return sheet, history
-    entries = sheet.take(stored)
-    numbers = last_number(sql) + 1 + np.arange(len(entries))
-    timeline, rows = VisitRows.read(sql, Terms(sql), known).joined(
-        entries, visit_days(entries, today), numbers
-    )
-    found = Recalled.of(timeline).take(rows[np.cumsum(stored) - 1])
-    earlier = Cohort(len(sheet)).with_columns(
-        Column.empty(column.variable, len(sheet)).overlaid(stored, column)
-        for column in found.earlier.without("visit_date").columns.values()
-    )
-    past = History(
-        found.past.unresolved * stored, found.past.dismissed & stored, found.past.confirmed & stored
-    )
-    recalled = Recalled(sheet, earlier, past)
-    return recalled.cohort, recalled.history
+def _matched(sql: Sql, terms: Terms, cohort: Cohort, today: date) -> SheetMatch:
+    if "visit_date" in cohort.unsettled:
+        raise GlycastError("records.dates_unsettled")
+    return SheetMatch(sql, terms, cohort, today)
 
 
-class _SheetVisits:
-    """A cohort beside what is stored of its patients."""
+def _in_parts(placements: Sequence[Placement]) -> Iterator[tuple[list[list[Placement]], float]]:
+    """A patient's placements stay together."""
+    by_patient: dict[str, list[Placement]] = {}
+    for each in placements:
+        by_patient.setdefault(each.patient.key, []).append(each)
+    part, rows = [], 0
+    for done, key in enumerate(sorted(by_patient), 1):
+        part.append(by_patient[key])
+        rows += sum(len(each.arrival.rows) for each in by_patient[key])
+        if rows >= index.AT_ONCE or done == len(by_patient):
+            yield part, done / len(by_patient)
+            part, rows = [], 0
 
-    def __init__(self, sql: Sql, cohort: Cohort) -> None:
-        if "visit_date" in cohort.unsettled:
-            raise GlycastError("records.dates_unsettled")
-        self.terms = Terms(sql)
-        self._lacks_id = unidentified(cohort).tolist()
-        self._cohort = cohort = self._with_ids(cohort)
-        self.ids: list[str] = cohort.text("patient_id").tolist()
-        self.packed = self.terms.pack(cohort)
-        self._known = stored_identities(sql, set(self.ids))
-        stored = sql.execute(
-            f"SELECT readings, texts, number FROM visits WHERE patient_id {AMONG}", (listed(self._known),)
+
+class _Storing:
+    """One import's rows on their way in."""
+
+    def __init__(
+        self,
+        sql: Sql,
+        terms: Terms,
+        sheet: SheetMatch,
+        assessor: Assessor,
+        about: ImportContent,
+        dated: date | None,
+    ) -> None:
+        self._sql, self._terms, self._sheet, self._assessor, self._about = sql, terms, sheet, assessor, about
+        self._placed = None if dated is None else day_number(dated)
+        self._keys, self._counter = iter(new_keys(len(sheet.entries) + 1)), next_counter(sql)
+        self._key = next(self._keys)
+        sql.execute(
+            "INSERT INTO imports VALUES (?, ?, ?)", (self._key, self._counter, msgspec.msgpack.encode(about))
         )
-        arriving = set(zip(*self.packed, strict=True))
-        self._stored = {
-            (readings, texts): each for readings, texts, each in stored if (readings, texts) in arriving
-        }
-        self.repeats: Collection[int] = self._stored.values()
+        sql.executemany(
+            "INSERT INTO repeats VALUES (?, ?)", ((key, self._key) for key, _ in sheet.stored.values())
+        )
+        assessor.keep_models(sql)
 
-    def review(self, same_person: Collection[int]) -> ImportReview:
-        known, seen = dict(self._known), set(self._stored)
-        new, conflicts = [], []
-        rows = zip(self.ids, identities_of(self._cohort), zip(*self.packed, strict=True), strict=True)
-        for row, (patient_id, person, content) in enumerate(rows):
-            if content in seen:
-                continue
-            seen.add(content)
-            first = known.setdefault(patient_id, person)
-            if first is not person and first.contradicts(person) and row not in same_person:
-                conflicts.append(Conflict(row, patient_id, person, first))
-                continue
-            if not (first.name and first.birth_date):
-                known[patient_id] = first.completed_by(person)
-            new.append(row)
-        return ImportReview(
-            new,
-            conflicts,
-            repeated=len(self.ids) - len(new) - len(conflicts),
-            new_patients=len(known) - len(self._known),
-            without_id=sum(self._lacks_id[row] for row in new),
+    def hold(self, rows: Sequence[int]) -> None:
+        sheet = self._sheet
+        keys = self._insert(rows, [None] * len(rows), [None] * len(rows))
+        people = (sheet.arrivals[person] for person in sheet.people.patients[rows].tolist())
+        self._sql.executemany(
+            "INSERT INTO awaited VALUES (?, ?)",
+            ((each, key) for key, person in zip(keys, people, strict=True) for each in person.identifiers),
         )
 
-    def _with_ids(self, cohort: Cohort) -> Cohort:
-        """A made id follows from the row's entries, so that the same file makes the same ids again."""
-        rows = np.flatnonzero(self._lacks_id)
-        if not len(rows):
-            return cohort
-        ids = cohort.text("patient_id").copy()
-        # Two people in a sheet without names may well have the same entries.
-        alike: Counter[bytes] = Counter()
-        for row, readings, texts in zip(rows, *self.terms.pack(cohort.take(rows)), strict=True):
-            alike[readings + texts] += 1
-            ids[row] = made_id(readings + texts + str(alike[readings + texts]).encode())
-        return cohort.with_columns([replace(Column.empty(CATALOGUE["patient_id"], len(cohort)), cells=ids)])
+    def add(self, part: Sequence[Sequence[Placement]]) -> None:
+        sql, sheet, today = self._sql, self._sheet, self._assessor.today
+        keys = [theirs[0].patient.key for theirs in part]
+        placed = [
+            (row, place, each.key)
+            for place, theirs in enumerate(part)
+            for each in theirs
+            for row in each.arrival.rows
+        ]
+        rows, patients = [row for row, _, _ in placed], np.array([place for _, place, _ in placed])
+        entries = self._terms.unpack(Packed(*([each[row] for row in rows] for each in sheet.packed)))
+        days = np.full(len(rows), self._placed, dtype=np.float64)
+
+        asked = occasions_of(entries, patients, np.arange(len(rows)), today)
+        earliest = np.full(len(keys), day_number(today) + 1)
+        np.minimum.at(earliest, patients, asked.known_by)
+        digests = index.read_digests(sql, keys)
+        timeline = index.timeline_for(sql, self._terms, keys, digests, earliest)
+        timeline = timeline.joined(Timeline.of(entries, patients, placed=days))
+        timeline = with_closings(timeline, closings_among(read_events(sql, Merges(sql).numbered(keys))))
+        assessment = self._assessor.assess(known_on(timeline, asked, self._assessor.guideline, today))
+
+        waited = (sheet.stored[mark][0] for row in rows if (mark := sheet.fingerprints[row]) in sheet.stored)
+        sql.executemany("DELETE FROM visits WHERE key = ?", [(key,) for key in waited])
+        self._insert(rows, [key for _, _, key in placed], self._assessor.shown(sql, assessment))
+        give(
+            sql,
+            {number: each.key for theirs in part for each in theirs for number in sheet.unknown(each)},
+        )
+
+        newest = np.full(len(keys), -np.inf)
+        np.maximum.at(newest, patients, np.nan_to_num(visit_days(entries, days), nan=np.inf))
+        last_seen = np.array([theirs[0].patient.summary.last_seen for theirs in part], dtype=np.float64)
+        reopened = (~(newest < last_seen)).tolist()
+        np.fmax.at(last_seen, patients, visit_days(entries, days))
+        follow_ups = [
+            FollowUp.CONFIRMED.value * each.confirmed if is_open else each.follow_up
+            for each, is_open in zip(digests, reopened, strict=True)
+        ]
+        stored = list(map(_described, part, last_seen.tolist()))
+        index.write_patients(sql, self._terms, stored, timeline, follow_ups, today)
+
+    def _insert(
+        self, rows: Sequence[int], patients: Sequence[str | None], shown: Sequence[Shown | None]
+    ) -> list[str]:
+        (readings, texts), marks, about = self._sheet.packed, self._sheet.fingerprints, self._about
+        encode, keys = msgspec.msgpack.encode, list(islice(self._keys, len(rows)))
+        contents = (
+            encode(VisitContent(readings[row], texts[row], about.at, about.who, False, self._placed, answer))
+            for row, answer in zip(rows, shown, strict=True)
+        )
+        self._sql.executemany(
+            "INSERT INTO visits (key, patient, counter, import, fingerprint, content) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            (
+                (key, patient, self._counter, self._key, marks[row], content)
+                for key, row, patient, content in zip(keys, rows, patients, contents, strict=True)
+            ),
+        )
+        return keys
+
+
+def _described(theirs: Sequence[Placement], last_seen: float) -> StoredPatient:
+    patient = theirs[0].patient
+    others = (*patient.summary.others, *(each.arrival.identity for each in theirs))
+    summary = PatientSummary(patient.identity, others, last_seen if last_seen == last_seen else None)
+    return StoredPatient(patient.key, patient.patient_id, summary)

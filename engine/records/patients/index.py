@@ -1,39 +1,55 @@
-"""The `patients` table: where each patient stands now, ready for search and the worklist.
+"""The `patients` and `digests` tables: where each patient stands, ready for search and the worklist.
 
-It holds nothing of its own. `refresh` works it out from the visits and follow-ups, in their transaction.
+They are worked out from the visits and events, in the same transaction.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 
+import msgspec
 import numpy as np
 
-from engine.arrays import Integers
+from engine.arrays import Floats, Texts
+from engine.assessment.rules.guidelines import Guideline
 from engine.assessment.rules.history import History
-from engine.records.patients.follow_up import NO_FOLLOW_UP, FollowUp
-from engine.records.patients.identity import comparable, identities_of
+from engine.progress import Progress, unwatched
+from engine.records.patients.digests import Digest, digests_of, layout, timeline_of
+from engine.records.patients.follow_up import Closing, FollowUp, confirmation
+from engine.records.patients.identifiers import (
+    PatientSummary,
+    StoredPatient,
+    identifiers_in,
+    national_identifier,
+    owners_of,
+    read_patients,
+)
 from engine.records.patients.packing import Terms
-from engine.records.patients.recall import STORED, Recalled
-from engine.records.patients.results import confirmation
-from engine.records.patients.timeline import AMONG, Closing, VisitRows, listed
-from engine.records.vault.database import Sql, insert, transposed
-from engine.variables.cohort import Cohort
+from engine.records.patients.stored import Merges, NewId, Visits, note_removed, visit_days
+from engine.records.vault.database import AMONG, Sql, listed, tables_with
+from engine.timeline.facts import NONE, Timeline
+from engine.timeline.identity import Identity, comparable, identities_of, identities_on
+from engine.timeline.known import as_of_today
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort, Column
 from engine.variables.dates import read_date
 from engine.variables.days import day_number, day_of
 
+AT_ONCE = 20_000
+"""Patients are worked through this many at a time, so that memory stays level."""
 _LONGEST_ID = 16
 _MOST_WORDS = 8
+_DIGESTS = msgspec.msgpack.Decoder(Digest)
 
 
 @dataclass(frozen=True)
 class StoredPatients:
-    """One row a patient: the latest visit, with what it takes over from earlier ones."""
+    """One row a patient, as of today, in the order of their ids."""
 
     cohort: Cohort
     history: History
-    follow_ups: Integers
-    """Positions in `FollowUp`, or `NO_FOLLOW_UP`."""
+    follow_ups: Texts
+    """Each a `FollowUp`'s value, or ""."""
 
 
 @dataclass(frozen=True)
@@ -41,92 +57,227 @@ class Match:
     patient_id: str
     name: str
     birth_date: date | None
-    last_seen: date
+    last_seen: date | None
 
 
-def refresh(sql: Sql, terms: Terms, patient_ids: Collection[str]) -> None:
-    timeline = VisitRows.read(sql, terms, patient_ids)
-    gone = set(patient_ids) - set(timeline.patient_ids)
-    for table in ("patients", "follow_ups"):
-        sql.execute(f"DELETE FROM {table} WHERE patient_id {AMONG}", (listed(gone),))
-    write_standings(sql, terms, timeline, Recalled.of(timeline))
-
-
-def write_standings(sql: Sql, terms: Terms, timeline: VisitRows, recalled: Recalled) -> None:
-    rows = np.flatnonzero(timeline.is_latest)
-    latest, ids = recalled.take(rows), timeline.patient_ids[rows].tolist()
-    cohort = latest.cohort
-    people = identities_of(cohort)
-    follow_ups = (
-        _follow_up(timeline.closings[each], number) if each in timeline.closings else None
-        for each, number in zip(ids, timeline.numbers[rows].tolist(), strict=True)
-    )
-    searchable = (
-        f" {comparable(person.name) or '~'} {comparable(each)} {person.birth_date or ''}"
-        for each, person in zip(ids, people, strict=True)
-    )
-    standings = {
-        "patient_id": ids,
-        "searchable": searchable,
-        "name": cohort.text("name").tolist(),
-        "birth_date": cohort.values("birth_date").tolist(),
-        "last_seen": timeline.days[rows].tolist(),
-        "follow_up": follow_ups,
-    }
-    insert(sql, "INSERT OR REPLACE INTO patients", {**standings, **latest.stored(terms)})
-    terms.save(sql)
-
-
-def _follow_up(closings: Sequence[Closing], latest_visit: int) -> str | None:
-    if closings[-1].last_visit >= latest_visit:
-        return closings[-1].outcome.value
-    return FollowUp.CONFIRMED.value if confirmation(closings) else None
-
-
-def read_standings(sql: Sql, patient_id: str | None = None) -> StoredPatients:
-    """Everyone, or one patient."""
+def read_digests(sql: Sql, keys: Sequence[str | None]) -> list[Digest]:
+    """An empty one for a patient who is not stored."""
     rows = sql.execute(
-        f"SELECT follow_up, {', '.join(STORED)} FROM patients"
-        + (" ORDER BY patient_id" if patient_id is None else " WHERE patient_id = ?"),
-        () if patient_id is None else (patient_id,),
+        f"SELECT patient, content FROM digests WHERE patient {AMONG}", (listed(filter(None, keys)),)
+    )
+    found = {key: _DIGESTS.decode(content) for key, content in rows}
+    return [found.get(key) or Digest() for key in keys]
+
+
+def timeline_for(
+    sql: Sql, terms: Terms, keys: Sequence[str | None], digests: Sequence[Digest], earliest: Floats | float
+) -> Timeline:
+    """Enough to judge each patient on any day from `earliest`. A digest does for a day after its facts."""
+    timeline = timeline_of(digests, terms)
+    whole, days = np.zeros(len(keys), dtype=bool), np.broadcast_to(earliest, len(keys))
+    soonest = days.min(initial=np.inf)
+    for facts in timeline.facts.values():
+        later = np.flatnonzero(facts.days > soonest)
+        whole[facts.patients[later[facts.days[later] > days[facts.patients[later]]]]] = True
+    if not whole.any():
+        return timeline
+    wanted = [key if is_wanted else None for key, is_wanted in zip(keys, whole.tolist(), strict=True)]
+    more = Visits.read(sql, terms, wanted).timeline()
+    return timeline.joined(more.changed(lambda facts: replace(facts, rows=np.full(len(facts), NONE))))
+
+
+def read_standings(sql: Sql, guideline: Guideline, today: date) -> StoredPatients:
+    terms = Terms.read(sql)
+    rows = [
+        (key, _DIGESTS.decode(content))
+        for key, content in sql.execute("SELECT patient, content FROM digests")
+    ]
+    rows.sort(key=lambda row: row[1].patient_id)
+    keys, digests = [key for key, _ in rows], [digest for _, digest in rows]
+    known = as_of_today(timeline_for(sql, terms, keys, digests, day_number(today) + 1), guideline, today)
+    return StoredPatients(
+        with_ids(known.cohort, [each.patient_id for each in digests]),
+        known.history,
+        np.array([each.follow_up for each in digests], dtype=object),
+    )
+
+
+def with_ids(cohort: Cohort, ids: Sequence[str]) -> Cohort:
+    column = Column.empty(CATALOGUE["patient_id"], len(cohort))
+    return cohort.with_columns([replace(column, cells=np.array(ids, dtype=object))])
+
+
+def write_patients(
+    sql: Sql,
+    terms: Terms,
+    patients: Sequence[StoredPatient],
+    timeline: Timeline,
+    follow_ups: Sequence[str],
+    today: date,
+) -> None:
+    """Each summary's `identity` and `others` are every way in which the patient has been described."""
+    facts = {name: each for name, each in timeline.facts.items() if name != "patient_id"}
+    timeline = replace(timeline, facts=facts).digest()
+    digests, rows = digests_of(timeline, terms), []
+    for patient, identity, digest, follow_up in zip(
+        patients, identities_on(timeline), digests, follow_ups, strict=True
+    ):
+        digest.patient_id, digest.follow_up, before = patient.patient_id, follow_up, patient.summary
+        others = {each for each in (before.identity, *before.others) if each.differences(identity, today)}
+        born = identity.birth_date
+        searchable = f" {comparable(identity.name) or '~'} {comparable(patient.patient_id)} {born or ''}"
+        content = msgspec.msgpack.encode(
+            PatientSummary(identity, tuple(sorted(others, key=repr)), before.last_seen)
+        )
+        rows.append((patient.key, patient.patient_id, searchable, identity.born, content))
+    sql.executemany(
+        "INSERT INTO patients VALUES (?, ?, ?, ?, ?) "
+        "ON CONFLICT (patient) DO UPDATE SET content = excluded.content",
+        rows,
+    )
+    # Most imports change none of these, and so write to no index.
+    sql.executemany(
+        "UPDATE patients SET patient_id = ?, searchable = ?, born = ? WHERE patient = ? AND searchable != ?",
+        ((patient_id, searchable, born, key, searchable) for key, patient_id, searchable, born, _ in rows),
+    )
+    sql.executemany(
+        "INSERT INTO digests VALUES (?, ?) ON CONFLICT (patient) DO UPDATE SET content = excluded.content",
+        zip((each.key for each in patients), map(msgspec.msgpack.encode, digests), strict=True),
+    )
+
+
+def refresh(
+    sql: Sql, terms: Terms, ids: Mapping[str, str], today: date, progress: Progress = unwatched
+) -> None:
+    """Work out these patients afresh. `ids` are those that they are shown under, by key."""
+    keys = sorted(ids)
+    for start in range(0, len(keys), AT_ONCE // 4):
+        progress(start / len(keys))
+        part = keys[start : start + AT_ONCE // 4]
+        visits = Visits.read(sql, terms, part)
+        described = _descriptions(visits)
+        if gone := [key for key, each in zip(part, described, strict=True) if each is None]:
+            _dissolve(sql, gone, ids)
+            part = sorted(set(part) - set(gone))
+            visits = Visits.read(sql, terms, part)
+            described = [each for each in described if each is not None]
+        _drop_stale_identifiers(sql, part, visits, ids)
+        last_seen, follow_ups = zip(*_standings(visits), strict=True) if part else ((), ())
+        patients = [
+            StoredPatient(key, ids[key], PatientSummary(Identity(), tuple(others or ()), seen))
+            for key, others, seen in zip(part, described, last_seen, strict=True)
+        ]
+        write_patients(sql, terms, patients, visits.timeline(), follow_ups, today)
+
+
+def follow_catalogue(sql: Sql, terms: Terms, today: date, progress: Progress = unwatched) -> None:
+    """Keep the terms, and make the digests again if they were made with other variables."""
+    terms.save(sql)
+    if not digests_are_current(sql, terms):
+        refresh(
+            sql,
+            terms,
+            dict(sql.execute("SELECT patient, patient_id FROM patients").fetchall()),
+            today,
+            progress,
+        )
+        sql.execute("UPDATE state SET digest_layout = ?", (layout(terms),))
+
+
+def digests_are_current(sql: Sql, terms: Terms) -> bool:
+    return bool(sql.execute("SELECT digest_layout FROM state").fetchone()[0] == layout(terms))
+
+
+def forget(sql: Sql, keys: Collection[str]) -> None:
+    """Clear these patients from every table that has a `patient`."""
+    for table in tables_with(sql, "patient"):
+        sql.execute(f"DELETE FROM {table} WHERE patient {AMONG}", (listed(keys),))
+    note_removed(sql, keys)
+
+
+def _descriptions(visits: Visits) -> list[set[Identity] | None]:
+    """None for a patient of whom nothing is left, or nothing but imported results."""
+    described: list[set[Identity] | None] = [None] * visits.size
+    for patient, identity, version in zip(
+        visits.patients.tolist(), identities_of(visits.entries), visits.versions, strict=True
+    ):
+        if identity.is_described or version.content.typed or version.content.stands_alone:
+            described[patient] = (described[patient] or set()) | {identity}
+    return described
+
+
+def _dissolve(sql: Sql, keys: Sequence[str], ids: Mapping[str, str]) -> None:
+    """Their bare results wait for a patient again."""
+    places = Merges(sql).numbered(keys)
+    for key, place in places.items():
+        sql.execute(
+            "INSERT INTO awaited SELECT ?, key FROM visits WHERE patient = ?", (ids[keys[place]], key)
+        )
+        sql.execute("UPDATE visits SET patient = NULL WHERE patient = ?", (key,))
+    forget(sql, places)
+
+
+def _drop_stale_identifiers(sql: Sql, keys: Sequence[str], visits: Visits, ids: Mapping[str, str]) -> None:
+    """Those that came with a visit which has since gone."""
+    held = {ids[key] for key in keys}.union(*identifiers_in(visits.entries))
+    held |= {each.new for theirs in visits.events.values() for _, each in theirs if isinstance(each, NewId)}
+    given = sql.execute(
+        f"SELECT identifier FROM identifiers WHERE patient {AMONG}", (listed(keys),)
     ).fetchall()
-    outcomes, *columns = transposed(rows, 1 + len(STORED))
-    latest = Recalled.of_stored(Terms(sql), columns)
-    codes = {None: NO_FOLLOW_UP} | {outcome.value: code for code, outcome in enumerate(FollowUp)}
-    follow_ups = np.fromiter(map(codes.__getitem__, outcomes), np.int8, len(rows))
-    return StoredPatients(latest.cohort, latest.history, follow_ups)
+    sql.executemany(
+        "DELETE FROM identifiers WHERE identifier = ?", [row for row in given if row[0] not in held]
+    )
+
+
+def _standings(visits: Visits) -> Iterator[tuple[float | None, str]]:
+    """Each patient's last day and follow-up. A visit stored since opens that again, unless it is older."""
+    days = visit_days(visits.entries, visits.placed)
+    last_seen, newest = np.full(visits.size, np.nan), np.zeros(visits.size, dtype=np.int64)
+    np.fmax.at(last_seen, visits.patients, days)
+    recent = ~(days < last_seen[visits.patients])
+    np.maximum.at(newest, visits.patients[recent], visits.counters[recent])
+    for patient, (seen, counter) in enumerate(zip(last_seen.tolist(), newest.tolist(), strict=True)):
+        closings = [
+            (when, each) for when, each in visits.events.get(patient, ()) if isinstance(each, Closing)
+        ]
+        follow_up = FollowUp.CONFIRMED.value if confirmation([each for _, each in closings]) else ""
+        if closings and closings[-1][0] > counter:
+            follow_up = closings[-1][1].outcome.value
+        yield (seen if seen == seen else None), follow_up
 
 
 def search(sql: Sql, text: str, today: date, most: int) -> list[Match]:
-    """The patient with this id first; then, by name, those with every word, or born on this date."""
+    """The patient with this number first; then, by name, those with every word, or born on this date."""
     # Latin letters begin a word. Digits, and scripts that are written without spaces, may stand anywhere.
     parts = comparable(text).split()[:_MOST_WORDS]
     text, words = text.strip(), [f" {each}" if each.isascii() and each.isalpha() else each for each in parts]
     if not text:
         return []
-    ids = {
-        text,
-        text.upper(),
-        text.lower(),
-        *(text.zfill(length) for length in range(_LONGEST_ID) if text.isdigit()),
-    }
+    padded = (text.zfill(length) for length in range(_LONGEST_ID) if text.isdigit())
+    owners = owners_of(sql, {text, text.upper(), text.lower(), national_identifier(text), *padded})
     # A plain number is an id or a year, and never a spreadsheet's count of days.
     days = [] if text.isdigit() and len(text) != len("19700131") else read_date(text, today)
     dates = sorted({str(day_of(day)) for day in days if day <= day_number(today)})
-    by_words = " AND ".join(["instr(searchable, ?)"] * len(words)) or "0"
-    condition = " OR ".join([f"({by_words})", *["instr(searchable, ?)"] * len(dates)])
+    by_words = " AND ".join(["searchable LIKE ?"] * len(words)) or "1 = 0"
+    condition = " OR ".join([f"({by_words})", *["searchable LIKE ?"] * len(dates)])
     if dates and not any(character.isalpha() for character in text) and not text.isdigit():
         # The parts of a date, taken as words, would match nearly everyone.
-        condition, words = " OR ".join(["instr(searchable, ?)"] * (len(dates) + 1)), [comparable(text)]
-    select = "SELECT patient_id, name, birth_date, last_seen FROM patients"
-    rows = [
-        *sql.execute(f"{select} WHERE patient_id {AMONG} ORDER BY length(patient_id)", (listed(ids),)),
-        *sql.execute(
-            f"{select} INDEXED BY patients_by_name WHERE {condition} ORDER BY searchable LIMIT ?",
-            (*words, *dates, most),
-        ),
-    ]
-    return [
-        Match(patient_id, name, None if born is None else day_of(born), day_of(seen))
-        for patient_id, name, born, seen in list(dict.fromkeys(rows))[:most]
-    ]
+        condition, words = " OR ".join(["searchable LIKE ?"] * (len(dates) + 1)), [comparable(text)]
+    # `comparable` leaves none of LIKE's own signs.
+    by_name = read_patients(
+        sql, f"{condition} ORDER BY searchable LIMIT ?", *(f"%{each}%" for each in (*words, *dates)), most
+    )
+    found = {
+        each.key: each for each in (*(owners[number][1] for number in sorted(owners, key=len)), *by_name)
+    }
+    return [_match(each) for each in list(found.values())[:most]]
+
+
+def _match(patient: StoredPatient) -> Match:
+    seen = patient.summary.last_seen
+    return Match(
+        patient.patient_id,
+        patient.identity.name,
+        patient.identity.birth_date,
+        None if seen is None else day_of(seen),
+    )

@@ -1,14 +1,16 @@
 """A cohort's rows as stored bytes, and back, with no Python for each value.
 
-A row is its `readings`, eleven bytes for each filled number, answer or date, and its `texts`, a JSON object.
-A reading names its variable and unit, or its choice, through the `terms` table, so that the catalogue can
-grow or be reordered without changing what a stored row means.
+A row is its `readings`, 13 bytes for each filled number, answer or date, and its `texts`, a JSON object.
+A reading names its variable and unit, or its choice, by a term's code, which is the same on every
+workstation. So the catalogue can grow or be reordered without changing what a stored row means.
 """
 
-from collections.abc import Iterator, Sequence
+import hashlib
+import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -19,9 +21,13 @@ from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.cohort import Cohort, Column, Fault
 from engine.variables.numbers import limit_sign
 
-READING = np.dtype([("term", "<u2"), ("fault", "u1"), ("typed", "<f8")])
+READING = np.dtype([("term", "<u4"), ("fault", "u1"), ("typed", "<f8")])
 _NO_CHOICE = ("",)
 """The word of a choice that could not be read."""
+_DAY = "@day"
+"""The word of a reading that gives the day of that variable's value."""
+
+Whole = TypeVar("Whole", bytes, tuple[str, ...])
 
 
 class Packed(NamedTuple):
@@ -29,65 +35,82 @@ class Packed(NamedTuple):
     texts: Sequence[bytes]
 
 
+class StoredTerm(msgspec.Struct, frozen=True):
+    variable: str
+    word: str
+    definition: Variable | None = None
+    """For a clinic's own variable."""
+
+
 class Terms:
     """The stored vocabulary. Packing may add to it, and `save` keeps what was added."""
 
-    def __init__(self, sql: Sql) -> None:
-        rows = sql.execute("SELECT number, variable, word, definition FROM terms ORDER BY number").fetchall()
-        self._numbers: dict[tuple[str, str], int] = {(name, word): number for number, name, word, _ in rows}
-        self.own_variables: dict[str, Variable] = {
-            name: msgspec.json.decode(definition, type=Variable)
-            for _, name, _, definition in rows
-            if definition and name not in CATALOGUE
+    def __init__(self, terms: Mapping[int, StoredTerm], reading: np.dtype = READING) -> None:
+        self._terms, self._reading, self._kept = dict(terms), reading, len(terms)
+        self.own_variables = {
+            each.variable: each.definition
+            for each in terms.values()
+            if each.definition and each.variable not in CATALOGUE
         }
-        self._added: list[tuple[int, str, str, bytes | None]] = []
+
+    @classmethod
+    def read(cls, sql: Sql) -> "Terms":
+        rows = sql.execute("SELECT code, content FROM terms ORDER BY place, code").fetchall()
+        return cls({code: msgspec.json.decode(content, type=StoredTerm) for code, content in rows})
+
+    @property
+    def variables(self) -> dict[str, Variable]:
+        return CATALOGUE | self.own_variables
 
     def save(self, sql: Sql) -> None:
-        sql.executemany("INSERT INTO terms VALUES (?, ?, ?, ?)", self._added)
-        self._added = []
+        rows = [(code, place, term) for place, (code, term) in enumerate(self._terms.items())]
+        sql.executemany(
+            "INSERT INTO terms VALUES (?, ?, ?)",
+            [(code, place, msgspec.json.encode(term)) for code, place, term in rows[self._kept :]],
+        )
+        self._kept = len(rows)
 
     def pack(self, cohort: Cohort) -> Packed:
         """Equal entries give equal bytes, whatever the order of the columns. Derived values are left out."""
         columns = [cohort.columns[name] for name in sorted(cohort.columns)]
-        numeric = [column for column in columns if column.variable.kind != "text"]
-        grid = np.zeros((len(cohort), len(numeric)), dtype=READING)
-        kept = np.zeros(grid.shape, dtype=bool)
-        for position, column in enumerate(numeric):
-            kept[:, position] = _entered(column)
-            words, typed = _words(column.variable), column.typed
-            which = column.units
-            if column.variable.kind == "choice":
-                which, typed = np.nan_to_num(typed, nan=len(words) - 1).astype(np.int64), typed * 0
-            cells = grid[:, position]
-            cells["term"] = np.array([self._number(column.variable, word) for word in words])[which]
-            cells["fault"], cells["typed"] = column.faults, np.where(np.isnan(typed), np.nan, typed)
-        content = grid[kept].tobytes()
-        ends = np.concatenate([[0], kept.sum(axis=1).cumsum() * READING.itemsize]).tolist()
+        parts = [part for column in columns for part in self._readings(column)]
+        grid, kept = np.zeros((len(cohort), len(parts)), READING), np.zeros((len(cohort), len(parts)), bool)
+        for position, (rows, codes, faults, typed) in enumerate(parts):
+            cells, kept[:, position] = grid[:, position], rows
+            cells["term"], cells["fault"], cells["typed"] = (
+                codes,
+                faults,
+                np.where(np.isnan(typed), np.nan, typed),
+            )
+        readings = cut(grid.compress(kept.ravel()).tobytes(), kept.sum(axis=1) * READING.itemsize)
 
         texts: list[dict[str, str]] = [{} for _ in range(len(cohort))]
         for column in columns:
-            if column.variable.kind == "text":
-                self._number(column.variable, "")
-            for row, text in _texts_worth_keeping(column):
-                texts[row][column.variable.name] = text
-        return Packed([content[a:b] for a, b in pairwise(ends)], list(map(msgspec.json.encode, texts)))
+            if column.cells is not None:
+                said, name = (
+                    np.flatnonzero(texts_worth_keeping(column) | column.implied),
+                    column.variable.name,
+                )
+                for row, text in zip(said.tolist(), column.cells[said].tolist(), strict=True):
+                    texts[row][name] = text
+        return Packed(readings, list(map(msgspec.json.encode, texts)))
 
     def unpack(self, packed: Packed) -> Cohort:
         size = len(packed.readings)
-        cells = np.frombuffer(b"".join(packed.readings), dtype=READING)
-        lengths = np.fromiter(map(len, packed.readings), np.int64, size) // READING.itemsize
+        cells = np.frombuffer(b"".join(packed.readings), dtype=self._reading)
+        lengths = np.fromiter(map(len, packed.readings), np.int64, size) // self._reading.itemsize
         rows = np.repeat(np.arange(size, dtype=np.int32), lengths)
-        terms = np.ascontiguousarray(cells["term"])
-        order = np.argsort(terms, kind="stable")
-        starts = np.concatenate([[0], np.bincount(terms, minlength=len(self._numbers)).cumsum()]).tolist()
+        codes = np.array(sorted(self._terms), dtype=np.uint32)
+        places = np.searchsorted(codes, cells["term"]).astype(np.uint16)
+        order, counts = np.argsort(places, kind="stable"), np.bincount(places, minlength=len(codes))
 
-        variables = CATALOGUE | self.own_variables
+        variables = self.variables
         columns: dict[str, Column] = {}
-        for (name, word), number in self._numbers.items():
-            if starts[number] < starts[number + 1]:
-                found = order[starts[number] : starts[number + 1]]
-                column = columns[name] = columns.get(name) or Column.empty(variables[name], size)
-                _fill(column, word, rows[found], cells["typed"][found], cells["fault"][found])
+        for code, found in zip(codes.tolist(), np.split(order, counts.cumsum()), strict=False):
+            if len(found):
+                term = self._terms[code]
+                column = columns.get(term.variable) or Column.empty(variables[term.variable], size)
+                columns[term.variable] = _filled(column, term.word, rows[found], cells.take(found))
 
         texts = msgspec.json.decode(b"[" + b",".join(packed.texts) + b"]", type=list[dict[str, str]])
         for name in set[str]().union(*texts):
@@ -95,25 +118,53 @@ class Terms:
             columns[name] = replace(columns.get(name) or Column.empty(variables[name], size), cells=said)
         return Cohort(size, {name: columns[name] for name in variables if name in columns})
 
-    def _number(self, variable: Variable, word: str) -> int:
-        if (variable.name, word) not in self._numbers:
-            number = self._numbers[variable.name, word] = len(self._numbers)
-            own = variable.name not in CATALOGUE
-            self._added.append((number, variable.name, word, msgspec.json.encode(variable) if own else None))
-            if own:
+    def _readings(self, column: Column) -> list[tuple[Flags, Integers | int, Integers | int, np.ndarray]]:
+        variable, typed, which = column.variable, column.typed, column.units
+        words = _words(variable)
+        codes = np.array([self._code(variable, word) for word in words])
+        if variable.kind == "text":
+            faulty = column.faults != Fault.NONE
+            return [(faulty, codes[which], column.faults, typed)] if faulty.any() else []
+        if variable.kind == "choice":
+            which, typed = np.nan_to_num(typed, nan=len(words) - 1).astype(np.int64), typed * 0
+        values = (column.entered, codes[which], column.faults, typed)
+        if column.days is None:
+            return [values]
+        return [values, (column.entered & ~np.isnan(column.days), self._code(variable, _DAY), 0, column.days)]
+
+    def _code(self, variable: Variable, word: str) -> int:
+        code = zlib.crc32(f"{variable.name}\0{word}".encode())
+        if code not in self._terms:
+            is_own = variable.name not in CATALOGUE
+            self._terms[code] = StoredTerm(variable.name, word, variable if is_own else None)
+            if is_own:
                 self.own_variables[variable.name] = variable
-        return self._numbers[variable.name, word]
+        assert (self._terms[code].variable, self._terms[code].word) == (variable.name, word)
+        return code
 
 
-def filled(column: Column) -> Flags:
-    """The rows that hold anything: a value, a fault or, for a name or an id, a text."""
-    if column.variable.kind == "text" and column.cells is not None:
-        return np.asarray(column.cells != "", dtype=bool)
-    return ~column.blank
+def fingerprint(content: bytes) -> int:
+    """By which a row is known again when a later sheet brings it."""
+    return int.from_bytes(hashlib.blake2b(content, digest_size=8).digest(), signed=True)
 
 
-def _entered(column: Column) -> Flags:
-    return ~column.blank if column.derived is None else ~column.blank & ~column.derived
+def cut(whole: Whole, lengths: Integers) -> list[Whole]:
+    return [whole[start:end] for start, end in pairwise([0, *lengths.cumsum().tolist()])]
+
+
+def texts_worth_keeping(column: Column) -> Flags:
+    """Those that say more than the reading does: a name, a cell with a fault, a limit such as "<5"."""
+    assert column.cells is not None
+    variable, rows = column.variable, column.faults != Fault.NONE
+    if variable.kind == "text":
+        return column.entered
+    if variable.kind == "number":
+        cells = column.cells.tolist()
+        if bounds := {text for text in set(cells) if limit_sign(text, variable)}:
+            rows = rows | np.fromiter(map(bounds.__contains__, cells), bool, len(cells))
+    rows &= column.entered
+    rows[rows] = column.cells[rows] != ""
+    return np.asarray(rows)
 
 
 def _words(variable: Variable) -> tuple[str, ...]:
@@ -122,28 +173,18 @@ def _words(variable: Variable) -> tuple[str, ...]:
     return tuple(unit.symbol for unit in variable.units)
 
 
-def _texts_worth_keeping(column: Column) -> Iterator[tuple[int, str]]:
-    """Those that say more than the reading does: a name, a cell with a fault, a limit such as "<5"."""
-    if column.cells is None:
-        return
-    cells = column.cells.tolist()
-    if column.variable.kind == "text":
-        yield from ((row, text) for row, text in enumerate(cells) if text)
-        return
-    rows = column.faults != Fault.NONE
-    if bounds := {text for text in set(cells) if limit_sign(text, column.variable)}:
-        rows = rows | np.fromiter(map(bounds.__contains__, cells), bool, len(cells))
-    yield from ((row, cells[row]) for row in np.flatnonzero(rows & _entered(column)).tolist() if cells[row])
-
-
-def _fill(column: Column, word: str, rows: Integers, typed: np.ndarray, faults: Integers) -> None:
+def _filled(column: Column, word: str, rows: Integers, readings: np.ndarray) -> Column:
     words = _words(column.variable)
+    if word == _DAY:
+        days = np.full(len(column.typed), np.nan)
+        days[rows] = readings["typed"]
+        return replace(column, days=days)
     if word not in words:
         # A clinic's own variable was defined afresh, without this unit or choice.
         column.faults[rows] = Fault.UNREADABLE
-        return
-    column.faults[rows] = faults
-    if column.variable.kind == "choice":
-        column.typed[rows] = typed + words.index(word)
+    elif column.variable.kind == "choice":
+        column.faults[rows], column.typed[rows] = readings["fault"], readings["typed"] + words.index(word)
     else:
-        column.typed[rows], column.units[rows] = typed, words.index(word)
+        column.faults[rows], column.typed[rows] = readings["fault"], readings["typed"]
+        column.units[rows] = words.index(word)
+    return column

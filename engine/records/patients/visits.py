@@ -1,8 +1,8 @@
-"""One patient's visits: saving and correcting them, and reading them back."""
+"""One patient's visits: reading them back, and saving and correcting them."""
 
 import secrets
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import Self
@@ -10,162 +10,294 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from engine.assessment.answers import with_explanations
 from engine.assessment.codes import Status
 from engine.assessment.patient import PatientAssessment
+from engine.assessment.rules.guidelines import Guideline
 from engine.errors import GlycastError
 from engine.models.links import Question
-from engine.records.patients.adding import VisitOrigin, add_visits
-from engine.records.patients.assessor import Assessor, Basis
-from engine.records.patients.identity import (
+from engine.records.patients import index
+from engine.records.patients.assessor import Assessor, Basis, Shown, read_basis
+from engine.records.patients.follow_up import Closing, with_closings
+from engine.records.patients.identifiers import (
+    NATIONAL,
     AnotherPatient,
-    NameAndBirth,
-    identities_of,
+    PatientSummary,
+    StoredPatient,
+    give,
+    identifiers_in,
     made_id,
-    stored_identities,
+    owner_of,
+    owners_of,
 )
-from engine.records.patients.packing import Packed, Terms
-from engine.records.patients.recall import LASTING, STORED, Recalled
-from engine.records.patients.timeline import Closing, VisitRows, visit_days
-from engine.records.vault.database import Sql
-from engine.records.vault.store import local_time
+from engine.records.patients.packing import Terms, fingerprint
+from engine.records.patients.stored import (
+    Merge,
+    Merges,
+    Version,
+    VisitContent,
+    Visits,
+    closings_among,
+    entries_of,
+    new_keys,
+    next_counter,
+    read_events,
+    read_versions,
+    visit_days,
+)
+from engine.records.patients.waiting import adopt
+from engine.records.vault.database import AMONG, Sql, listed
+from engine.records.vault.store import local_time, now
+from engine.timeline.facts import NONE, Timeline
+from engine.timeline.identity import Identity, identities_of
+from engine.timeline.known import Known, as_of_today, known_on, occasions_of
+from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Fault
-from engine.variables.days import day_of
+from engine.variables.days import day_number, day_of
+from engine.variables.derived import with_derived
 from engine.variables.entries import cohort_of, visit_of
 from engine.variables.visit import Entry, Visit
-
-_AFTER_ALL = np.iinfo(np.int64).max
-_DOUBTS = (Fault.CONFLICT, Fault.SHIFTED, Fault.OTHER_UNIT)
-"""Faults that the entry alone does not show, so that in a new form it would pass for sound."""
 
 
 @dataclass(frozen=True)
 class SavedAssessment:
     """One version of a visit, with what was found when it was saved."""
 
-    number: int
-    visit: int
-    """The number that all versions of the visit share."""
-    day: date
+    key: str
+    visit: str
+    """The key that all versions of the visit share."""
+    day: date | None
     replaced: bool
     imported: bool
     at: datetime
     who: str
-    status: Status
-    risk: float | None
-    range: tuple[float, float] | None
-    basis: Basis
+    shown: Shown | None
+    basis: Basis | None
+    """Both are None for a result that waited for its patient, and so was never judged alone."""
+
+    @property
+    def status(self) -> Status | None:
+        return self.shown.status if self.shown else None
+
+    @property
+    def risk(self) -> float | None:
+        return self.shown.risks[-1] if self.shown and self.shown.risks else None
+
+    @property
+    def range(self) -> tuple[float, float] | None:
+        return self.shown.range if self.shown else None
+
+    @property
+    def horizon(self) -> int:
+        return self.basis.horizon if self.basis else 0
 
     @property
     def model(self) -> str:
-        return f"{self.basis.model_name} {self.basis.versions[Question.FUTURE]}"
+        return f"{self.basis.model_name} {self.basis.versions[Question.FUTURE]}" if self.basis else ""
 
 
 @dataclass(frozen=True)
 class PatientRecord:
-    patient_id: str
-    identity: NameAndBirth
-    timeline: VisitRows
+    patient: StoredPatient
+    visits: Visits
     assessments: Sequence[SavedAssessment]
     """The oldest first, corrected versions included."""
     versions: Cohort
     """The entries of each of `assessments`."""
+    other_ids: Sequence[str] = ()
+    merged: Mapping[str, str] = field(default_factory=dict)
+    """The ids of the records that were merged into this one, by key."""
 
     @classmethod
-    def read(cls, sql: Sql, patient_id: str) -> Self | None:
-        identity = stored_identities(sql, {patient_id}).get(patient_id)
-        if identity is None:
-            return None
-        rows = sql.execute(
-            "SELECT readings, texts, visits.number, coalesce(original, visits.number) AS visit, day, "
-            "replaced, report IS NULL, at, who, status, risk, risk_low, risk_high, bases.basis "
-            "FROM visits JOIN bases ON bases.number = visits.basis WHERE patient_id = ? "
-            "ORDER BY day, visit, visits.number",
-            (patient_id,),
-        ).fetchall()
-        assessments = [
-            SavedAssessment(
-                number,
-                visit,
-                day_of(day),
-                bool(replaced),
-                bool(imported),
-                local_time(at),
-                who,
-                Status(status),
-                risk,
-                None if low is None else (low, high),
-                msgspec.json.decode(basis, type=Basis),
-            )
-            for _, _, number, visit, day, replaced, imported, at, who, status, risk, low, high, basis in rows
-        ]
-        terms = Terms(sql)
-        versions = terms.unpack(Packed([row[0] for row in rows], [row[1] for row in rows]))
-        return cls(patient_id, identity, VisitRows.read(sql, terms, {patient_id}), assessments, versions)
+    def read(cls, sql: Sql, terms: Terms, patient: StoredPatient) -> Self:
+        merges = Merges(sql)
+        places = merges.numbered([patient.key])
+        versions = read_versions(sql, f"patient {AMONG}", listed(places))
+        visits = Visits.of(terms, 1, places, versions, read_events(sql, places))
+        entries = visits.entries if len(visits) == len(versions) else entries_of(terms, versions)
+        days = visit_days(entries, np.array([each.content.placed for each in versions], dtype=np.float64))
+        bases = {
+            key: read_basis(sql, key)
+            for key in {each.content.shown.basis for each in versions if each.content.shown}
+        }
+        current = {each.key for each in visits.versions}
+        saved = [_saved(each, day, current, bases) for each, day in zip(versions, days.tolist(), strict=True)]
+        order = sorted(range(len(saved)), key=lambda row: saved[row].day or saved[row].at.date())
+        ids = sql.execute(f"SELECT identifier FROM identifiers WHERE patient {AMONG}", (listed(places),))
+        others = sorted(each for (each,) in ids if each != patient.patient_id and each[0] != NATIONAL)
+        absorbed = [key for key, survivor in merges.into.items() if survivor == patient.key]
+        events = read_events(sql, {key: place for place, key in enumerate(absorbed)})
+        merged = {
+            absorbed[place]: each.patient_id
+            for place in events
+            for _, each in events[place]
+            if isinstance(each, Merge)
+        }
+        return cls(patient, visits, [saved[row] for row in order], entries.take(order), others, merged)
+
+    @property
+    def patient_id(self) -> str:
+        return self.patient.patient_id
+
+    @property
+    def identity(self) -> Identity:
+        return self.patient.identity
 
     @property
     def closings(self) -> Sequence[Closing]:
-        return self.timeline.closings.get(self.patient_id, ())
+        return closings_among(self.visits.events).get(0, ())
 
     @cached_property
-    def as_assessed(self) -> Recalled:
-        return Recalled.of(self.timeline)
+    def timeline(self) -> Timeline:
+        return self.visits.timeline()
 
-    @property
-    def latest(self) -> int:
-        return int(self.timeline.numbers[-1])
+    @cached_property
+    def _current(self) -> dict[str, SavedAssessment]:
+        return {each.visit: each for each in self.assessments if not each.replaced}
+
+    def __contains__(self, visit: object) -> bool:
+        return visit in self._current
+
+    def latest(self, today: date) -> str:
+        """A visit that is dated ahead is not the latest."""
+        past = [key for key, each in self._current.items() if not each.day or each.day <= today]
+        return (past or list(self._current))[-1]
+
+    def typed_today(self, today: date) -> str | None:
+        """A second visit on one day is nearly always the first one, carried on."""
+        typed = [each.visit for each in self.visits.versions if each.content.typed]
+        return next((key for key in reversed(typed) if self.day(key) == today), None)
 
     def is_of(self, patient: PatientAssessment) -> bool:
         """False for someone who merely has the same id. A name that they once had will do."""
-        given = NameAndBirth(patient.name, patient.birth_date)
-        named = [each for each in identities_of(self.versions) if each.name or each.birth_date]
-        return any(not each.contradicts(given) for each in (self.identity, *named))
+        born = day_number(patient.birth_date) if patient.birth_date else None
+        return self.patient.may_be(Identity(patient.name, born), patient.visit_date)
 
-    def day(self, number: int) -> date:
-        return day_of(self.timeline.days[self._row(number)])
+    def day(self, visit: str) -> date | None:
+        return self._current[visit].day
 
-    def visit(self, number: int) -> Visit:
-        """A visit for the form: its own entries, under the patient's name and the visit's day."""
-        return self._visit_at(self._row(number))
+    def visit(self, visit: str) -> Visit:
+        """A visit for the form: its own entries, under the patient's name and id."""
+        heading = {name: entry for name, entry in self._heading.items() if name != "sex"}
+        return heading | dict(visit_of(self.entries(visit), 0)) | {"patient_id": Entry(self.patient_id)}
 
-    def entries(self, number: int) -> Cohort:
+    def entries(self, visit: str) -> Cohort:
         """The same visit as a cohort of one, with the faults that it was stored with."""
-        return self.timeline.entries.take([self._row(number)])
+        return self.visits.entries.take([self._row(visit)])
 
-    def number_of(self, visit: Visit) -> int | None:
+    def key_of(self, visit: Visit) -> str | None:
         """The stored visit that has exactly these entries, if any."""
-        for row in reversed(range(len(self.timeline))):
-            if visit in (visit_of(self.timeline.entries, row), self._visit_at(row)):
-                return int(self.timeline.numbers[row])
+        for key in reversed(self._current):
+            if visit in (visit_of(self.entries(key), 0), self.visit(key)):
+                return key
         return None
 
     def next_visit(self, today: date) -> Visit:
-        """A new visit's form: the answers that last and are not in doubt, and no measurements."""
-        last = self.as_assessed.cohort.take([-1])
-        doubted = (name for name, column in last.columns.items() if column.faults[0] in _DOUBTS)
-        known = visit_of(last.without(*doubted), 0)
-        return {name: known[name] for name in known if name in LASTING} | {"visit_date": Entry(str(today))}
+        """A new visit's form says who the patient is. All else that is known keeps its own date."""
+        return self._heading | {"visit_date": Entry(str(today))}
 
-    def recalled(self, entries: Cohort, today: date, corrects: int | None = None) -> Recalled:
-        """One unsaved visit, seen in the light of those before it."""
-        others = self.timeline.take(self.timeline.numbers != corrects)
-        number = np.array([_AFTER_ALL if corrects is None else corrects])
-        timeline, rows = others.joined(entries, visit_days(entries, today), number)
-        found = Recalled.of(timeline).take(rows)
-        return Recalled(entries, found.earlier, found.past)
+    def known_today(self, guideline: Guideline, today: date) -> Known:
+        return self._under_own_id(as_of_today(self.timeline, guideline, today))
 
-    def _visit_at(self, row: int) -> Visit:
-        earlier = visit_of(self.as_assessed.earlier, row)
-        heading = {name: earlier[name] for name in ("name", "birth_date", "visit_date") if name in earlier}
-        return heading | dict(visit_of(self.timeline.entries, row))
+    def known_with(
+        self, entries: Cohort, guideline: Guideline, today: date, corrects: str | None = None
+    ) -> Known:
+        """One unsaved visit, with what was known by its day."""
+        visits, rank, placed = self.visits, len(self.visits) + 1, np.nan
+        if corrects is not None:
+            row = self._row(corrects)
+            entries = _as_corrected(entries, self.entries(corrects))
+            visits, rank, placed = (
+                visits.take(np.arange(len(visits)) != row),
+                visits.ranks[row],
+                visits.placed[row],
+            )
+        elif entries.column(CATALOGUE["visit_date"]).blank[0]:
+            entries = entries.with_columns(Cohort.of(visit_date=day_number(today)).columns.values())
+        everything = Timeline.of(
+            Cohort.stacked([visits.entries, entries]),
+            np.zeros(len(visits) + 1, dtype=np.int64),
+            np.append(visits.ranks, rank),
+            np.append(visits.placed, placed),
+        )
+        asked = occasions_of(entries, np.zeros(1, dtype=np.int64), np.array([len(visits)]), today)
+        return self._under_own_id(
+            known_on(with_closings(everything, {0: self.closings}), asked, guideline, today)
+        )
 
-    def _row(self, number: int) -> int:
-        return list(self.timeline.numbers).index(number)
+    def _under_own_id(self, known: Known) -> Known:
+        return replace(known, cohort=index.with_ids(known.cohort, [self.patient_id]))
+
+    @cached_property
+    def _heading(self) -> dict[str, Entry]:
+        who = self.identity
+        sex = "" if who.sex is None else CATALOGUE["sex"].show(who.sex)
+        texts = {
+            "patient_id": self.patient_id,
+            "name": who.name,
+            "birth_date": str(who.birth_date or ""),
+            "sex": sex,
+        }
+        return {name: Entry(text) for name, text in texts.items() if text}
+
+    def _row(self, visit: str) -> int:
+        return [each.visit for each in self.visits.versions].index(visit)
+
+
+def _saved(version: Version, day: float, current: set[str], bases: Mapping[str, Basis]) -> SavedAssessment:
+    content = version.content
+    return SavedAssessment(
+        version.key,
+        version.visit,
+        day_of(day) if day == day else None,
+        replaced=version.key not in current,
+        imported=not content.typed and content.replaces is None,
+        at=local_time(content.at),
+        who=content.who,
+        shown=content.shown,
+        basis=bases[content.shown.basis] if content.shown else None,
+    )
+
+
+def _as_corrected(entries: Cohort, stored: Cohort) -> Cohort:
+    """What the form cannot show stays: a value's own day, and that a "no" was only implied."""
+    before, after = visit_of(stored, 0), visit_of(entries, 0)
+    dates = (name for name, each in CATALOGUE.items() if each.kind == "date" and name != "birth_date")
+    redated = any(before.get(name) != after.get(name) for name in dates)
+    columns = []
+    for name in entries.columns.keys() & stored.columns.keys():
+        old = stored.columns[name]
+        untouched = before.get(name) == after.get(name) and old.faults[0] == Fault.NONE
+        columns.append(
+            replace(old if untouched else entries.columns[name], days=None if redated else old.days)
+        )
+    return entries.with_columns(columns)
+
+
+def corrections_to(record: PatientRecord, edited: Visit, assessor: Assessor) -> dict[str, Visit]:
+    """By visit, as it is to read. An entry that the patient lacked goes into their latest."""
+    known, versions = record.known_today(assessor.guideline, assessor.today), record.visits.versions
+    shown = visit_of(with_derived(known.cohort, assessor.today), 0)
+    visits: dict[str, dict[str, Entry]] = {}
+    for name in (each for each in {*shown, *edited} if shown.get(each) != edited.get(each)):
+        if name == "patient_id":
+            raise GlycastError("records.id_changed")
+        keys = [record.latest(assessor.today)]
+        if name in shown and (source := known.sources[name][0]) != NONE:
+            keys = [versions[source].visit]
+            if known.cohort.columns[name].faults[0]:
+                # A register repeats its slips.
+                keys = [each.visit for each in versions if record.visit(each.visit).get(name) == shown[name]]
+        for key in keys:
+            visit = visits.setdefault(key, dict(record.visit(key)))
+            visit.pop(name, None)
+            visit |= {name: edited[name]} if name in edited else {}
+    return dict(visits)
 
 
 @dataclass(frozen=True)
 class Saved:
-    number: int
+    key: str
+    """The visit's, which its corrections keep."""
     visit: Visit
     """With the id and the date that it was given, if it had none."""
 
@@ -175,46 +307,55 @@ class Saved:
 
 
 def save_visit(
-    sql: Sql, visit: Visit, assessor: Assessor, origin: VisitOrigin, *, same_person: bool = False
+    sql: Sql, visit: Visit, assessor: Assessor, who: str, corrects: str | None, same_as: str | None
 ) -> Saved:
     """A correction takes the visit's place, and the version before it is kept."""
+    terms, today = Terms.read(sql), assessor.today
     visit = {
         name: Entry(entry.text.strip(), entry.unit) for name, entry in visit.items() if entry.text.strip()
     }
-    given = {"patient_id": made_id(secrets.token_bytes()), "visit_date": str(assessor.today)}
+    given = {"patient_id": same_as or made_id(secrets.token_bytes())}
+    given |= {} if corrects else {"visit_date": str(today)}
     visit = {name: Entry(text) for name, text in given.items()} | visit
-    terms = Terms(sql)
     entries = cohort_of([visit], [*terms.own_variables.values(), *assessor.models.extra_variables])
-    patient_id = str(entries.text("patient_id")[0])
-    if not patient_id:
+    if not entries.text("patient_id")[0]:
         raise GlycastError("records.not_an_id", id=visit["patient_id"].text)
-    stored = stored_identities(sql, {patient_id}).get(patient_id)
-    if stored and not same_person and stored.contradicts(identities_of(entries)[0]):
-        raise AnotherPatient(patient_id, stored)
-    if origin.corrects is not None:
-        replaced = sql.execute(
-            "UPDATE visits SET replaced = 1 "
-            "WHERE patient_id = ? AND coalesce(original, number) = ? AND NOT replaced",
-            (patient_id, origin.corrects),
-        )
-        if not replaced.rowcount:
-            raise GlycastError("records.corrected_visit_gone")
-    (number,) = add_visits(sql, terms, entries, assessor, origin)
-    return Saved(int(number), visit)
+    owner, patient = _whose(sql, entries, same_as, today)
+    record, (key,) = PatientRecord.read(sql, terms, patient), new_keys(1)
+    if corrects is not None and corrects not in record:
+        raise GlycastError("records.corrected_visit_gone")
+    assessment = assessor.assess(record.known_with(entries, assessor.guideline, today, corrects))
+    content = VisitContent(b"", b"", now(), who, True, None, assessor.shown(sql, assessment)[0])
+    if corrects is not None:
+        (old,) = (each for each in record.visits.versions if each.visit == corrects)
+        entries, owner = _as_corrected(entries, record.entries(corrects)), old.patient
+        content.typed, content.placed, content.replaces = old.content.typed, old.content.placed, old.key
+        content.stands_alone = True
+    (content.readings,), (content.texts,) = terms.pack(entries)
+    index.follow_catalogue(sql, terms, today)
+    sql.execute(
+        "INSERT INTO visits (key, patient, visit, counter, fingerprint, content, report) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(key, owner, corrects, next_counter(sql), fingerprint(content.readings + content.texts)),
+            *(msgspec.msgpack.encode(content), msgspec.json.encode(assessment.patient(0))),
+        ),
+    )
+    give(sql, dict.fromkeys(identifiers_in(entries)[0], owner))
+    index.refresh(sql, terms, {patient.key: patient.patient_id}, today)
+    adopt(sql, terms, identifiers_in(entries)[0], today)
+    return Saved(corrects or key, visit | {"patient_id": Entry(patient.patient_id)})
 
 
-def saved_report(sql: Sql, number: int) -> PatientAssessment:
-    """The figures of the day that it was saved, whatever the models and settings are now."""
-    row = sql.execute(
-        f"SELECT report, bases.basis, {', '.join(STORED)} "
-        "FROM visits JOIN bases ON bases.number = visits.basis WHERE visits.number = ?",
-        (number,),
-    ).fetchone()
-    if row is None:
-        raise GlycastError("records.visit_gone")
-    report, basis, *stored = row
-    if report is not None:
-        return msgspec.json.decode(report, type=PatientAssessment)
-    visit = Recalled.of_stored(Terms(sql), [[value] for value in stored])
-    assessor = Assessor.as_it_was(sql, msgspec.json.decode(basis, type=Basis))
-    return with_explanations(assessor.assess(visit).patient(0), assessor.models)
+def _whose(sql: Sql, entries: Cohort, same_as: str | None, today: date) -> tuple[str, StoredPatient]:
+    """The key to store the visit under, and the patient that this is."""
+    patient_id, (identity,) = str(entries.text("patient_id")[0]), identities_of(entries)
+    found = owners_of(sql, [patient_id]).get(patient_id)
+    if found and same_as is None and not found[1].may_be(identity, today):
+        raise AnotherPatient(patient_id, found[1].identity)
+    if found:
+        return found
+    if patient := same_as and owner_of(sql, same_as):
+        return patient.key, patient
+    (key,) = new_keys(1)
+    return key, StoredPatient(key, patient_id, PatientSummary(identity))

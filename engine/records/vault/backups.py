@@ -10,10 +10,11 @@ from pathlib import Path
 
 import msgspec
 
-from engine.clinic import Clinic
+from engine.clinic import Clinic, load_clinic
 from engine.errors import GlycastError
 from engine.files import replacing
 from engine.progress import Progress, unwatched
+from engine.records.vault import schema
 from engine.records.vault.archive import SETTINGS, write_archive
 from engine.records.vault.database import Sql
 from engine.records.vault.folder import disk_errors
@@ -25,8 +26,10 @@ NEWEST, DAYS, MONTHS = 3, 7, 6
 """Kept: the newest few, and the last of each of so many days and months that have one."""
 
 _STAMP = "%Y%m%d-%H%M%S-%f"
-_SET_ASIDE = "-before-restore"
-_NAME = re.compile(rf"([0-9a-f]{{8}})-(\d{{8}}-\d{{6}}-\d{{6}})({_SET_ASIDE})?{re.escape(BACKUP_SUFFIX)}")
+_SET_ASIDE, _UPGRADED = "-before-restore", "-before-upgrade"
+_NAME = re.compile(
+    rf"([0-9a-f]{{8}})-(\d{{8}}-\d{{6}}-\d{{6}})({_SET_ASIDE}|{_UPGRADED})?{re.escape(BACKUP_SUFFIX)}"
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Backup:
     before_restore: bool
     """The records as a restore found them. Rotation leaves these alone."""
     size: int
+    before_upgrade: bool = False
+    """The records as an earlier Glycast left them, which it can still open. These stay too."""
 
 
 def backup_name(store: str, *, before_restore: bool = False) -> str:
@@ -51,7 +56,11 @@ def backups_in(folder: Path) -> list[Backup]:
         with suppress(FileNotFoundError):
             if name := _NAME.fullmatch(path.name):
                 made = datetime.strptime(name[2], _STAMP).replace(tzinfo=UTC)
-                found.append(Backup(path, name[1], made, bool(name[3]), path.stat().st_size))
+                found.append(
+                    Backup(
+                        path, name[1], made, name[3] == _SET_ASIDE, path.stat().st_size, name[3] == _UPGRADED
+                    )
+                )
     return sorted(found, key=lambda backup: backup.made, reverse=True)
 
 
@@ -119,6 +128,14 @@ class Backups:
                 sql.execute("UPDATE state SET spoiled_until = ''")
         return path
 
+    def upgrade(self, progress: Progress = unwatched) -> None:
+        """Bring the schema up to date, once the records as they are lie among the backups."""
+        store = self._store
+        if store.database.version < len(schema.STEPS):
+            name = backup_name(store.ring.store).replace(BACKUP_SUFFIX, _UPGRADED + BACKUP_SUFFIX)
+            self._write(store.folder.backups / name, load_clinic(), progress)
+        store.database.upgrade()
+
     def export(self, path: Path, clinic: Clinic, progress: Progress = unwatched) -> None:
         """A backup to take away."""
         self._store.require_administrator()
@@ -148,7 +165,7 @@ class Backups:
         self._rotate(folder / path.name, own)
 
     def _rotate(self, newest: Path, backups: list[Backup]) -> None:
-        rotating = [backup for backup in backups if not backup.before_restore]
+        rotating = [backup for backup in backups if not (backup.before_restore or backup.before_upgrade)]
         kept = worth_keeping([backup.made for backup in rotating])
         stale = [*self._spoiled(backups), *(backup for backup in rotating if backup.made not in kept)]
         half_written = newest.parent.glob(f".*{BACKUP_SUFFIX}")

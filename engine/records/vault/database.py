@@ -1,12 +1,13 @@
 """One SQLCipher file, shared by threads. Every failure of the disk or the file becomes a clear message."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol
 
+import msgspec
 import sqlcipher3
 
 from engine.errors import GlycastError
@@ -53,10 +54,21 @@ class Sql(Protocol):
     def executemany(self, statement: str, rows: Iterable[Sequence[object]], /) -> QueryRows: ...
 
 
-def insert(sql: Sql, into: str, columns: Mapping[str, Iterable[object]]) -> None:
-    """Many rows, given column by column. A column may be endless, such as a `repeat`."""
-    statement = f"{into} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
-    sql.executemany(statement, zip(*columns.values(), strict=False))
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""SQL for a list of any length, which `listed` spells."""
+
+
+def listed(values: Iterable[str] | Iterable[int]) -> str:
+    return msgspec.json.encode(sorted(values)).decode()
+
+
+def tables_with(sql: Sql, column: str) -> list[str]:
+    rows = sql.execute(
+        "SELECT tables.name FROM sqlite_master AS tables, pragma_table_info(tables.name) AS columns "
+        "WHERE tables.type = 'table' AND columns.name = ?",
+        (column,),
+    )
+    return [name for (name,) in rows.fetchall()]
 
 
 def transposed(rows: Sequence[Sequence[Any]], width: int) -> list[list[Any]]:
@@ -84,6 +96,11 @@ class Database:
                 raise TooNew
             if version < 1 or connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                 raise self._damaged()
+
+    @property
+    def version(self) -> int:
+        with self._connection() as connection:
+            return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
     def upgrade(self) -> None:
         """Bring the schema up to date: all the way, or not at all."""

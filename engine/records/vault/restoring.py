@@ -8,7 +8,7 @@ from pathlib import Path
 from engine.errors import GlycastError
 from engine.progress import Progress, unwatched
 from engine.records.vault.archive import Archive, files_as_they_lie, write_archive
-from engine.records.vault.backups import backup_name, backups_in
+from engine.records.vault.backups import Backups, backup_name, backups_in
 from engine.records.vault.database import Database
 from engine.records.vault.errors import Damaged
 from engine.records.vault.folder import Folder, disk_errors, read_keys
@@ -24,7 +24,7 @@ def restore_into(path: Path, archive: Archive, login: Login, progress: Progress 
         on_failure.callback(store.close)
         if _lacks_only_its_keys(store, progress):
             store.folder.commit(store.ring, secret)
-            store.database.upgrade()
+            Backups(store).upgrade(progress)
             with store.changing() as sql:
                 store.note(sql, "changed", f"key file restored from {archive.path.name}")
         else:

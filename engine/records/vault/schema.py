@@ -100,4 +100,75 @@ STEPS = (
     );
     CREATE INDEX patients_by_name ON patients (searchable);
     """,
+    # `patients/migration.py` moves the rows of the tables that are set aside here, and then drops them.
+    """
+    DROP TABLE patients;
+    DROP INDEX visits_by_patient;
+    DROP INDEX visits_by_import;
+    ALTER TABLE terms RENAME TO terms_1;
+    ALTER TABLE bases RENAME TO bases_1;
+    ALTER TABLE imports RENAME TO imports_1;
+    ALTER TABLE visits RENAME TO visits_1;
+    ALTER TABLE repeats RENAME TO repeats_1;
+    ALTER TABLE follow_ups RENAME TO follow_ups_1;
+    ALTER TABLE state ADD COLUMN counter BIGINT NOT NULL DEFAULT 0;
+    ALTER TABLE state ADD COLUMN digest_layout TEXT NOT NULL DEFAULT '';
+
+    CREATE TABLE terms (code BIGINT PRIMARY KEY, place INTEGER NOT NULL, content BLOB NOT NULL);
+    CREATE TABLE bases (key TEXT PRIMARY KEY, content BLOB NOT NULL);
+    CREATE TABLE imports (key TEXT PRIMARY KEY, counter BIGINT NOT NULL, content BLOB NOT NULL);
+
+    CREATE TABLE visits (
+        key TEXT PRIMARY KEY,
+        patient TEXT,
+        visit TEXT,
+        counter BIGINT NOT NULL,
+        import TEXT REFERENCES imports,
+        fingerprint BIGINT NOT NULL,
+        content BLOB NOT NULL,
+        report BLOB
+    );
+    CREATE INDEX visits_by_patient ON visits (patient);
+    CREATE INDEX visits_by_import ON visits (import);
+    CREATE INDEX visits_by_fingerprint ON visits (fingerprint);
+    CREATE INDEX corrections ON visits (visit) WHERE visit IS NOT NULL;
+
+    CREATE TABLE repeats (
+        visit TEXT NOT NULL REFERENCES visits ON DELETE CASCADE,
+        import TEXT NOT NULL REFERENCES imports,
+        PRIMARY KEY (visit, import)
+    );
+
+    CREATE TABLE awaited (
+        identifier TEXT NOT NULL,
+        visit TEXT NOT NULL REFERENCES visits ON DELETE CASCADE,
+        PRIMARY KEY (visit, identifier)
+    );
+    CREATE INDEX awaited_by_identifier ON awaited (identifier);
+
+    CREATE TABLE events (
+        key TEXT PRIMARY KEY,
+        patient TEXT NOT NULL,
+        counter BIGINT NOT NULL,
+        content BLOB NOT NULL
+    );
+    CREATE INDEX events_by_patient ON events (patient);
+
+    CREATE TABLE removed (key TEXT PRIMARY KEY, counter BIGINT NOT NULL);
+
+    CREATE TABLE identifiers (identifier TEXT PRIMARY KEY, patient TEXT NOT NULL);
+    CREATE INDEX identifiers_by_patient ON identifiers (patient);
+    CREATE TABLE merged (patient TEXT PRIMARY KEY, survivor TEXT NOT NULL);
+
+    CREATE TABLE patients (
+        patient TEXT PRIMARY KEY,
+        patient_id TEXT NOT NULL,
+        searchable TEXT NOT NULL,
+        born INTEGER,
+        content BLOB NOT NULL
+    );
+    CREATE INDEX patients_by_name ON patients (searchable);
+    CREATE INDEX patients_by_birth ON patients (born);
+    CREATE TABLE digests (patient TEXT PRIMARY KEY, content BLOB NOT NULL);
+    """,
 )

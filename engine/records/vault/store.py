@@ -43,6 +43,7 @@ class Store:
 
     @classmethod
     def open(cls, path: Path, login: Login, progress: Progress = unwatched) -> Self:
+        """The database is whole, but its schema may be an older one: see `backups.upgrade`."""
         keys = read_keys(path)
         slot, secret = keys.unlock(login)
         store = cls(Folder(path), keys.ring, secret, slot.name)
@@ -52,7 +53,6 @@ class Store:
                 raise GlycastError("account.just_changed")
             store.folder.settle(store.ring)
             store.database.check(progress)
-            store.database.upgrade()
             store.folder.sweep()
             on_failure.pop_all()
         return store

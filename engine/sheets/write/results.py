@@ -30,6 +30,10 @@ class AddedColumn:
     values: Values
 
 
+def follow_up_column(follow_ups: Texts) -> AddedColumn:
+    return AddedColumn(with_meaning(ColumnHeading("follow_up", width=16)), follow_ups)
+
+
 def results_table(
     assessment: Assessment,
     rows: Integers | None = None,

@@ -11,13 +11,16 @@ import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QLabel
 
+from desktop.importing.review import review_of
 from desktop.records.access.accounts import AccountsPage, NewAccount, OwnPassword
 from desktop.records.access.setting_up import FirstAdministrator, RecoveryCode
 from desktop.records.access.signing_in import Restore, SignIn
 from desktop.records.backups import BackupsPage
-from desktop.records.finding import FindDialog
+from desktop.records.finding import ChoosePatient, FindDialog
+from desktop.records.identity import NewIdDialog
 from desktop.records.pages import AuditPage, ImportsPage, PatientDataPage
 from desktop.records.storing import StoreDialog
+from desktop.records.unmatched import UnmatchedDialog
 from desktop.report.preview import DocumentPreview, ReportPreview
 from desktop.settings.welcome import Welcome
 from desktop.shell.cover import Blind
@@ -26,7 +29,18 @@ from engine.assessment.codes import Status, Step
 from engine.clinic import Clinic, load_clinic
 from engine.records.patients.follow_up import FollowUp
 from engine.records.vault.keys import Login
-from tests.engine.records.made_up import ADMINISTRATOR, NAME, NURSE, files_under, sheet, visit
+from engine.sheets.importing import import_file
+from tests.engine.records.made_up import (
+    ADMINISTRATOR,
+    NAME,
+    NURSE,
+    entries,
+    files_under,
+    latest_visit,
+    sheet,
+    standings,
+    visit,
+)
 
 PATIENCE_MS = 30_000
 
@@ -203,13 +217,17 @@ def test_a_returning_patient_is_found_seen_again_and_charted(signed_in, user, wi
         qtbot.keyClick(dialog.search.field, Qt.Key.Key_Return)
 
     user.at(FindDialog, find).does(window.session.find_patient)
-    assert workspace.visit["family_history"].text == "yes"
-    assert "weight" not in workspace.visit
-    assert "Fasting glucose 6.2 mmol/L (2026-06-01)" in window.session.open_patient.banner.label.text()
+    fields = window.patient.form.fields
+    assert set(workspace.visit) == {"patient_id", "name", "birth_date", "sex", "visit_date"}
+    assert [fields[name].note for name in ("fasting_glucose", "family_history")] == [
+        "Last: 6.2 mmol/L on 2026-06-01",
+        "Last: yes on 2026-06-01",
+    ]
     assert workspace.patient.next_test_due == date(2027, 6, 1)
 
     user.types(weight="87")
     shown = workspace.patient
+    assert fields["weight"].note == "Last: 82 kg on 2026-06-01"
     assert window.filing.save()
     user.types(weight="78")
     assert window.filing.save()
@@ -236,7 +254,7 @@ def test_a_returning_patient_is_found_seen_again_and_charted(signed_in, user, wi
 def test_editing_an_old_visit_asks_what_is_meant(
     signed_in, user, window, workspace, dialogs, answer, weights
 ):
-    workspace.open_visit(signed_in.latest_visit("1"))
+    workspace.open_visit(latest_visit(signed_in, "1"))
     user.types(weight="78")
     dialogs.answers.append(answer)
     assert window.filing.save()
@@ -281,7 +299,7 @@ def test_someone_elses_id_lends_no_history_and_is_questioned(signed_in, user, wi
 def test_the_idle_lock_hides_patients_and_dialogs_and_keeps_the_work(
     signed_in, user, window, workspace, qtbot
 ):
-    workspace.open_visit(signed_in.latest_visit("1"))
+    workspace.open_visit(latest_visit(signed_in, "1"))
     user.types(waist="98")
     preview = window.filing.print()
     window.session.idle.check()
@@ -324,7 +342,10 @@ def test_signing_out_asks_about_edits_then_leaves_no_patient_and_a_backup(
 
 def test_an_import_raises_conflicts_and_can_be_undone(signed_in, user, window, dialogs, tmp_path):
     def tick(dialog):
-        assert [line[2] for line in dialog.list.lines] == ["Zebedia Married", "Made-up Stranger"]
+        assert [line[1] for line in dialog.list.lines] == [
+            "1: Zebedia Married, female",
+            "1: Made-up Stranger, female",
+        ]
         dialog.list.setCurrentIndex(dialog.list.model().index(0, 0))
         user.qtbot.keyClick(dialog.list, Qt.Key.Key_Space)
         dialog.store.click()
@@ -334,11 +355,84 @@ def test_an_import_raises_conflicts_and_can_be_undone(signed_in, user, window, d
         visit(name="Made-up Stranger", birth_date=None),
         visit(patient_id="2", name="Made-up New"),
     )
-    user.at(StoreDialog, tick).does(lambda: window.session.store_import(rows))
+    user.at(StoreDialog, tick).at(UnmatchedDialog, QDialog.reject).does(
+        lambda: window.session.store_import(rows)
+    )
     assert signed_in.visits().text("name").tolist() == [NAME, "Zebedia Married", "Made-up New"]
     dialogs.answers.append("Undo the import")
     user.page(ImportsPage).undo.click()
-    assert signed_in.worklist().cohort.text("name").tolist() == [NAME]
+    assert standings(signed_in).cohort.text("name").tolist() == [NAME]
+
+
+def choosing_patient(sought):
+    def choose(dialog):
+        dialog.search.field.setText(sought)
+        dialog.choose.click()
+
+    return choose
+
+
+def test_a_result_for_an_unknown_id_waits_and_is_given_to_its_patient(signed_in, user, window):
+    def give(dialog):
+        assert dialog.list.lines == [("L-9", "", "2026-12-01", "Urgent", "HbA1c 11.0%")]
+        dialog.choose.click()
+        dialog.reject()
+
+    rows = sheet(entries(patient_id="L-9", test_date="2026-12-01", hba1c=11))
+    user.at(StoreDialog, lambda dialog: dialog.store.click()).at(UnmatchedDialog, give)
+    user.at(ChoosePatient, choosing_patient("quill")).does(lambda: window.session.store_import(rows))
+    assert (signed_in.count(), standings(signed_in).cohort.values("hba1c").tolist()) == (1, [11])
+
+
+@pytest.mark.parametrize(("answer", "patients"), [("Same person", 1), ("A different person", 2)])
+def test_saving_someone_who_resembles_a_stored_patient_asks(
+    signed_in, user, window, dialogs, answer, patients
+):
+    user.types(name="Z Quillfeather", birth_date="1970-03-02", sex="f", bmi="30")
+    dialogs.answers.append(answer)
+    assert window.filing.save()
+    assert (signed_in.count(), "fasting_glucose" in window.workspace.patient.values) == (
+        patients,
+        patients == 1,
+    )
+
+
+def test_an_id_is_corrected_and_two_records_are_merged_and_parted(
+    signed_in, user, workspace, assessor, dialogs
+):
+    def act(position):
+        bar = user.history().identity
+        bar.fill_menu()
+        bar.menu.actions()[position].trigger()
+
+    def retype(dialog):
+        dialog.field.setText("A7")
+        dialog.accept()
+
+    signed_in.save(visit("2026-09-01", patient_id="2", hba1c=7), assessor)
+    workspace.open_stored(signed_in.patient("1"))
+    user.at(NewIdDialog, retype).does(lambda: act(0))
+    dialogs.answers += ["Merge", "Undo the merge"]
+    user.at(ChoosePatient, choosing_patient("2")).does(lambda: act(1))
+    assert (user.history().identity.ids.text(), workspace.patient.status) == (
+        "Id A7, also 2",
+        "diabetes_range",
+    )
+    act(2)
+    assert (signed_in.count(), workspace.patient.status) == (2, "assessed")
+
+
+def test_a_sheets_row_opens_with_its_patients_other_rows(user, workspace, qtbot):
+    workspace.open_cohort(sheet(visit("2019-01-01", known_diabetes="yes"), visit()))
+    qtbot.waitUntil(lambda: workspace.assessment is not None, timeout=PATIENCE_MS)
+    workspace.open_row(1)
+    assert (workspace.patient.step, workspace.leading.tolist()) == (Step.KNOWN_DIABETES, [1])
+
+
+def test_the_preview_of_a_lab_file_knows_the_stored_patients(signed_in, workspace, tmp_path):
+    (tmp_path / "lab.csv").write_text("id,Sample date,HbA1c (%)\n1,2026-12-01,5.9\n")
+    review = review_of(import_file(tmp_path / "lab.csv"), "ada", workspace.today, signed_in)
+    assert (review.counts[Status.ASSESSED], review.problems) == (1, ())
 
 
 def test_an_administrator_adds_and_removes_accounts(signed_in, user, window, dialogs):
@@ -412,7 +506,7 @@ def test_the_records_move_to_a_folder_that_the_clinic_chooses(
 def test_a_patient_is_exported_and_erased_and_the_log_exported(
     signed_in, user, workspace, dialogs, tmp_path, qtbot
 ):
-    workspace.open_visit(signed_in.latest_visit("1"))
+    workspace.open_visit(latest_visit(signed_in, "1"))
     page = user.page(PatientDataPage)
     page.search.field.setText("zeb")
     dialogs.paths += [tmp_path / "patient.csv", tmp_path / "log.csv"]

@@ -9,6 +9,7 @@ from engine.records.records import Records
 from engine.records.vault.keys import Login
 from engine.variables.visit import Entry
 from engine.worklist.ranking import Group
+from tests.engine.records.made_up import latest_visit
 
 PATIENTS = [
     {"patient_id": "1", "name": "Ana Ruiz", "visit_date": "2026-12-01", "fasting_glucose": "7.6"},
@@ -46,9 +47,9 @@ def test_those_due_a_test_are_worked_through_by_marking_them(records, screen, ce
     patients = screen.patients
     patients.filters.follow_up.set_value("")
     patients.filters.test_due.click()
-    assert cells(WorklistColumn.NAME) == ["Ana Ruiz", "Tom Baker"]
+    assert cells(WorklistColumn.NAME) == ["Ana Ruiz", "Priya Nair", "Tom Baker"]
     mark(FollowUp.BOOKED)
-    assert cells(WorklistColumn.NAME) == ["Tom Baker"]
+    assert cells(WorklistColumn.NAME) == ["Priya Nair", "Tom Baker"]
     patients.filters.clear()
     assert (cells(WorklistColumn.GROUP)[0], cells(WorklistColumn.FOLLOW_UP)[0]) == (
         "Diabetes range",
@@ -77,7 +78,7 @@ def test_a_stored_patients_correction_is_saved_in_their_record(qtbot, records, s
     screen.patients.correction.start_typing()
     qtbot.keyClicks(screen.patients.correction.fields["bmi"].box, "28.4\r")
     settle()
-    assert records.latest_visit("4")["bmi"].text == "28.4"
+    assert latest_visit(records, "4")["bmi"].text == "28.4"
     assert not screen.patients.correction.isVisible()
 
 

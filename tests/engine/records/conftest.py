@@ -10,7 +10,7 @@ from engine.models.active import ActiveModels
 from engine.records.patients.assessor import Assessor
 from engine.records.records import Records
 from engine.records.vault import keys
-from tests.engine.records.made_up import ADMINISTRATOR, CHEAP
+from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, standings
 
 _MODELS = ActiveModels("china")
 
@@ -52,7 +52,7 @@ def now(records, assessor):
     """A stored patient as the worklist sees them."""
 
     def patient(patient_id="1"):
-        stored = records.worklist()
+        stored = standings(records)
         result = assess(stored.cohort, assessor.clinic, assessor.models, assessor.today, stored.history)
         return result.patient(list(stored.cohort.text("patient_id")).index(patient_id))
 

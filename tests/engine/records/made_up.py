@@ -1,7 +1,9 @@
 """Made-up staff and patients."""
 
 from dataclasses import replace
+from datetime import date
 
+from engine.assessment.rules.guideline_files import guideline_named
 from engine.records.vault.keys import Cost, Login
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.entries import cohort_of
@@ -10,6 +12,7 @@ from engine.variables.visit import Entry
 CHEAP = Cost(passes=1, memory=8192)
 ADMINISTRATOR = Login("Made-up Admin", "correct horse battery")
 NURSE = Login("Made-up Nurse", "staple of the ward")
+TODAY, ADA = date(2027, 1, 2), guideline_named("ada")
 NAME = "Zebedia Quillfeather"
 
 
@@ -33,3 +36,12 @@ def sheet(*visits, source="export.csv"):
 
 def files_under(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def standings(records, today=TODAY):
+    return records.worklist(ADA, today)
+
+
+def latest_visit(records, patient_id):
+    record = records.patient(patient_id)
+    return record.visit(record.latest(TODAY))

@@ -10,13 +10,15 @@ from engine.assessment.assessment import assess
 from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.models.links import Question
-from engine.populations import POPULATIONS
+from engine.timeline.identity import people_of
+from engine.timeline.sheet import View, judged, leading_rows
 from engine.variables.entries import cohort_of
 from engine.variables.visit import Entry
 from engine.worklist import drivers
 from engine.worklist.drivers import cohort_reasons
 from engine.worklist.expected_cases import Aim, distribution, expected, shortlist
 from engine.worklist.ranking import Aside, Filter, Group, Order, Worklist
+from tests.engine.records.made_up import ADA
 
 TODAY = date(2027, 1, 2)
 USUAL = {"age": 45, "sex": "female", "bmi": 22}
@@ -28,7 +30,10 @@ def assessed(cohort, population="china"):
 
 def worklist_of(*patients, follow_ups=None):
     visits = [{name: Entry(str(value)) for name, value in (USUAL | each).items()} for each in patients]
-    return Worklist(assessed(cohort_of(visits)), follow_ups)
+    sheet = cohort_of(visits)
+    known = judged(sheet, View.WORKLIST, ADA, TODAY)
+    assessment = assess(known.cohort, Clinic(population="china"), ActiveModels("china"), TODAY, known.history)
+    return Worklist(assessment, follow_ups, leading_rows(sheet, people_of(sheet, TODAY).patients, TODAY))
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +49,8 @@ def test_patients_are_ranked_by_who_needs_attention_first():
         {"fasting_glucose": 6.9, "bmi": 34},
         {"fasting_glucose": 6.6, "bmi": 31},
         {"bmi": 284},
-        {"hba1c": 5.7, "fasting_glucose": 4.5},
+        {"hba1c": 5.7, "fasting_glucose": 5.4, "bmi": 25},
+        {"fasting_glucose": 4.5, "pancreatitis": "yes"},
         {"fasting_glucose": 4.5},
         {"known_diabetes": "yes"},
         {"fasting_glucose": 20, "contact_status": "dead"},
@@ -69,11 +75,12 @@ def test_a_patient_with_several_visits_counts_once_but_an_alarming_result_stands
         {"patient_id": 1, "visit_date": "2026-03-01"},
         {"patient_id": 1, "visit_date": "2026-09-01"},
         {"patient_id": 1, "visit_date": "2025-01-01", "fasting_glucose": 8},
-        {"patient_id": 1, "visit_date": "2025-01-01", "name": "Someone else"},
+        {"patient_id": 1, "visit_date": "2025-01-01", "sex": "male", "age": 80},
         {"visit_date": "2025-01-01"},
         {"visit_date": "2026-01-01"},
     )
-    assert worklist.aside.tolist() == [Aside.EARLIER_VISIT] + 5 * [Aside.NO]
+    assert worklist.aside.tolist() == [Aside.EARLIER_VISIT, Aside.NO, Aside.EARLIER_VISIT] + 3 * [Aside.NO]
+    assert worklist.groups[1] == Group.DIABETES_RANGE
 
 
 def test_a_death_noted_on_one_row_holds_for_the_patients_other_rows():
@@ -151,22 +158,14 @@ def test_people_with_a_recent_test_are_not_offered_another(many):
     assert not (chosen.known("fasting_glucose") | chosen.known("hba1c")).any()
 
 
-def test_the_likely_range_of_cases_holds_19_in_20_simulated_outcomes(many):
-    rows = many.ranked[np.isnan(many.assessment.risk_low[many.ranked])]
+def test_the_likely_range_of_cases_holds_9_in_10_simulated_clinics(many):
+    rows = many.ranked[many.assessment.has_figure[many.ranked]]
     outlook = expected(many, rows, Aim.PREVENT)
-    cases = (np.random.default_rng(0).random((4000, len(rows))) < many.assessment.risk[rows]).sum(axis=1)
-    assert cases.mean() == pytest.approx(outlook.cases, rel=0.02)
-    assert 0.94 < np.mean((outlook.fewest <= cases) & (cases <= outlook.most)) < 0.985
-
-
-def test_an_unlisted_population_gets_a_range_of_cases_that_spans_the_listed_ones(many):
-    def outlook(population):
-        worklist = Worklist(assessed(many.assessment.cohort, population))
-        return expected(worklist, worklist.ranked, Aim.PREVENT)
-
-    other = outlook("other")
-    assert other.ranged
-    assert all(other.fewest < outlook(each).cases < other.most for each in POPULATIONS)
+    chance, spread = np.random.default_rng(0), many.assessment.models[Question.FUTURE].clinics_differ
+    risks = 1 - (1 - many.assessment.risk[rows]) ** np.exp(chance.normal(0, spread, (4000, 1)))
+    cases = (chance.random(risks.shape) < risks).sum(axis=1)
+    assert np.median(cases) == pytest.approx(outlook.cases, rel=0.04)
+    assert 0.88 < np.mean((outlook.fewest <= cases) & (cases <= outlook.most)) < 0.94
 
 
 def test_the_distribution_holds_everyone_with_a_risk(many):

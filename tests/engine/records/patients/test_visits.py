@@ -8,19 +8,29 @@ import pytest
 
 from engine.assessment.assessment import assess
 from engine.assessment.codes import Status, Step
-from engine.clinic import Clinic
+from engine.assessment.rules.guideline_files import guideline_named
 from engine.errors import GlycastError
 from engine.models.active import ActiveModels, bundled
 from engine.models.links import Question
-from engine.records.patients.assessor import Assessor
-from engine.records.patients.follow_up import NO_FOLLOW_UP, FollowUp
-from engine.records.patients.identity import AnotherPatient
+from engine.records.patients import reprints
+from engine.records.patients.follow_up import FollowUp
+from engine.records.patients.identifiers import AnotherPatient
+from engine.timeline.sheet import View
 from engine.variables.catalogue import Variable
 from engine.variables.cohort import Fault
 from engine.variables.entries import cohort_of, visit_of
 from engine.variables.visit import Entry
 from engine.variables.wording import Wording
-from tests.engine.records.made_up import ADMINISTRATOR, NAME, entries, sheet, visit
+from tests.engine.records.made_up import (
+    ADA,
+    ADMINISTRATOR,
+    NAME,
+    entries,
+    latest_visit,
+    sheet,
+    standings,
+    visit,
+)
 
 TODAY = date(2027, 1, 2)
 
@@ -43,13 +53,13 @@ def test_a_visit_comes_back_as_it_was_entered(records, assessor):
         family_history="no",
     )
     records.save(typed, assessor)
-    assert records.latest_visit("1") == typed
+    assert latest_visit(records, "1") == typed
 
 
 def test_a_patient_without_an_id_or_date_is_given_them(records, assessor):
     first, second = (records.save(visit(None, patient_id=None), assessor) for _ in range(2))
     assert first.patient_id != second.patient_id
-    assert records.latest_visit(first.patient_id)["visit_date"].text == "2027-01-02"
+    assert latest_visit(records, first.patient_id)["visit_date"].text == "2027-01-02"
 
 
 def test_an_id_that_belongs_to_someone_else_is_refused_until_the_user_insists(records, assessor):
@@ -58,16 +68,16 @@ def test_an_id_that_belongs_to_someone_else_is_refused_until_the_user_insists(re
     for other in (visit(name="Zebedia Married"), visit(birth_date="1971-03-02")):
         with pytest.raises(AnotherPatient, match="born 1970-03-02"):
             records.save(other, assessor)
-    records.save(visit(name="Zebedia Married"), assessor, same_person=True)
+    records.save(visit(name="Zebedia Married"), assessor, same_as="1")
     assert [match.name for match in records.search("zebedia", TODAY)] == ["Zebedia Married"]
 
 
 def test_a_correction_takes_the_visits_place_and_keeps_the_old_version(records, assessor, now):
     saved = records.save(visit(fasting_glucose=7.4), assessor)
-    records.save(visit(fasting_glucose=5.4), assessor, corrects=saved.number)
+    records.save(visit(fasting_glucose=5.4), assessor, corrects=saved.key)
     record = records.patient("1")
-    assert (len(record.timeline), now().status) == (1, Status.ASSESSED)
-    assert [records.report(each.number).status for each in record.assessments] == [
+    assert (len(record.visits), now().status) == (1, Status.ASSESSED)
+    assert [records.report(each.key).status for each in record.assessments] == [
         "diabetes_range",
         "assessed",
     ]
@@ -76,19 +86,19 @@ def test_a_correction_takes_the_visits_place_and_keeps_the_old_version(records, 
 def test_a_correction_on_the_worklist_changes_only_what_was_edited(records, assessor):
     records.save(visit("2026-10-01", hba1c=5.9), assessor)
     records.save(later("2027-01-01", weight=820), assessor)
-    shown = visit_of(records.worklist().cohort, 0)
-    records.correct_latest("1", shown | entries(weight=82), assessor)
-    assert set(records.latest_visit("1")) == {"patient_id", "name", "birth_date", "visit_date", "weight"}
-    assert records.latest_visit("1")["weight"].text == "82"
+    shown = visit_of(standings(records).cohort, 0)
+    records.correct("1", shown | entries(weight=82), assessor)
+    assert set(latest_visit(records, "1")) == {"patient_id", "name", "birth_date", "visit_date", "weight"}
+    assert latest_visit(records, "1")["weight"].text == "82"
 
 
 def test_deleting_a_visit_undoes_what_it_implied(records, assessor, now):
     first = records.save(visit("2026-10-01", fasting_glucose=5.0), assessor)
     wrong = records.save(later("2026-12-01", known_diabetes="yes"), assessor)
-    records.delete_visit("1", wrong.number)
+    records.delete_visit("1", wrong.key, TODAY)
     assert now().status is Status.ASSESSED
-    records.delete_visit("1", first.number)
-    assert records.count() == len(records.worklist().cohort) == 0
+    records.delete_visit("1", first.key, TODAY)
+    assert records.count() == len(standings(records).cohort) == 0
 
 
 @pytest.mark.parametrize("imported", [False, True])
@@ -106,24 +116,41 @@ def test_an_old_report_has_the_same_figures_after_the_model_is_gone(records, ass
     records.save(later("2026-11-01", fasting_glucose=7.7), assessor)
 
     by_default, _, by_local = records.patient("1").assessments
-    report = records.report(by_local.number)
+    report = records.report(by_local.key)
     assert report.future.figure == pytest.approx(by_local.risk)
     assert by_local.risk != pytest.approx(by_default.risk, rel=0.05)
     assert (report.name, report.future.model.version) == (NAME, local.version)
 
 
-def test_a_range_is_stored_as_a_range(records):
-    clinic = Clinic(population="china")
-    records.save(visit(weight=120), Assessor(clinic, ActiveModels(clinic.population), TODAY))
-    (saved,) = records.patient("1").assessments
-    assert saved.range == pytest.approx(records.report(saved.number).future.range)
+def test_an_imported_visit_reprints_in_full_whatever_was_stored_later(records, assessor, now):
+    records.imports.store(sheet(visit(hba1c=6.1)), assessor)
+    shown = now()
+    records.imports.store(sheet(visit(hba1c=7.9)), assessor)
+    assert records.report(records.patient("1").assessments[0].key) == shown
+
+
+@pytest.mark.parametrize("changed", ["guideline_version", "evidence_version"])
+def test_an_imported_visit_keeps_its_answer_when_the_rules_or_the_evidence_change(
+    records, assessor, now, monkeypatch, changed
+):
+    records.imports.store(sheet(visit(hba1c=6.1)), assessor)
+    shown = now()
+    monkeypatch.setattr(reprints, changed, lambda *_: "another")
+    monkeypatch.setattr(reprints.Assessor, "assess", None)
+    again = records.report(records.patient("1").assessments[0].key)
+    assert (again.next_step, again.next_test_due, again.inputs[0]) == (
+        shown.next_step,
+        shown.next_test_due,
+        shown.inputs[0],
+    )
+    assert (again.future.band, again.future.figure) == (shown.future.band, pytest.approx(shown.future.figure))
 
 
 def test_a_clinics_own_variable_is_kept_when_no_model_knows_it(records, assessor):
     own = Variable(name="village", label="Village", group="own", kind="choice", choices=("hill", "lake"))
     records.imports.store(cohort_of([visit() | {"village": Entry("lake")}], [own]), assessor)
-    records.correct_latest("1", visit_of(records.worklist().cohort, 0) | entries(weight=80), assessor)
-    assert records.latest_visit("1")["village"] == Entry("lake")
+    records.correct("1", visit_of(standings(records).cohort, 0) | entries(weight=80), assessor)
+    assert latest_visit(records, "1")["village"] == Entry("lake")
 
 
 class TestEarlierVisits:
@@ -143,51 +170,50 @@ class TestEarlierVisits:
         records.save(visit("2026-06-01", fasting_glucose=6.2), assessor)
         saved = records.save(later("2027-01-02", waist=90), assessor)
         say = Wording()
-        assert records.report(saved.number) == now()
+        assert records.report(saved.key) == now()
         assert "6.2 mmol/L (1 June 2026) is in the prediabetes range" in say(now().findings[0])
-        remarks = {each.name: each.remark and say(each.remark) for each in now().inputs}
-        assert (remarks["weight"], remarks["waist"]) == ("from an earlier visit", None)
+        shown = {each.name: say(each.entered) for each in now().inputs}
+        assert (shown["weight"], shown["waist"]) == ("82.0 kg (1 June 2026)", "90 cm")
 
-    def test_an_old_test_is_overdue_and_feeds_no_risk(self, records, assessor, now):
-        records.save(visit("2025-06-01", fasting_glucose=6.2, hdl=1.0), assessor)
+    def test_an_old_test_is_overdue_and_still_counts(self, records, assessor, now):
+        records.save(visit("2025-06-01", fasting_glucose=6.2), assessor)
         records.save(visit(), assessor)
-        assert now().step is Step.TEST_OVERDUE_PREDIABETES
-        assert not {"fasting_glucose", "hdl"} & set(now().values)
+        assert (now().step, now().values["fasting_glucose"]) == (Step.TEST_OVERDUE_PREDIABETES, 6.2)
 
-    def test_an_old_weight_is_asked_for_again(self, records, assessor, now):
-        records.save(visit("2025-06-01"), assessor)
-        records.save(later("2027-01-02", hba1c=5.5), assessor)
-        assert [problem.variable for problem in now().problems] == ["bmi"]
+    def test_of_two_visits_on_one_day_the_later_stands(self, records, assessor, now):
+        for pressure in (170, 135):
+            records.save(visit(systolic_bp=pressure, diastolic_bp=80), assessor)
+        records.imports.store(sheet(visit(systolic_bp=150, diastolic_bp=90)), assessor)
+        assert now().values["systolic_bp"] == 135
 
-    def test_a_new_weight_does_not_meet_the_old_bmi(self, records, assessor, now):
-        records.save(visit("2026-09-01", bmi=30.9), assessor)
-        records.save(later("2027-01-02", weight=66), assessor)
-        assert now().values["bmi"] == pytest.approx(66 / 1.63**2)
+    def test_a_visit_saved_while_the_clock_ran_fast_hides_nothing(self, records, assessor, now):
+        records.save(visit(None, random_glucose=5), replace(assessor, today=date(2027, 11, 1)))
+        today = records.save(visit(None, random_glucose=21), assessor)
+        assert (now().status, records.patient("1").latest(TODAY)) == (Status.URGENT, today.key)
 
-    def test_a_childs_height_is_not_an_adults(self, records, assessor, now):
-        records.save(visit("1982-01-01", height=130, weight=30), assessor)
-        records.save(later("2027-01-02", weight=66), assessor)
-        assert now().status is Status.NEEDS_REVIEW
-
-    def test_age_moves_on_without_a_date_of_birth(self, records, assessor, now):
-        records.save(visit("2023-01-01", birth_date=None, age=50), assessor)
-        records.save(later("2027-01-02", weight=80), assessor)
-        assert now().age == 54
-
-    @pytest.mark.parametrize(
-        ("said", "still", "over"),
-        [
-            ({"pregnant": "yes"}, "2025-05-01", "2026-02-01"),
-            ({"symptoms": "yes"}, "2025-01-10", "2025-04-01"),
-            ({"random_glucose": 2.1}, "2025-01-10", "2025-04-01"),
-        ],
-    )
-    def test_passing_states_pass(self, records, assessor, now, said, still, over):
-        records.save(visit("2025-01-01", **said), assessor)
-        records.save(visit(still), assessor)
-        assert now().status in (Status.URGENT, Status.NOT_ELIGIBLE)
-        records.save(visit(over), assessor)
+    def test_a_low_glucose_stays_urgent_until_it_is_followed_up(self, records, assessor, now):
+        records.save(visit("2025-01-01", random_glucose=2.1), assessor)
+        records.save(visit(), assessor)
+        assert now().status is Status.URGENT
+        records.follow_up(["1"], FollowUp.CONTACTED)
         assert now().status is Status.ASSESSED
+
+    def test_a_change_of_guideline_needs_nothing_stored_again(self, records, assessor):
+        records.imports.store(
+            sheet(visit("2025-01-01", fasting_glucose=5.8), visit(fasting_glucose=5)), assessor
+        )
+        had = [
+            records.worklist(guideline_named(each), TODAY).cohort.known("prediabetes_history")[0]
+            for each in ("ada", "who")
+        ]
+        assert had == [True, False]
+
+    def test_a_slip_in_an_earlier_visit_is_corrected_where_it_was_made(self, records, assessor, now):
+        records.imports.store(
+            sheet(visit("2026-10-01", waist=999), visit("2026-11-01", waist=999), visit()), assessor
+        )
+        records.correct("1", visit_of(standings(records).cohort, 0) | entries(waist=99), assessor)
+        np.testing.assert_array_equal(records.visits().values("waist"), [99, 99, np.nan])
 
     def test_nothing_passes_from_one_patient_to_the_next(self, records, assessor, now):
         first = visit("2026-12-01", known_diabetes="yes", hba1c=9)
@@ -201,8 +227,8 @@ class TestDiabetesRange:
         for outcome in (FollowUp.CONTACTED, FollowUp.BOOKED, FollowUp.DECLINED):
             records.follow_up(["1"], outcome)
         saved = records.save(visit(fasting_glucose=5.0), assessor)
-        assert (now().step, now().future) == (Step.CONFIRM, None)
-        assert records.report(saved.number).status is Status.DIABETES_RANGE
+        assert (now().step, now().future) == (Step.REVIEW_DISAGREEMENT, None)
+        assert records.report(saved.key).status is Status.DIABETES_RANGE
 
     def test_two_ask_for_a_diagnosis(self, records, assessor, now):
         records.save(visit("2026-01-01", fasting_glucose=7.2), assessor)
@@ -258,28 +284,30 @@ class TestDiabetesRange:
             records.follow_up(cleared, FollowUp.NOT_CONFIRMED)
             standing |= {patient_id: set() for patient_id in cleared}
 
-        stored = records.worklist()
+        stored = standings(records)
         result = assess(stored.cohort, assessor.clinic, assessor.models, TODAY, stored.history)
-        found = (result.steps == Step.CONFIRM.code) + 2 * (result.steps == Step.REVIEW_FOR_DIAGNOSIS.code)
+        found = np.isin(result.steps, (Step.CONFIRM.code, Step.REVIEW_DISAGREEMENT.code)) + 2 * (
+            result.steps == Step.REVIEW_FOR_DIAGNOSIS.code
+        )
         assert found.tolist() == [min(len(standing[each]), 2) for each in stored.cohort.text("patient_id")]
         assert set(found) == {0, 1, 2}
 
     def test_it_stands_for_a_row_of_a_sheet_that_is_not_stored(self, records, assessor):
         records.save(visit("2026-06-01", hba1c=7.5), assessor)
         rows = sheet(visit(patient_id="9", name=None), visit(hba1c=5), visit(name="Someone Else"))
-        cohort, history = records.recalled(rows, TODAY)
-        assert history.unresolved.tolist() == [0, 1, 0]
-        assert cohort.text("name").tolist() == ["", NAME, "Someone Else"]
+        known = records.judged(rows, View.BY_ROW, ADA, TODAY)
+        assert known.history.unresolved.tolist() == [0, 1, 0]
+        assert known.cohort.text("name").tolist() == ["", NAME, "Someone Else"]
 
 
 def test_a_follow_up_names_who_closed_it_and_a_later_visit_reopens_it(records, assessor):
     saved = records.save(visit("2026-06-01"), assessor)
     records.follow_up(["1"], FollowUp.BOOKED)
-    records.save(visit("2026-06-01", phone="555"), assessor, corrects=saved.number)
-    assert list(FollowUp)[records.worklist().follow_ups[0]] is FollowUp.BOOKED
+    records.save(visit("2026-06-01", phone="555"), assessor, corrects=saved.key)
+    assert standings(records).follow_ups[0] == "booked"
     assert records.patient("1").closings[0].who == ADMINISTRATOR.name
     records.save(visit(), assessor)
-    assert records.worklist().follow_ups[0] == NO_FOLLOW_UP
+    assert standings(records).follow_ups[0] == ""
     with pytest.raises(GlycastError, match="stored"):
         records.follow_up(["nobody"], FollowUp.BOOKED)
 
@@ -327,7 +355,7 @@ def test_stored_visits_give_the_wizard_a_baseline_and_an_outcome(records, assess
     )
     records.imports.store(rows, assessor)
     records.follow_up(["set aside"], FollowUp.NOT_CONFIRMED)
-    outcomes = records.outcomes()
+    outcomes = records.outcomes(ADA, TODAY)
     np.testing.assert_array_equal(outcomes.target, [1, 0, np.nan, np.nan, 0, 1])
     np.testing.assert_allclose(outcomes.years, [3, 2, np.nan, np.nan, 1, 4], atol=0.01)
     np.testing.assert_allclose(outcomes.healthy_at, [2, 0, 0, 0, 0, 0], atol=0.01)
@@ -339,9 +367,9 @@ def test_stored_visits_give_the_wizard_a_baseline_and_an_outcome(records, assess
 @pytest.mark.parametrize("limit", ["<3.0", "＜3.0", "less than 3", "3.0未満"])
 def test_a_result_under_a_limit_stays_under_it_in_the_records(records, assessor, now, limit):
     records.imports.store(sheet(visit(fasting_glucose=limit)), assessor)
-    reopened = records.latest_visit("1")
+    reopened = latest_visit(records, "1")
     assert (reopened["fasting_glucose"].text, now().status) == ("<3", Status.URGENT)
-    assert records.report(records.save(reopened, assessor).number).status is Status.URGENT
+    assert records.report(records.save(reopened, assessor).key).status is Status.URGENT
 
 
 @pytest.mark.parametrize("fault", [Fault.SHIFTED, Fault.OTHER_UNIT, Fault.CONFLICT])

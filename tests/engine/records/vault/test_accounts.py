@@ -11,7 +11,7 @@ from engine.records.vault import keys
 from engine.records.vault.archive import Archive
 from engine.records.vault.errors import Damaged, WrongPassword
 from engine.records.vault.keys import RECOVERY, Login, Role, Secret
-from tests.engine.records.made_up import ADMINISTRATOR, NURSE, sheet, visit
+from tests.engine.records.made_up import ADMINISTRATOR, NURSE, TODAY, latest_visit, sheet, visit
 
 NEW = "a new long password"
 
@@ -85,7 +85,7 @@ def test_a_removed_account_cannot_unlock_even_with_its_old_key_file(
     assert records.backups.is_due()
     records.backups.make(assessor.clinic)
     assert [Archive(each.path).keys.ring.find(NURSE.name) for each in records.backups.all()] == [None]
-    assert records.latest_visit("1") == visit()
+    assert latest_visit(records, "1") == visit()
     records.close()
 
     assert [opens(folder, each) for each in (NURSE, ADMINISTRATOR, Login(RECOVERY, code))] == [
@@ -133,8 +133,8 @@ def test_staff_keep_records_but_do_not_manage_them(records, assessor, tmp_path):
         lambda: records.accounts.recover(Login(NURSE.name, NEW)),
         records.accounts.renew_recovery_code,
         lambda: records.erase("1"),
-        lambda: records.delete_visit("1", saved.number),
-        lambda: records.imports.undo(1),
+        lambda: records.delete_visit("1", saved.key, TODAY),
+        lambda: records.imports.undo("1", TODAY),
         lambda: records.backups.export(tmp_path / "copy", assessor.clinic),
         records.log.search,
     ):

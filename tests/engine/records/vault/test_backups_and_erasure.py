@@ -18,11 +18,20 @@ from engine.records.vault.archive import Archive
 from engine.records.vault.backups import worth_keeping
 from engine.records.vault.errors import Damaged, TooNew, WrongPassword
 from engine.records.vault.keys import RECOVERY, Login
-from tests.engine.records.made_up import ADMINISTRATOR, NAME, NURSE, files_under, sheet, visit
+from tests.engine.records.made_up import (
+    ADMINISTRATOR,
+    NAME,
+    NURSE,
+    files_under,
+    latest_visit,
+    sheet,
+    standings,
+    visit,
+)
 
 
 def ids_in(records):
-    return sorted(records.worklist().cohort.text("patient_id"))
+    return sorted(standings(records).cohort.text("patient_id"))
 
 
 def flip_a_bit(path, share=0.5):
@@ -49,9 +58,10 @@ def backup(records, assessor, tmp_path):
 def test_a_backup_restores_on_another_machine(records, code, backup, assessor, tmp_path, by_code):
     logins = (Login(RECOVERY, code), NURSE) if by_code else (ADMINISTRATOR,)
     with closing(Records.restore(tmp_path / "elsewhere", Archive(backup), *logins)) as restored:
-        assert restored.report(1) == records.report(1)
+        key = records.patient("1").assessments[0].key
+        assert restored.report(key) == records.report(key)
     with closing(Records.open(tmp_path / "elsewhere", logins[-1])) as reopened:
-        assert reopened.latest_visit("1") == visit()
+        assert latest_visit(reopened, "1") == visit()
         assert reopened.may_administer
     assert Archive(backup).clinic == assessor.clinic
 
@@ -60,12 +70,12 @@ def test_a_restore_keeps_todays_accounts_and_log_and_can_be_taken_back(records, 
     records.accounts.add(NURSE)
     records.accounts.renew_recovery_code()
     records.save(visit(patient_id="2"), assessor)
-    restoring.restore_over(records.store, Archive(backup), ADMINISTRATOR)
+    records.restore_over(Archive(backup), ADMINISTRATOR)
     assert ids_in(records) == ["1"]
     assert records.accounts.verify(NURSE)
     assert [len(records.log.search(each)) for each in ("patient 1:", "patient 2:", "restored")] == [1, 1, 1]
     (set_aside,) = records.backups.all()
-    restoring.restore_over(records.store, Archive(set_aside.path), NURSE)
+    records.restore_over(Archive(set_aside.path), NURSE)
     assert ids_in(records) == ["1", "2"]
 
 
@@ -88,7 +98,7 @@ def test_a_bad_backup_changes_nothing(records, backup, assessor, folder, harm):
     with pytest.raises(
         GlycastError, match="password is wrong" if harm == "password" else "clinic.* is damaged"
     ):
-        restoring.restore_over(records.store, Archive(backup), login)
+        records.restore_over(Archive(backup), login)
     assert ids_in(records) == ["1", "2"]
     assert not list(folder.glob("staged*"))
 
@@ -124,7 +134,7 @@ def test_rotation_keeps_the_last_hours_days_and_months():
 
 def test_moving_the_records_takes_the_backups_and_leaves_nothing(records, assessor, folder, tmp_path):
     def fail():
-        raise GlycastError("The settings were not saved.")
+        raise GlycastError("verbatim", text="The settings were not saved.")
 
     records.save(visit(), assessor)
     records.backups.make(assessor.clinic)
@@ -145,19 +155,21 @@ def test_erasure_reaches_the_tables_the_log_and_the_backups(records, assessor, f
 
     records.backups.set_second_folder(tmp_path)
     records.imports.store(sheet(patient(hba1c=7), source=f"{NAME}.csv"), assessor)
-    records.save(patient(name="Zebedia Married"), assessor, same_person=True)
+    records.save(patient(name="Zebedia Married"), assessor, same_as="ZQ-4471")
     records.save(visit(patient_id="ZQ-44710", name="Made-up Other"), assessor)
     records.follow_up(["ZQ-4471"], FollowUp.CONFIRMED)
     records.audit("printed", "patient ZQ-4471")
     old = records.backups.make(assessor.clinic)
-    restoring.restore_over(records.store, Archive(old), ADMINISTRATOR)
+    records.restore_over(Archive(old), ADMINISTRATOR)
 
     old_key = records.store.secret.database
     records.erase("ZQ-4471")
     assert records.store.secret.database != old_key
     assert {path.name for path in folder.glob("*.db*")} == {"records.db"}
     held = decrypted(records).replace("ZQ-44710", "").replace("zq 44710", "").lower()
-    assert [each for each in ("zebedia", "quillfeather", "4471", "555-0199") if each in held] == []
+    assert [
+        each for each in ("zebedia", "quillfeather", "zq-4471", "zq 4471", "555-0199") if each in held
+    ] == []
     assert [each.subject for each in records.log.search(action="printed")] == ["patient (erased)"]
     assert ids_in(records) == ["ZQ-44710"]
     with records.store.database.reading() as sql:
@@ -172,7 +184,7 @@ def test_erasure_reaches_the_tables_the_log_and_the_backups(records, assessor, f
 
 def test_a_patients_export_holds_every_version_and_follow_up(records, assessor):
     saved = records.save(visit(fasting_glucose=("130", "mg/dL")), assessor)
-    records.save(visit(fasting_glucose=("103", "mg/dL")), assessor, corrects=saved.number)
+    records.save(visit(fasting_glucose=("103", "mg/dL")), assessor, corrects=saved.key)
     records.follow_up(["1"], FollowUp.CONTACTED)
     table = patient_table(records.patient("1"))
     columns = {each.title: list(cells) for each, cells in zip(table.headings, *table.parts, strict=True)}
@@ -223,7 +235,7 @@ class TestNothingChanges:
         with monkeypatch.context() as later:
             later.setattr(schema, "STEPS", (*schema.STEPS, "CREATE TABLE novelty (x);"))
             with closing(Records.open(closed, ADMINISTRATOR)) as upgraded:
-                assert upgraded.latest_visit("1") == visit()
+                assert latest_visit(upgraded, "1") == visit()
         self.refused(closed, TooNew, "newer Glycast")
 
     def test_a_newer_key_file(self, closed):
@@ -232,7 +244,10 @@ class TestNothingChanges:
 
     def test_an_upgrade_that_fails_halfway(self, closed, monkeypatch):
         monkeypatch.setattr(schema, "STEPS", (*schema.STEPS, "DROP TABLE repeats;", "DROP TABLE absent;"))
-        self.refused(closed, Exception, "absent")
+        before = files_under(closed)
+        with pytest.raises(Exception, match="absent"):
+            Records.open(closed, ADMINISTRATOR)
+        assert before.items() <= files_under(closed).items()
 
     def test_a_read_only_folder(self, closed, monkeypatch):
         # Permissions do not hold for the root user, as whom tests often run.

@@ -17,7 +17,7 @@ from engine.records.vault.errors import WrongPassword
 from engine.records.vault.location import holds_records
 from engine.variables.entries import visit_of
 from tests.engine.records.doomed import NEW_PASSWORD, ROWS, numbered_visit
-from tests.engine.records.made_up import ADMINISTRATOR, NAME, NURSE, files_under
+from tests.engine.records.made_up import ADMINISTRATOR, NAME, NURSE, files_under, standings
 from tests.paths import ROOT
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="The child is forked, to be quick.")
@@ -57,7 +57,7 @@ def test_fifty_kills_lose_no_acknowledged_record_and_leave_no_half_import(doomed
             visits, imports = survivor.visits(), survivor.imports.all()
             ids = visits.text("patient_id").tolist()
             assert promised <= set(ids)
-            assert sorted(survivor.worklist().cohort.text("patient_id")) == ids
+            assert sorted(standings(survivor).cohort.text("patient_id")) == ids
             rows_by_import = Counter(each.partition("-")[0] for each in ids if each.startswith("I"))
             assert list(rows_by_import.values()) == [each.visits for each in imports] == [ROWS] * len(imports)
             assert len(survivor.log.search("new visit")) == len(ids) - ROWS * len(imports)

@@ -1,0 +1,47 @@
+"""The grammar of `glycast records`."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+
+from engine.populations import POPULATIONS
+
+
+def add_records_commands(records: ArgumentParser, add_files: Callable[[ArgumentParser], None]) -> None:
+    actions = records.add_subparsers(title="actions", dest="action", metavar="ACTION", required=True)
+
+    def action(name: str, summary: str) -> ArgumentParser:
+        added = actions.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        added.add_argument("--user", required=True, metavar="NAME", help="the account to sign in with")
+        added.add_argument("--password-stdin", action="store_true", help="read the password as one line")
+        return added
+
+    init = action("init", "make new records, with this user as administrator, and print the recovery code")
+    init.add_argument(
+        "--population",
+        type=str.lower,
+        choices=list(POPULATIONS),
+        metavar="NAME",
+        help="whose level of risk applies, one of: %(choices)s (default: the window's setting)",
+    )
+
+    store = action("import", "store sheets, and print what changed")
+    add_files(store)
+    store.add_argument("--mapping", type=Path, metavar="FILE", help="what each column means")
+    store.add_argument(
+        "--date", type=date.fromisoformat, metavar="YYYY-MM-DD", help="the day that undated rows are of"
+    )
+
+    export = action("export", "write one row for each patient, as of today, with their follow-up")
+    export.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT", help="a .csv or .xlsx file"
+    )
+
+    backup = action("backup", "write an encrypted backup to take away")
+    backup.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="BACKUP", help="the file to write"
+    )
+
+    restore = action("restore", "put a backup in the records' place, also on a new workstation")
+    restore.add_argument("backup", type=Path, metavar="BACKUP")

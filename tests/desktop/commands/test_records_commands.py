@@ -1,0 +1,85 @@
+"""`glycast records`, with made-up staff and patients."""
+
+import csv
+import io
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from desktop import cli
+from engine.clinic import load_clinic
+from engine.records.records import Records
+from engine.records.vault import keys
+from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, NURSE
+
+REGISTER = "MRN,Name,DOB,Sex,BMI\nA1,Ana Made-up,1970-05-14,F,29\nB2,Tom Made-up,1960-07-22,M,31\n"
+RESULTS = "MRN,Sample date,HbA1c (mmol/mol)\nA1,2026-12-20,46\nA1,2026-02-15,37\nZ9,2026-12-01,99\n"
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(keys, "COST", CHEAP)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "register.csv").write_text(REGISTER)
+    (tmp_path / "results.csv").write_text(RESULTS)
+
+    def records(line, login=ADMINISTRATOR, code=0):
+        monkeypatch.setattr("sys.stdin", io.StringIO(login.password + "\r\n"))
+        assert cli.main(["records", *line.split(), "--user", login.name, "--password-stdin"]) == code
+        said = capsys.readouterr()
+        return said.err if code else said.out
+
+    records.code = records("init --population us").strip()
+    return records
+
+
+def rows_of(name):
+    with Path(name).open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_export_is_what_assess_gives_for_the_same_files(run):
+    assert "diabetes range: 2" not in run("import results.csv")
+    assert "waiting for a patient: 1, of which urgent or in the diabetes range: 1" in run(
+        "import register.csv"
+    )
+    assert "New visits: 0" in run("import results.csv register.csv")
+    run("export -o stored.csv")
+    assert cli.main(["assess", "register.csv", "results.csv", "--per-patient", "-o", "sheet.csv"]) == 0
+    stored = rows_of("stored.csv")
+    assert stored == [each | {"follow_up": ""} for each in rows_of("sheet.csv")[:2]]
+    assert stored[0]["next_test_due"] == "2027-12-20"
+
+
+def test_a_backup_restores_here_and_on_a_new_workstation(run, home):
+    run("import register.csv")
+    run("backup -o stick.glycast-backup")
+    run("import results.csv")
+    for is_new in (False, True):
+        if is_new:
+            shutil.rmtree(home)
+        run("restore stick.glycast-backup")
+        run("export -o stored.csv")
+        assert [each["next_step"][:16] for each in rows_of("stored.csv")] == ["Blood test first"] * 2
+        assert load_clinic().population == "us"
+
+
+def test_the_commands_obey_roles_and_are_audited(run, home):
+    with closing(Records.recover(home / "records", run.code, ADMINISTRATOR)) as records:
+        records.accounts.add(NURSE)
+    run("import register.csv", NURSE)
+    run("export -o stored.csv", NURSE)
+    run("backup -o stick.glycast-backup")
+    for line in ("backup -o theirs.glycast-backup", "restore stick.glycast-backup"):
+        assert "Only an administrator" in run(line, NURSE, code=2)
+    assert "password is wrong" in run("export -o x.csv", keys.Login(NURSE.name, "a guess"), code=2)
+    assert "already holds" in run("init --population china", code=2)
+    with closing(Records.open(home / "records", ADMINISTRATOR)) as records:
+        assert {each.action for each in records.log.search(NURSE.name)} >= {"imported", "exported"}
+
+
+def test_empty_records_export_no_rows(run):
+    run("export -o stored.csv")
+    assert rows_of("stored.csv") == []
