@@ -196,7 +196,9 @@ class Dates:
     def read(cls, variable: Variable, cells: Cells, today: date) -> Self:
         # Time stamps are nearly all different, but their days are few.
         dates = Cells.of(map(without_time, cells.distinct.tolist()))
-        days = np.array([read_date(text, today) for text in dates.distinct.tolist()]).reshape(-1, 2)
+        # A two-digit year is the last such by now for a birth. Any other day may lie just ahead.
+        by = today if variable.name == "birth_date" else date(2068, 12, 31)
+        days = np.array([read_date(text, by) for text in dates.distinct.tolist()]).reshape(-1, 2)
         return cls(variable, cells, days[dates.codes, 0], days[dates.codes, 1])
 
     @property

@@ -117,7 +117,8 @@ def adopt(sql: Sql, terms: Terms, identifiers: Collection[str], today: date) -> 
         read_versions(sql, f"key {AMONG}", listed(awaited)),
         owners_of(sql, set(awaited.values())),
     )
-    entries, moves, ids, given = entries_of(terms, versions), {}, {}, {}
+    entries, moves, ids = entries_of(terms, versions), {}, {}
+    given: dict[str, str] = {}
     for version, identity, theirs in zip(
         versions, identities_of(entries), identifiers_in(entries), strict=True
     ):

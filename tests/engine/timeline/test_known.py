@@ -230,3 +230,11 @@ def test_nothing_passes_from_one_patient_to_the_next():
     result = assessed(rows)
     assert (statuses(result), list(result.cohort.text("name"))[1]) == (["not_eligible", "assessed"], "")
     assert np.isnan(result.cohort.values("hba1c")[1])
+
+
+def test_a_two_digit_year_just_ahead_is_not_a_century_ago(read):
+    cohort = read("id,DOB,sex,bmi,visit date / 7,15/01/28,F,30,15/01/28")
+    assert [cohort.columns[name].plain(0) for name in ("birth_date", "visit_date")] == [
+        "1928-01-15",
+        "2028-01-15",
+    ]
