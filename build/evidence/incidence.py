@@ -1,5 +1,6 @@
 """Fitting `future`'s level to published incidence, in the populations that have no cohort here."""
 
+import dataclasses
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache, partial
@@ -9,7 +10,13 @@ from msgspec.structs import replace
 from scipy.optimize import approx_fprime, least_squares
 
 from build.cohorts import load
-from build.evidence.stand_ins import adults_with_each_test, published_groups, resembling, stacked
+from build.evidence.stand_ins import (
+    PublishedGroup,
+    adults_with_each_test,
+    published_groups,
+    resembling,
+    stacked,
+)
 from engine.arrays import Flags, Floats
 from engine.assessment.evidence.adjusted import NORMAL_90, Forecast, with_whole_years
 from engine.models.active import bundled
@@ -37,15 +44,32 @@ _COMMON = {
     "old_age": (0.0, 2.0),
     "testing": (0.3, 0.2),
 }
-_OWN = {"level": 0.8, "slope": 0.15, "test_weight": 0.1, "hba1c": 0.6, "hba1c_rise": 2.5}
+_OWN = {"level": 0.8, "slope": 0.15, "test_weight": 0.1, "with_fasting": 0.4, "hba1c": 0.6, "hba1c_rise": 2.5}
 """How far one population may stray from what is common."""
-_ETHNIC_LEVELS = {"korea": 0.43, "india": 1.0, "uk": -0.1}
-"""The log of the published ratios of ethnicity, against the US mix: all that is known without a study."""
+_EXPECTED = {
+    "korea level": 0.43,
+    "india level": 1.0,
+    "uk level": -0.1,
+    "korea slope": -0.1,
+    "india slope": -0.25,
+}
+"""What the published ratios of ethnicity suggest without a study: an excess, which shrinks as risk rises."""
 _PRIORS = _COMMON | {
-    f"{key} {name}": (_ETHNIC_LEVELS.get(key, 0.0) if name == "level" else 0.0, error)
+    f"{key} {name}": (_EXPECTED.get(f"{key} {name}", 0.0), error)
     for key in FITTED
     for name, error in _OWN.items()
 }
+
+
+@cache
+def _groups() -> list[PublishedGroup]:
+    """The published groups, then those of `other` lent to `uk`, whose own measured no glucose."""
+    lent = (
+        each
+        for each in published_groups()
+        if each.population == "other" and each.stand_ins.known("fasting_glucose").any()
+    )
+    return [*published_groups(), *(dataclasses.replace(each, population="uk") for each in lent)]
 
 
 @dataclass(frozen=True)
@@ -60,7 +84,7 @@ class IncidenceFit:
 
 
 def fit_incidence() -> IncidenceFit:
-    groups = published_groups()
+    groups = _groups()
     everyone, means = np.ones(len(groups), dtype=bool), np.array([mean for mean, _ in _PRIORS.values()])
     residuals = partial(_residuals, kept=everyone)
     whole = least_squares(residuals, means, lambda at: approx_fprime(at, residuals, 0.01), ftol=1e-4)
@@ -72,18 +96,20 @@ def fit_incidence() -> IncidenceFit:
         for _ in range(4):
             found = found - np.linalg.lstsq(slopes, _residuals(found, kept))[0]
         left_out[~kept] = _hazards(found, as_studied=True)[~kept]
-    misses = np.abs(np.log(left_out / [group.hazard for group in groups]))
+    own = slice(len(published_groups()))
+    misses = np.abs(np.log(left_out / [group.hazard for group in groups]))[own]
     spread = round(float(np.quantile(misses, 0.9) / NORMAL_90), 2)
     named = dict(zip(_PRIORS, whole.x, strict=True))
     levels = {key: _described(key, replace(_incidence(key, named), spread=spread)) for key in FITTED}
-    return IncidenceFit(levels, named["testing"], _hazards(whole.x, as_studied=False), left_out)
+    return IncidenceFit(levels, named["testing"], _hazards(whole.x, as_studied=False)[own], left_out[own])
 
 
 def _residuals(parameters: Floats, kept: Flags) -> Floats:
-    groups, (means, errors) = published_groups(), np.array(list(_PRIORS.values())).T
-    sizes = Counter(group.study for group in groups)
+    groups, (means, errors) = _groups(), np.array(list(_PRIORS.values())).T
+    sizes = Counter(group.study for group in published_groups())
     # The groups of one study share its errors, so together they count for less than their number.
     spread = np.array([_GROUP_ERROR * sizes[group.study] ** 0.25 for group in groups])
+    spread[len(published_groups()) :] *= 2
     misses = np.log(_hazards(parameters, as_studied=True) / [group.hazard for group in groups])
     named, by_test = dict(zip(_PRIORS, parameters, strict=True)), []
     for key in FITTED:
@@ -121,9 +147,7 @@ def _adults(key: str) -> Cohort:
 
 @cache
 def _cohort(key: str) -> Cohort:
-    return stacked(
-        [*(group.stand_ins for group in published_groups() if group.population == key), _adults(key)]
-    )
+    return stacked([*(group.stand_ins for group in _groups() if group.population == key), _adults(key)])
 
 
 _KNOWN: dict[tuple[str, str], Floats] = {}
@@ -140,7 +164,7 @@ def _curves(key: str, named: dict[str, float]) -> Floats:
 
 def _hazards(parameters: Floats, *, as_studied: bool) -> Floats:
     named, hazards, starts = dict(zip(_PRIORS, parameters, strict=True)), [], Counter[str]()
-    for group in published_groups():
+    for group in _groups():
         key, size = group.population, len(group.stand_ins)
         curves = _curves(key, named)[starts[key] : starts[key] + size]
         starts[key] += size

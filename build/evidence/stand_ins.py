@@ -21,7 +21,7 @@ _ROUTINE = ("family_history", "waist", "systolic_bp", "smoking", "triglycerides"
 _HALF_THE_ASSAYS_GAP = 0.17
 """NHANES's plasma glucose reads 0.34 mmol/L above its chemistry panel's. A clinic may resemble either."""
 _TESTING = {"asked": -2, "routine": -0.5, "yearly": 0, "frequent": 1}
-"""How hard a study looked for diabetes, on one scale. The figure is for people tested about yearly."""
+"""How hard a study looked, on one scale. A single OGTT is graded with yearly tests."""
 
 
 @dataclass(frozen=True)

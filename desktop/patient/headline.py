@@ -1,5 +1,7 @@
 """The top of the answer: one next step and, for a patient who could be assessed, one figure."""
 
+import re
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 
@@ -46,7 +48,7 @@ class NextStepPanel(QFrame):
         title = say(patient.headline)
         self.title.setText(title)
         self.title.set_tone(Tone.TEXT if tone is Tone.MUTED else tone)
-        rest = say(patient.next_step).removeprefix(title).lstrip(" .:,;")
+        rest = re.sub(rf"^{re.escape(title)}[.:,;] ?", "", say(patient.next_step))
         chance_now = [say(each.sentence) for each in patient.others if each.question is Question.UNDIAGNOSED]
         sentences = [rest[:1].upper() + rest[1:], *map(say, patient.findings), *chance_now]
         self.detail.say(" ".join(sentences).strip())

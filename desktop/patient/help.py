@@ -49,7 +49,7 @@ class HelpTab(AnswerTab):
 
         withheld = {
             "active": patient.prediabetes and "active" not in patient.values,
-            "weight_loss_advised": any(each.key == "advice.ask_about_weight" for each in patient.advice),
+            "weight_loss_advised": any(each.key == "advice.weight_needs_advice" for each in patient.advice),
         }
         ask = self.tr("Answer “{}” in the form to see more.")
         self.hint.say(" ".join(ask.format(say(label_of(name))) for name, holds in withheld.items() if holds))

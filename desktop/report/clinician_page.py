@@ -61,7 +61,8 @@ class _ClinicianPage:
 
     def _ruling(self) -> Iterator[Block]:
         patient, say = self._patient, self._say
-        due = self._text("due", day=Day(patient.next_test_due)) if patient.next_test_due else ""
+        day = patient.next_test_due
+        due = self._text("overdue" if day < patient.visit_date else "due", day=Day(day)) if day else ""
         yield self._section("ruling", words(f"{say(patient.next_step)} {due}", Face(12, bold=True)))
         points = [" ".join(map(say, each)) for each in (patient.alerts, patient.findings, patient.prompts)]
         for point in filter(None, [*points, *(say(each.words) for each in patient.problems)]):

@@ -77,6 +77,7 @@ class _PatientPage:
             yield stack(space(_SECTION_GAP), self._charts(future))
             yield self._plan()
         else:
+            yield self._plan()
             yield from self._without_figure()
 
     def _heading(self, key: str) -> Block:

@@ -59,11 +59,14 @@ def patient_assessment(one: CohortFigures) -> PatientAssessment:
         population=model_used(one.models[Question.FUTURE]).population,
         alerts=said("alert"),
         findings=said("finding"),
-        referral=Message("referral") if one.prediabetes[0] else None,
+        referral=Message("referral") if one.prediabetes[0] and triage.referral[0] else None,
         prompts=said("action", "prompt"),
         problems=tuple(Problem(each.column.variable.name, each.words(0)) for each in triage.problems),
         inputs=inputs_of(triage, models),
     )
+    if status is Status.ASSESSED and not models and not triage.said_yes("other_cause")[0]:
+        scorer = PlanScorer.of(one.models[Question.FUTURE], guideline, triage.usable, one.prediabetes)
+        return msgspec.structs.replace(patient, advice=advice_for(scorer, _known_values(triage.usable), ()))
     if not models:
         return patient
     usable, values = triage.usable, _known_values(triage.usable)
@@ -77,7 +80,7 @@ def patient_assessment(one: CohortFigures) -> PatientAssessment:
         plans=plans,
         advice=advice_for(scorer, values, plans),
         scores=published_scores(triage),
-        unknown=tuple(label_of(each) for name, each in models[0].variables.items() if name not in values),
+        unknown=tuple(label_of(each) for name, each in models[0].variables.items() if name not in entered),
         values=values,
     )
 

@@ -122,7 +122,9 @@ def _fill(part: Assessment) -> None:
             case Question.QUESTIONNAIRE:
                 part.questionnaire_risk[rows] = adjusted(model).figure(patients)
     likely_now = part.undiagnosed_risk >= part.guideline.screening.undiagnosed_risk_from
-    ruling = triage.ruling(models_advise_test=likely_now | (part.bands > Band.LOW.code))
+    ruling = triage.ruling(
+        models_advise_test=likely_now | (part.bands > Band.LOW.code), high_risk=part.bands == Band.HIGH.code
+    )
     part.steps[:], part.rules[:], part.next_test_due[:] = ruling.steps, ruling.rules, ruling.next_test_due
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
 from engine.assessment.codes import Status, Step
+from engine.assessment.rules.criteria import any_of
 from engine.assessment.rules.guideline_files import guideline_named
 from engine.assessment.rules.guidelines import Guideline
 from engine.assessment.rules.history import History
@@ -17,6 +18,7 @@ from engine.assessment.rules.triage import Triage
 from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.models.links import Question
+from engine.text.messages import Message
 from engine.variables.cohort import Cohort, Rows
 from engine.variables.days import day_number
 
@@ -77,6 +79,20 @@ class CohortFigures:
     @property
     def guideline(self) -> Guideline:
         return guideline_named(self.clinic.guideline)
+
+    @property
+    def see_today(self) -> Flags:
+        """For the glucose, or for another danger."""
+        alerts = (rows for alert, rows in self.triage.alerts if alert.today)
+        return any_of([self.statuses == Status.URGENT.code, *alerts])
+
+    def headline_of(self, row: int) -> Message:
+        """The most pressing thing to do, in a few words."""
+        pressing = self.statuses[row] in (Status.URGENT.code, Status.DIABETES_RANGE.code)
+        alerts = [alert for alert, rows in self.triage.alerts if rows[row] and (alert.today or not pressing)]
+        if not alerts or self.statuses[row] == Status.URGENT.code:
+            return self.next_step_of(row).headline
+        return Message(f"alert_headline.{max(alerts, key=lambda alert: alert.today).key}")
 
     def next_step_of(self, row: int) -> NextStep:
         return NextStep(tuple(Step)[self.steps[row]], self.guideline.steps[self.rules[row]], self.guideline)

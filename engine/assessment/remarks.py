@@ -25,7 +25,7 @@ class Remark:
     def words(self, result: Message | None = None) -> Message:
         """`result` is one patient's value. Without it, the variable's name stands for the result."""
         key = f"{self.kind}.{self.key}"
-        label = Message("group.blood_pressure") if self.key == "pressure" else label_of(self.variable)
+        label = Message("group.blood_pressure") if self.variable == "systolic_bp" else label_of(self.variable)
         return message(key, result=result or label) if self.variable else Message(key)
 
 
@@ -42,8 +42,8 @@ def _every_remark(assessment: CohortFigures) -> Iterator[Remark]:
     def for_each(kind: Kind, key: str, results: Mapping[str, Flags], among: Flags) -> Iterator[Remark]:
         return (Remark(kind, key, rows & among, name) for name, rows in results.items())
 
-    for key, rows in triage.alerts.items():
-        yield Remark("alert", key, rows, "systolic_bp" if key == "pressure" else "triglycerides")
+    for alert, rows in triage.alerts:
+        yield Remark("alert", alert.key, rows, alert.variable)
 
     very_high = triage.very_high | {"hba1c": triage.dangerous_hba1c}
     not_yet_told = {name: rows & ~very_high[name] for name, rows in triage.in_diabetes_range.items()}
@@ -56,7 +56,12 @@ def _every_remark(assessment: CohortFigures) -> Iterator[Remark]:
     yield Remark("finding", "pregnant", in_range & triage.pregnant)
     yield Remark("finding", "under_18", in_range & triage.under_18)
     yield Remark("finding", "type_1", urgent & triage.suggests_type_1 & ~triage.known_diabetes)
-    yield from for_each("finding", "prediabetes", triage.in_prediabetes_range, assessment.prediabetes)
+    yield from for_each(
+        "finding",
+        "prediabetes",
+        triage.in_prediabetes_range,
+        assessment.prediabetes | (triage.under_18 & ~flagged & ~triage.known_diabetes),
+    )
     yield Remark("finding", "prediabetes_on_record", assessment.prediabetes & ~triage.tested)
     yield Remark("finding", "high_random", assessed & triage.high_random_glucose, "random_glucose")
     yield Remark("finding", "unconfirmed", assessed & triage.unconfirmed)
@@ -66,11 +71,11 @@ def _every_remark(assessment: CohortFigures) -> Iterator[Remark]:
     yield Remark("action", "test_due", under_review & due)
     yield Remark("action", "use_glucose", due & triage.hba1c_misleads & ~triage.only_unreliable_hba1c)
     yield Remark("action", "on_steroids", assessed & due & triage.said_yes("steroids"))
-    yield Remark("action", "refer", assessment.prediabetes)
+    yield Remark("action", "refer", assessment.prediabetes & triage.referral)
     yield Remark("action", "metformin", assessed & triage.metformin_review)
 
     high, yearly = assessment.bands == Band.HIGH.code, triage.guideline.screening.yearly_after
-    yield Remark("prompt", "high_despite_test", high & ~triage.prediabetes & ~due)
+    yield Remark("prompt", "high_and_tested", high & ~triage.prediabetes & ~due)
     yield Remark(
         "prompt",
         "gestational",

@@ -28,12 +28,17 @@ _NOTABLE = 0.05
 
 def next_steps(assessment: CohortFigures) -> Texts:
     say = _wording(assessment)
-    actions = [remark for remark in remarks_on(assessment) if remark.kind in _IN_THE_STEP]
+    remarks = remarks_on(assessment)
+    alerts, actions = ([remark for remark in remarks if remark.kind == kind] for kind in _IN_THE_STEP)
 
     def words(row: int) -> str:
-        return " ".join([say(assessment.next_step_of(row).sentence), *_said(say, actions, row)])
+        step, dangers = [say(assessment.next_step_of(row).sentence)], _said(say, alerts, row)
+        in_order = step + dangers if assessment.statuses[row] == Status.URGENT.code else dangers + step
+        return " ".join(in_order + _said(say, actions, row))
 
-    return _by_distinct([assessment.steps, assessment.rules, *(action.rows for action in actions)], words)
+    return _by_distinct(
+        [assessment.steps, assessment.rules, *(each.rows for each in alerts + actions)], words
+    )
 
 
 def notes(assessment: CohortFigures) -> Texts:

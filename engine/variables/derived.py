@@ -34,13 +34,14 @@ def body_mass_index(kg: Floats, cm: Floats) -> Floats:
 
 
 def kidney_filtration(cohort: Cohort) -> Floats:
-    """The eGFR by CKD-EPI 2021, in mL a minute for 1.73 square metres."""
+    """The lower of the stated eGFR and CKD-EPI 2021's, in mL a minute for 1.73 square metres."""
     is_man = cohort.values("sex") == 1
     share = CATALOGUE["creatinine"].unit("mg/dL").from_held(cohort.values("creatinine")) / np.where(
         is_man, 0.9, 0.7
     )
     power = np.where(share > 1, -1.2, np.where(is_man, -0.302, -0.241))
-    return np.asarray(142 * share**power * 0.9938 ** cohort.values("age") * np.where(is_man, 1, 1.012))
+    estimate = 142 * share**power * 0.9938 ** cohort.values("age") * np.where(is_man, 1, 1.012)
+    return np.asarray(np.fmin(estimate, cohort.values("egfr")))
 
 
 def latest_days(today: date) -> dict[str, float]:

@@ -126,7 +126,7 @@ class Worklist:
         # A high random glucose may be diabetes already, and a dangerous pressure cannot wait either.
         suspect = (assessment.steps == Step.TEST_FASTING.code) & (self.aside == Aside.NO)
         suspect |= (
-            any_of(assessment.triage.alerts.values())
+            any_of([suspect, *(rows for _, rows in assessment.triage.alerts)])
             & (self.groups > Group.DIABETES_RANGE)
             & (self.aside == Aside.NO)
         )

@@ -9,7 +9,14 @@ from numpy.typing import ArrayLike
 from engine.arrays import Floats, Integers
 from engine.assessment.evidence.deaths import survival
 from engine.assessment.evidence.effects import EFFECTS
-from engine.assessment.evidence.weights import DATES, blended, kept_after, weights_of, years_overdue
+from engine.assessment.evidence.weights import (
+    DATES,
+    blended,
+    kept_after,
+    weights_by_age,
+    weights_by_kidneys,
+    years_overdue,
+)
 from engine.models.adjustment import GLUCOSE_TESTS
 from engine.models.links import YEARS, ProbabilityLink, Question, hazard_of, with_hazard_ratio
 from engine.models.manifest import patterns_of
@@ -34,7 +41,7 @@ class AdjustedModel:
         self.effects = tuple(name for name in EFFECTS.inputs if takes_effects and name not in model.inputs)
         self.inputs = (*model.inputs, *self.effects)
         self.variables = model.variables | {name: CATALOGUE[name] for name in self.effects}
-        self.needs = tuple(dict.fromkeys((*self.inputs, *DATES, "age", "sex", "creatinine")))
+        self.needs = tuple(dict.fromkeys((*self.inputs, *DATES, "age", "sex", "creatinine", "egfr")))
         """Every column that it reads."""
 
     def level(self, cohort: Cohort) -> Floats:
@@ -49,14 +56,7 @@ class AdjustedModel:
     def contributions(self, cohort: Cohort) -> Contributions:
         """On the level's scale, for each of `inputs`."""
         cohort = self._prepared(cohort)
-        parts = blended(self._parts, cohort, weights_of(cohort))
-        # The age of a result is part of what that result says.
-        lateness = self._for_lateness(cohort, parts.sum(axis=1))
-        tests = [name for name in SCREENING_TESTS if name in self.inputs]
-        if lateness.any():
-            known = ~np.isnan(cohort.matrix(tests))
-            shares = known / np.maximum(known.sum(axis=1), 1)[:, None]
-            parts[:, [1 + self.inputs.index(name) for name in tests]] += lateness[:, None] * shares
+        parts = blended(self._dated_parts, cohort, weights_by_kidneys(cohort))
         return Contributions(self.inputs, parts[:, 0], parts[:, 1:])
 
     def _level_of(self, score: Floats) -> Floats:
@@ -72,16 +72,22 @@ class AdjustedModel:
     def _level(self, cohort: Cohort, score: Floats | None) -> Floats:
         """`score` is the model's for the whole cohort, where the caller has it already."""
 
+        def dated(part: Cohort) -> Floats:
+            return self._dated_level(part, score if part is cohort else None)[:, None]
+
+        return blended(dated, cohort, weights_by_kidneys(cohort))[:, 0]
+
+    def _dated_level(self, cohort: Cohort, score: Floats | None) -> Floats:
         def total(part: Cohort) -> Floats:
             level = self._level_of(score if part is cohort and score is not None else self.model.score(part))
             return np.asarray(level + self._effects(part, level).sum(axis=1))[:, None]
 
-        level = blended(total, cohort, weights_of(cohort))[:, 0]
+        level = blended(total, cohort, weights_by_age(cohort))[:, 0]
         return level + self._for_lateness(cohort, level)
 
     def _adds_anything(self, cohort: Cohort) -> bool:
         """Most records hold nothing that the model lacks."""
-        fading = (weight < 1 for _, weight in weights_of(cohort))
+        fading = (weight < 1 for _, weight in (*weights_by_age(cohort), *weights_by_kidneys(cohort)))
         return bool(self._known_effects(cohort)) or any(
             each.any() for each in (*fading, years_overdue(cohort))
         )
@@ -94,7 +100,7 @@ class AdjustedModel:
         added = np.zeros(len(cohort))
         if "visit_date" in cohort.columns and self.effects and (late := years_overdue(cohort)).any():
             rows = late > 0
-            untested = self._level(cohort.take(rows).without(*SCREENING_TESTS), None)
+            untested = self._dated_level(cohort.take(rows).without(*SCREENING_TESTS), None)
             forgotten = (1 - kept_after(late[rows])) * (untested - level[rows])
             added[rows] = np.maximum(np.log1p(late[rows] / YEARS[-1]), forgotten)
         return added
@@ -109,6 +115,17 @@ class AdjustedModel:
                 effect = EFFECTS.log_ratio(name, cohort, excess, self.model.setting)
                 effects[:, self.effects.index(name)], excess = effect, excess + effect
         return effects
+
+    def _dated_parts(self, cohort: Cohort) -> Floats:
+        """The age of a result is part of what that result says."""
+        parts = blended(self._parts, cohort, weights_by_age(cohort))
+        lateness = self._for_lateness(cohort, parts.sum(axis=1))
+        if lateness.any():
+            tests = [name for name in SCREENING_TESTS if name in self.inputs]
+            known = ~np.isnan(cohort.matrix(tests))
+            shares = known / np.maximum(known.sum(axis=1), 1)[:, None]
+            parts[:, [1 + self.inputs.index(name) for name in tests]] += lateness[:, None] * shares
+        return parts
 
     def _parts(self, cohort: Cohort) -> Floats:
         """The typical level, and then each input's contribution."""

@@ -1,4 +1,4 @@
-"""How much a result still counts: less with age, and less for the kidneys' results when they fail."""
+"""How much a result still counts: less with age, and some less as the kidneys fail."""
 
 from collections.abc import Callable, Sequence
 
@@ -16,10 +16,13 @@ DATES = ("visit_date", *(f"{name}_date" for name in GLUCOSE_RESULTS))
 KIDNEY_RESULTS = ("creatinine", "urea")
 FAILING_FROM, _FAILED_FROM = 60, 45
 """In eGFR. The models read a high creatinine as much muscle, which it no longer is."""
+_HBA1C_FADES = (15, 30)
+"""In eGFR. An HbA1c grows less accurate through stage 4 of kidney disease, and is ruled out in stage 5."""
 _KEPT_A_YEAR = 0.9
 """Two HbA1c results five years apart correlate at 0.59."""
 
 Weights = Sequence[tuple[tuple[str, ...], Floats]]
+"""Groups of inputs, and for each row the share of the whole that they count for."""
 
 
 def years_overdue(cohort: Cohort) -> Floats:
@@ -31,21 +34,27 @@ def kept_after(years: Floats) -> Floats:
     return np.asarray(_KEPT_A_YEAR**years)
 
 
-def weights_of(cohort: Cohort) -> Weights:
-    """The inputs that count for less than the whole in some rows. A result fades beside a newer one."""
-    weights: list[tuple[tuple[str, ...], Floats]] = []
-    if "visit_date" in cohort.columns:
-        newest = _newest_test(cohort)
-        newest = np.where(np.isnan(newest), cohort.values("visit_date"), newest)
-        weights += [
-            ((name,), kept_after(_beyond_a_year(newest - cohort.values(f"{name}_date"))))
-            for name in GLUCOSE_RESULTS
-            if name in cohort.columns
-        ]
-    if "creatinine" in cohort.columns:
-        filtration = np.nan_to_num(kidney_filtration(cohort), nan=FAILING_FROM)
-        weights.append((KIDNEY_RESULTS, np.interp(filtration, (_FAILED_FROM, FAILING_FROM), (0, 1))))
-    return weights
+def weights_by_age(cohort: Cohort) -> Weights:
+    """A result fades beside a newer one."""
+    if "visit_date" not in cohort.columns:
+        return []
+    newest = _newest_test(cohort)
+    newest = np.where(np.isnan(newest), cohort.values("visit_date"), newest)
+    return [
+        ((name,), kept_after(_beyond_a_year(newest - cohort.values(f"{name}_date"))))
+        for name in GLUCOSE_RESULTS
+        if name in cohort.columns
+    ]
+
+
+def weights_by_kidneys(cohort: Cohort) -> Weights:
+    if "creatinine" not in cohort.columns and "egfr" not in cohort.columns:
+        return []
+    filtration = np.nan_to_num(kidney_filtration(cohort), nan=FAILING_FROM)
+    return [
+        (KIDNEY_RESULTS, np.interp(filtration, (_FAILED_FROM, FAILING_FROM), (0, 1))),
+        (("hba1c",), np.interp(filtration, _HBA1C_FADES, (0, 1))),
+    ]
 
 
 def blended(output: Callable[[Cohort], Floats], cohort: Cohort, weights: Weights) -> Floats:

@@ -12,7 +12,14 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Flags, Floats, Integers
 from engine.assessment.evidence.adjusted import Forecast, forecast_of, with_whole_years
-from engine.assessment.rules.criteria import answered, is_overweight, overweight_from, reaches_any
+from engine.assessment.rules.criteria import (
+    answered,
+    any_of,
+    is_overweight,
+    meets,
+    overweight_from,
+    reaches_any,
+)
 from engine.assessment.rules.guidelines import Guideline
 from engine.models.links import with_hazard_ratio
 from engine.models.model import Model
@@ -66,6 +73,7 @@ ACTION_CATALOGUE = msgspec.toml.decode(
 )
 ACTIONS = ACTION_CATALOGUE.actions
 _WEIGHT = list(ACTIONS).index("weight")
+_FRAIL_WITH = ("dialysis", "kidney_failure")
 ACTION_INPUTS = (
     "age",
     "sex",
@@ -77,6 +85,8 @@ ACTION_INPUTS = (
     "active",
     "systolic_bp",
     "diastolic_bp",
+    "hemoglobin",
+    *_FRAIL_WITH,
 )
 """What decides who may do what, whichever model is in use."""
 
@@ -132,18 +142,21 @@ class PlanScorer:
         return cohort_from(self.model, self.values)
 
     @cached_property
-    def too_old_for_weight_loss(self) -> Flags:
+    def weight_loss_needs_advice(self) -> Flags:
         old = self.values["age"] >= ACTION_CATALOGUE.weight_loss_under_age
-        rows: Flags = old & (self.values["weight_loss_advised"] != 1)
+        rows: Flags = any_of([old, *(self.values[name] == 1 for name in _FRAIL_WITH)]) & (
+            self.values["weight_loss_advised"] != 1
+        )
         return rows
 
     @cached_property
     def may_lose_weight(self) -> Flags:
-        return is_overweight(self.cohort, self.guideline) & ~self.too_old_for_weight_loss
+        return is_overweight(self.cohort, self.guideline) & ~self.weight_loss_needs_advice
 
     @cached_property
     def may_exercise(self) -> Flags:
-        return ~reaches_any(self.cohort, self.guideline.alerts.pressure)
+        dangers = (meets(self.cohort, alert) for alert in self.guideline.alerts if alert.no_exercise)
+        return ~any_of([reaches_any(self.cohort, self.guideline.prevention.no_exercise_from), *dangers])
 
     @cached_property
     def limits(self) -> tuple[Floats, Floats]:

@@ -65,7 +65,7 @@ def advice_for(
     may_lose = patient.may_lose_weight[0]
     applies = {
         "lose_a_little": may_lose and "weight" not in planned,
-        "ask_about_weight": overweight and not may_lose,
+        "weight_needs_advice": overweight and not may_lose,
         "steady_weight": not overweight and cohort.values("bmi")[0] >= ACTION_CATALOGUE.underweight_under,
         "get_active": entries.get("active") != 1 and "activity" not in planned and patient.may_exercise[0],
         "stay_active": entries.get("active") == 1 and patient.may_exercise[0],

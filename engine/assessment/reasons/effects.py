@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.assessment.evidence.adjusted import Forecast, adjusted, mean_slope
-from engine.assessment.evidence.weights import FAILING_FROM, KIDNEY_RESULTS
+from engine.assessment.evidence.weights import FAILING_FROM, GLUCOSE_RESULTS, KIDNEY_RESULTS
 from engine.assessment.reasons.explanation import OTHERS, Explanation, Reason
 from engine.assessment.rules.criteria import is_overweight
 from engine.assessment.rules.guideline_files import reference_guideline
@@ -16,6 +16,7 @@ from engine.models.model import Model
 from engine.text.messages import Message, message
 from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.cohort import Cohort
+from engine.variables.days import DAYS_A_YEAR, day_of
 from engine.variables.derived import kidney_filtration
 from engine.variables.wording import label_of, value_of
 
@@ -81,7 +82,10 @@ def explanation_of(model: Model, patient: Cohort) -> Explanation:
     for group, names in related_inputs(known).items():
         names.sort(key=lambda name: -abs(effect_of[name]))
         parts = tuple(
-            Reason(finding(whole.variables[each], value[each]), effect_of[each], (each,)) for each in names
+            Reason(
+                _dated(finding(whole.variables[each], value[each]), each, patient), effect_of[each], (each,)
+            )
+            for each in names
         )
         reasons.append(parts[0] if len(parts) == 1 else _together(group, parts))
     if effects.rest[0]:
@@ -126,6 +130,13 @@ def related_inputs(names: Sequence[str]) -> dict[str, list[str]]:
 def finding(variable: Variable, value: float) -> Message:
     key = "reason.answer" if variable.answers else "reason.number"
     return message(key, label=label_of(variable), value=value_of(variable, value))
+
+
+def _dated(label: Message, name: str, patient: Cohort) -> Message:
+    """An old normal result can raise the figure, which makes sense only beside its date."""
+    day = patient.values(f"{name}_date")[0]
+    is_old = name in GLUCOSE_RESULTS and day < patient.values("visit_date")[0] - DAYS_A_YEAR
+    return message("dated", result=label, day=day_of(day).year) if is_old else label
 
 
 def _together(group: str, parts: tuple[Reason, ...]) -> Reason:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.assessment.rules.guidelines import Guideline, Limits
+from engine.assessment.rules.guidelines import Alert, Guideline, Limits
 from engine.assessment.rules.limits import is_under, reaches
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
@@ -45,6 +45,11 @@ def answered(cohort: Cohort, name: str, *choices: str) -> Flags:
 
 def reaches_any(cohort: Cohort, limits: Limits) -> Flags:
     return any_of(reaches(cohort, name, limit) for name, limit in limits.items())
+
+
+def meets(cohort: Cohort, alert: Alert) -> Flags:
+    over = (reaches(cohort, *each) for each in alert.reaching.items())
+    return any_of([*over, *(is_under(cohort, *each) for each in alert.under.items())])
 
 
 def any_of(flags: Iterable[Flags]) -> Flags:

@@ -36,7 +36,9 @@ def _sections(key: str) -> dict[str, Any]:
 
 
 def _unknown_names(guideline: Guideline) -> set[str]:
-    unknown = {name for rule in guideline.steps for name in rule.when} - CONDITIONS
+    unknown = {
+        name for rules in (guideline.steps, guideline.alerts) for rule in rules for name in rule.when
+    } - CONDITIONS
     unknown |= guideline.variables - CATALOGUE.keys()
     unknown |= set(guideline.screening.risk_ethnicities) - set(CATALOGUE["ethnicity"].choices)
     for name, limit in guideline.limits:

@@ -27,6 +27,8 @@ class Confirmation(_Rules, frozen=True):
 
 class Prevention(_Rules, frozen=True):
     first_plan: dict[str, float]
+    refer_from_bmi: float
+    no_exercise_from: Limits
 
 
 class GlucoseLimits(_Rules, frozen=True):
@@ -42,6 +44,7 @@ class Screening(_Rules, frozen=True):
     overweight_from: float
     overweight_asian_from: float
     hba1c_misleads_with: tuple[str, ...]
+    hba1c_misleads_under_egfr: float
     always_after: tuple[str, ...]
     yearly_after: tuple[str, ...]
     risk_answers: tuple[str, ...]
@@ -58,17 +61,29 @@ class Metformin(_Rules, frozen=True):
     reaching: Limits
 
 
-class Type1(_Rules, frozen=True):
+class Profile(_Rules, frozen=True):
+    age_under: int
     bmi_under: float
-    under_age: int
-    marked_under_age: int
+    marked: bool = False
+    or_no_bmi: bool = False
+
+
+class Type1(_Rules, frozen=True):
+    profiles: tuple[Profile, ...]
     marked_from: Limits
 
 
-class Alerts(_Rules, frozen=True):
-    pressure: Limits
-    triglycerides: Limits
-    triglycerides_urgent: Limits
+class Alert(_Rules, frozen=True):
+    key: str
+    when: tuple[str, ...] = ()
+    reaching: Limits = {}
+    under: Limits = {}
+    today: bool = False
+    no_exercise: bool = False
+
+    @property
+    def variable(self) -> str:
+        return next(iter(self.reaching | self.under))
 
 
 class StepRule(_Rules, frozen=True):
@@ -93,7 +108,7 @@ class Guideline(_Rules, frozen=True):
     glucose: GlucoseLimits
     type_1: Type1
     gestational: Limits
-    alerts: Alerts
+    alerts: tuple[Alert, ...]
     anemia_under: dict[str, Limit]
     screening: Screening
     prevention: Prevention
@@ -106,8 +121,9 @@ class Guideline(_Rules, frozen=True):
         """Every limit, with the variable that it is for."""
         screening, glucose = self.screening, self.glucose
         tables = (
+            *(alert.reaching | alert.under for alert in self.alerts),
             *(self.prediabetes, self.diabetes, self.gestational, screening.risk_from, screening.risk_under),
-            *(self.metformin.reaching, self.type_1.marked_from, *msgspec.structs.astuple(self.alerts)),
+            *(self.metformin.reaching, self.type_1.marked_from, self.prevention.no_exercise_from),
         )
         return [
             *(each for table in tables for each in table.items()),

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
-import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -16,11 +15,12 @@ from engine.assessment.rules.criteria import (
     any_of,
     diabetes_range_by_test,
     is_overweight,
+    meets,
     prediabetes_range_by_test,
     reaches_any,
 )
 from engine.assessment.rules.dates import ResultDates, day_of_turning, first_known
-from engine.assessment.rules.guidelines import Guideline, Milestone
+from engine.assessment.rules.guidelines import Alert, Guideline, Milestone
 from engine.assessment.rules.history import History
 from engine.assessment.rules.limits import is_above, is_under, reaches
 from engine.assessment.rules.problems import ColumnProblem
@@ -35,8 +35,10 @@ from engine.variables.catalogue import (
     in_group,
 )
 from engine.variables.cohort import Cohort, Column
-from engine.variables.days import day_number, months_after
+from engine.variables.days import DAYS_A_YEAR, day_number, months_after
 from engine.variables.derived import kidney_filtration
+
+MODEL_CONDITIONS = frozenset({"models_advise_test", "high_risk"})
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,10 @@ class Triage:
     today: date
     history: History
 
-    def ruling(self, models_advise_test: Flags | None = None) -> Ruling:
+    def ruling(self, **from_models: Flags) -> Ruling:
         """A model can bring a test forward. It can change no status, and cancel no test."""
         size = len(self.entered)
-        given = {
-            "models_advise_test": np.zeros(size, bool) if models_advise_test is None else models_advise_test
-        }
+        given = dict.fromkeys(MODEL_CONDITIONS, np.zeros(size, bool)) | from_models
         ruling = Ruling(
             np.zeros(size, np.int8), np.zeros(size, np.int8), np.zeros(size, np.int8), np.full(size, np.nan)
         )
@@ -104,6 +104,10 @@ class Triage:
     def known_diabetes(self) -> Flags:
         return self.said_yes("known_diabetes") | self.history.confirmed
 
+    @property
+    def on_medicine(self) -> Flags:
+        return self.said_yes("glucose_lowering_medication", "preventive_medication")
+
     def said_yes(self, *names: str) -> Flags:
         """To any of them."""
         return any_of(self.entered.values(name) == 1 for name in names)
@@ -122,7 +126,7 @@ class Triage:
         explained: Flags = self.said_yes("preventive_medication") & (
             self.entered.values("known_diabetes") == 0
         )
-        return self.said_yes("glucose_lowering_medication") & ~self.known_diabetes & ~explained
+        return self.on_medicine & ~self.known_diabetes & ~explained
 
     @cached_property
     def entry_problem(self) -> Flags:
@@ -178,7 +182,10 @@ class Triage:
     @cached_property
     def very_low(self) -> dict[str, Flags]:
         limits = self.guideline.glucose
-        return {name: is_under(self._standing, name, limits.urgent_under) for name in limits.tests}
+        return {
+            name: is_under(self._standing, name, limits.urgent_under) & self._is_recent(name)
+            for name in limits.tests
+        }
 
     @cached_property
     def dangerous_glucose(self) -> Flags:
@@ -191,9 +198,13 @@ class Triage:
     @cached_property
     def suggests_type_1(self) -> Flags:
         rule, age, bmi = self.guideline.type_1, self.entered.values("age"), self.entered.values("bmi")
-        marked, young = reaches_any(self._standing, rule.marked_from), age < rule.under_age
-        lean = (bmi < rule.bmi_under) & (young | (marked & (age < rule.marked_under_age)))
-        return any_of(self.in_diabetes_range.values()) & (lean | (np.isnan(bmi) & young & marked))
+        marked = reaches_any(self._standing, rule.marked_from)
+        return any_of(self.in_diabetes_range.values()) & any_of(
+            (age < each.age_under)
+            & ((bmi < each.bmi_under) | (np.isnan(bmi) & each.or_no_bmi))
+            & (marked | (not each.marked))
+            for each in rule.profiles
+        )
 
     @cached_property
     def in_gestational_range(self) -> dict[str, Flags]:
@@ -211,11 +222,19 @@ class Triage:
         return any_of([np.zeros(len(self.entered), dtype=bool), *self.in_gestational_range.values()])
 
     @cached_property
-    def alerts(self) -> dict[str, Flags]:
-        """Dangerous values that have nothing to do with glucose."""
-        limits = msgspec.structs.asdict(self.guideline.alerts)
-        found = {name: reaches_any(self.entered, each) for name, each in limits.items()}
-        return found | {"triglycerides": found["triglycerides"] & ~found["triglycerides_urgent"]}
+    def alerts(self) -> list[tuple[Alert, Flags]]:
+        """Dangers that the status does not speak of, each with the patients in it."""
+        found: list[tuple[Alert, Flags]] = []
+        for alert in self.guideline.alerts:
+            if (rows := meets(self.entered, alert)).any():
+                told = (~flags for other, flags in found if other.variable == alert.variable)
+                recent = any_of(map(self._is_recent, alert.reaching | alert.under))
+                conditions = (getattr(self, name) for name in alert.when)
+                found.append((alert, np.logical_and.reduce([rows, recent, *told, *conditions])))
+        return found
+
+    def _is_recent(self, name: str) -> Flags:
+        return np.asarray(self.dates.taken(name) >= self.as_of - DAYS_A_YEAR)
 
     @cached_property
     def in_diabetes_range(self) -> dict[str, Flags]:
@@ -240,7 +259,7 @@ class Triage:
 
     @cached_property
     def in_prediabetes_range(self) -> dict[str, Flags]:
-        return prediabetes_range_by_test(self._reliable, self.guideline)
+        return prediabetes_range_by_test(self._current, self.guideline)
 
     @cached_property
     def prediabetes(self) -> Flags:
@@ -255,7 +274,9 @@ class Triage:
             for sex in ("female", "male")
         )
         anemic = np.where(answered(self.entered, "sex", "male"), men, women)
-        return self.said_yes(*self.guideline.screening.hba1c_misleads_with) | anemic
+        rules = self.guideline.screening
+        failing = kidney_filtration(self.entered) < rules.hba1c_misleads_under_egfr
+        return any_of([self.said_yes(*rules.hba1c_misleads_with), anemic, failing])
 
     @cached_property
     def unreliable_hba1c(self) -> Flags:
@@ -264,6 +285,12 @@ class Triage:
     @cached_property
     def _reliable(self) -> Cohort:
         return _blanked(self.entered, {"hba1c": self.unreliable_hba1c})
+
+    @cached_property
+    def _current(self) -> Cohort:
+        """Less the results that a test over a year newer has overtaken."""
+        overtaken = {name: self.dates.taken(name) < self._last_test - DAYS_A_YEAR for name in SCREENING_TESTS}
+        return _blanked(self._reliable, overtaken)
 
     # Testing
 
@@ -284,7 +311,12 @@ class Triage:
 
     @property
     def tested_yearly(self) -> Flags:
-        return self.said_yes(*self.guideline.screening.yearly_after)
+        """Also after a raised result that is not prediabetes: an old, unreliable or random one."""
+        raised = prediabetes_range_by_test(self.entered, self.guideline).values()
+        random = reaches(self.entered, "random_glucose", self.guideline.glucose.random_needs_test_from)
+        return any_of(
+            [self.said_yes(*self.guideline.screening.yearly_after), self.on_medicine, random, *raised]
+        )
 
     @cached_property
     def screening_advised(self) -> Flags:
@@ -306,20 +338,26 @@ class Triage:
         )
 
     @property
+    def referral(self) -> Flags:
+        underweight = self.entered.values("bmi") < self.guideline.prevention.refer_from_bmi
+        return self.prediabetes & ~underweight & ~self.said_yes("other_cause")
+
+    @property
     def metformin_review(self) -> Flags:
-        cohort, rule = self._reliable, self.guideline.metformin
+        cohort, rule = self._current, self.guideline.metformin
         age, (youngest, oldest) = cohort.values("age"), rule.ages
         likely_to_gain = (age >= youngest) & (age < oldest + 1) & reaches_any(cohort, rule.reaching)
         unfit = (kidney_filtration(cohort) < rule.filtration_from) | (cohort.values("bmi") < rule.bmi_from)
         wanted = self.prediabetes & (likely_to_gain | self.said_yes("gestational_diabetes"))
-        return wanted & ~unfit & ~self.said_yes("dialysis", "glucose_lowering_medication")
+        return wanted & ~unfit & ~self.said_yes("dialysis", "kidney_failure") & ~self.on_medicine
 
     # What the models are given
 
     @cached_property
     def figure_stopped(self) -> dict[str, Flags]:
         """By the answer that leaves no sound figure to give."""
-        return {name: self.said_yes(name) for name, each in CATALOGUE.items() if each.stops_figure}
+        stopped = {name: self.said_yes(name) for name, each in CATALOGUE.items() if each.stops_figure}
+        return stopped | {"glucose_lowering_medication": self.on_medicine}
 
     @cached_property
     def usable(self) -> Cohort:
@@ -381,7 +419,7 @@ class Triage:
         }
 
 
-CONDITIONS = {"models_advise_test"} | {
+CONDITIONS = MODEL_CONDITIONS | {
     name
     for name, member in vars(Triage).items()
     if (getter := getattr(member, "fget", None) or getattr(member, "func", None))

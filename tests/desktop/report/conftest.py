@@ -24,7 +24,16 @@ BASICS = {"patient_id": "000123", "name": "Ana Ruiz", "age": 54, "sex": "female"
 EVERYTHING = {
     **{name: "yes" for name, variable in CATALOGUE.items() if variable.kind == "yes_no"},
     **dict.fromkeys(
-        ["symptoms", "known_diabetes", "glucose_lowering_medication", "pregnant", "active", "pancreatitis"],
+        [
+            "symptoms",
+            "known_diabetes",
+            "glucose_lowering_medication",
+            "pregnant",
+            "active",
+            "pancreatitis",
+            "other_cause",
+            "preventive_medication",
+        ],
         "no",
     ),
     **{

@@ -32,7 +32,8 @@ WORSENING = {
 }
 SMOOTH = {
     "age": np.arange(18, 100, 1.0),
-    "creatinine": np.arange(40, 300, 3.0),
+    "creatinine": np.arange(40, 600, 3.0),
+    "egfr": np.arange(5, 90, 0.5),
     **dict.fromkeys(
         ("test_date", "hba1c_date", "ogtt_glucose_date"), day_number(TODAY) - np.arange(0, 3650, 30.0)
     ),
@@ -223,6 +224,6 @@ def test_each_effect_is_a_step_of_its_own_and_the_steps_add_up():
     )
     future = assess(cohort, Clinic(population="us"), MODELS["us"], TODAY).patient(0).future
     steps = {Wording()(each.label): each.effect for each in future.explanation.reasons}
-    assert steps["2-hour glucose 9.7 mmol/L"] > 0.02
+    assert steps["2-hour glucose 9.7 mmol/L (2024)"] > 0.02
     assert any("estational" in label and effect > 0.01 for label, effect in steps.items())
     assert future.explanation.typical + sum(steps.values()) == pytest.approx(future.figure)

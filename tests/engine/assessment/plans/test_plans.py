@@ -216,4 +216,5 @@ def test_seven_per_cent_weight_loss_comes_out_within_what_the_trials_found(
         advised.models[Question.FUTURE], advised.guideline, advised.triage.usable, advised.prediabetes
     )
     lighter = scorer.changed(np.tile(amounts_of({"weight": 7}), (len(advised), 1)))
-    assert 0.30 <= np.median(1 - scorer.forecast.figure(lighter) / advised.risk) <= 0.66
+    hazard_ratio = np.log1p(-scorer.forecast.figure(lighter)) / np.log1p(-advised.risk)
+    assert 0.30 <= 1 - np.median(hazard_ratio) <= 0.66

@@ -41,6 +41,10 @@ def mg(value):
         ({"hba1c": 6.5, "age": 29}, "urgent"),
         ({"hba1c": 6.5, "age": 30}, "diabetes_range"),
         ({"hba1c": 8.0, "age": 49}, "urgent"),
+        ({"fasting_glucose": 16, "age": 19, "bmi": 25.5}, "urgent"),
+        ({"fasting_glucose": 14, "age": 55, "bmi": 17.6}, "urgent"),
+        ({"fasting_glucose": 2.8, "test_date": "2018-03-01"}, "assessed"),
+        ({"preventive_medication": "yes", "glucose_lowering_medication": "no"}, "needs_review"),
         ({"hba1c": 8.0, "age": 49, "bmi": 25}, "diabetes_range"),
         ({"fasting_glucose": mg(250), "age": 22, "bmi": None}, "urgent"),
         ({"fasting_glucose": mg(250), "age": 22, "known_diabetes": "yes"}, "not_eligible"),
@@ -130,7 +134,15 @@ def test_prediabetes_follows_the_guideline(assessed, typed, entries, ada, who):
         (YOUNG | {"random_glucose": 7.8}, Step.TEST_FASTING, "2027-01-02"),
         ({"random_glucose": 5.0}, Step.TEST, "2027-01-02"),
         ({"random_glucose": mg(140), "hba1c": 5.2}, Step.TEST_FASTING, "2027-01-02"),
-        ({"random_glucose": mg(140), "fasting_glucose": 5.2}, Step.RETEST, "2030-01-02"),
+        ({"random_glucose": mg(140), "fasting_glucose": 5.2}, Step.RETEST, "2028-01-02"),
+        ({"fasting_glucose": 5.2, "bmi": 50}, Step.RETEST, "2028-01-02"),
+        ({"fasting_glucose": 5.0, "hba1c": 6.4, "hemoglobin": 118}, Step.RETEST, "2028-01-02"),
+        (
+            {"fasting_glucose": 6.5, "fasting_glucose_date": "2015-01-01", "hba1c": 5.1},
+            Step.RETEST,
+            "2028-01-02",
+        ),
+        ({"hba1c": 5.4, "creatinine": 520}, Step.TEST_NOT_HBA1C, "2027-01-02"),
         *(
             (YOUNG | {name: "yes"}, Step.TEST, "2027-01-02")
             for name in ("pcos", "hiv", "antipsychotic", "pancreatitis")
@@ -191,6 +203,9 @@ def test_a_due_date_is_not_counted_from_today_when_the_visit_date_is_in_doubt(as
         ({"hba1c": 6.0, "age": 59}, True),
         ({"hba1c": 6.0, "age": 60}, False),
         ({"hba1c": 6.0, "bmi": 18}, False),
+        ({"hba1c": 6.0, "egfr": 40}, False),
+        ({"hba1c": 6.0, "egfr": ">60"}, True),
+        ({"fasting_glucose": 6.4, "kidney_failure": "yes"}, False),
         ({"hba1c": 6.0, "creatinine": (1.3, "mg/dL")}, True),
         ({"hba1c": 6.0, "creatinine": (1.5, "mg/dL")}, False),
         ({"fasting_glucose": 6.5, "dialysis": "yes"}, False),
@@ -211,6 +226,7 @@ def test_an_old_result_still_counts_and_no_less_for_being_overdue(patient):
     assert fresh.future.figure == patient(fasting_glucose=6.5).future.figure
     assert fresh.future.figure < old.future.figure < 1.05 * fresh.future.figure
     assert "(1 November 2025)" in say(old.findings[0])
+    assert say(old.future.explanation.reasons[0].label) == "Fasting glucose 6.5 mmol/L (2025)"
 
 
 def test_an_unreliable_hba1c_counts_for_nothing(patient):
@@ -223,7 +239,8 @@ def test_an_unreliable_hba1c_counts_for_nothing(patient):
 @pytest.mark.parametrize(
     ("entries", "cause"),
     [
-        ({"pancreatitis": "yes"}, "After pancreatitis"),
+        ({"pancreatitis": "yes"}, "Pancreatitis raises"),
+        ({"other_cause": "yes"}, "Another condition"),
         (
             {"glucose_lowering_medication": "yes", "preventive_medication": "yes", "known_diabetes": "no"},
             "hides the true risk",
@@ -248,6 +265,11 @@ def test_without_sound_evidence_there_is_a_next_step_and_no_figure(assessed, typ
     [
         ({"systolic_bp": 196, "diastolic_bp": 122}, "Blood pressure 196/122 is dangerously high"),
         ({"diastolic_bp": 120, "known_diabetes": "yes"}, "Blood pressure ?/120 is dangerously high"),
+        ({"systolic_bp": 165, "diastolic_bp": 112, "pregnant": "yes"}, "high for pregnancy"),
+        ({"systolic_bp": 190, "diastolic_bp": 112, "pregnant": "yes"}, "dangerously high"),
+        ({"hemoglobin": 55}, "dangerously low"),
+        ({"bmi": 13.2}, "BMI 13.2 is very low"),
+        ({"hba1c": 14, "known_diabetes": "yes"}, "review the treatment"),
         ({"triglycerides": 12}, "Repeat the test fasting"),
         ({"triglycerides": mg(2000)}, "should see this today"),
     ],
@@ -256,7 +278,9 @@ def test_a_dangerous_value_is_named_in_the_next_step(assessed, typed, entries, n
     result = assessed(typed(**entries))
     [alert] = map(say, result.patient(0).alerts)
     assert named in alert
-    assert alert.rpartition(". ")[2] in result.next_step[0]
+    step = result.next_step[0]
+    assert step.index(alert.rpartition(". ")[2]) < step.index(say(result.patient(0).next_step))
+    assert result.see_today[0] == ("today" in alert) == ("today" in say(result.headline_of(0)))
 
 
 def test_nobody_with_a_dangerous_pressure_is_sent_out_to_exercise(patient):
@@ -264,6 +288,18 @@ def test_nobody_with_a_dangerous_pressure_is_sent_out_to_exercise(patient):
     assert any("activity" in plan.amounts for plan in usual.plans)
     assert not any("activity" in plan.amounts for plan in dangerous.plans)
     assert "150 minutes" not in " ".join(map(say, dangerous.advice))
+
+
+def test_the_frail_get_no_programme_and_no_weight_loss(patient):
+    starved = patient(bmi=14, fasting_glucose=5.8, active="no")
+    assert (starved.plans, starved.referral) == ((), None)
+    assert not patient(bmi=32, fasting_glucose=6.2, dialysis="yes").plans
+
+
+def test_a_patient_with_no_figure_is_still_advised(patient):
+    one = patient(hba1c=6.3, bmi=33, preventive_medication="yes", known_diabetes="no")
+    assert one.future is None and one.referral
+    assert "150 minutes" in " ".join(map(say, one.advice))
 
 
 def test_a_missing_bmi_hides_neither_prediabetes_nor_a_due_test(assessed, typed):
