@@ -12,7 +12,16 @@ from desktop.ui.theme import RESOURCES, SPACE, colours
 from desktop.ui.widgets import column, row
 from engine import VERSION
 
-_FOR_STAFF = ("staff-guide", "importing", "worklist", "reports", "records", "assessment", "retraining")
+_FOR_STAFF = (
+    "staff-guide",
+    "importing",
+    "worklist",
+    "reports",
+    "records",
+    "timeline",
+    "assessment",
+    "retraining",
+)
 """These pages come first, in this order."""
 _WIDEST_PICTURE = 76 * SPACE
 
