@@ -12,6 +12,7 @@ from desktop.ui.theme import Tone
 from desktop.ui.widgets import Banner, Button
 from engine.records.vault.audit_references import patient_reference
 from engine.text.languages import say
+from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 from engine.variables.entries import cohort_of
 from engine.variables.visit import Entry, Visit
@@ -95,6 +96,11 @@ class OpenPatient(QObject):
             if not answer:
                 return None
             same_as = alike.patient_id if answer == same else None
+        stored = records.find(same_as) if same_as else record
+        if stored and (checked := self._without_slips(parent, stored, visit, corrects)) != visit:
+            if checked is None:
+                return None
+            visit = checked
         try:
             saved = records.save(visit, assessor, corrects=corrects, same_as=same_as)
         except AnotherPatient as other:
@@ -123,6 +129,25 @@ class OpenPatient(QObject):
         if record and visit == self._opening:
             self._editing, self._began_as, self._opening = record.key_of(visit), visit, None
         return record
+
+    def _without_slips(
+        self, parent: QWidget, record: "PatientRecord", visit: Visit, corrects: str | None
+    ) -> Visit | None:
+        """A typed no undoes a diagnosis or a medicine, so it has to be meant."""
+        workspace = self._workspace
+        known = record.known_today(workspace.guideline, workspace.today).cohort
+        for name in ("known_diabetes", "glucose_lowering_medication"):
+            is_new = corrects is None or name not in self._began_as
+            if is_new and visit.get(name) == Entry("no") and known.values(name)[0] == 1:
+                keep, undo = self.tr("Keep the yes"), self.tr("Change it to no")
+                text = self.tr("The records say yes to “{}”, and this visit says no.").format(
+                    CATALOGUE[name].label
+                )
+                answer = choose(parent, self.tr("Which is right?"), text, keep, danger=undo)
+                if not answer:
+                    return None
+                visit = {each: entry for each, entry in visit.items() if each != name or answer == undo}
+        return visit
 
     def _keeps_its_date(self, visit: Visit) -> bool:
         return visit.get("visit_date") == self._began_as.get("visit_date")

@@ -83,8 +83,10 @@ class StoreDialog(QDialog):
             self.tr("Rows that may or may not be of a stored patient"),
             *(
                 self.tr("Row"),
+                self.tr("Id"),
                 self.tr("This row says"),
-                self.tr("The records have"),
+                self.tr("Stored id"),
+                self.tr("The records say"),
                 self.tr("Unless ticked"),
             ),
             spare=2 * SPACE,
@@ -104,7 +106,7 @@ class StoreDialog(QDialog):
             self._raise_conflicts(layout, buttons)
         layout.addLayout(buttons)
         self.setLayout(layout)
-        self.resize((120 if review.conflicts else 66) * SPACE, (60 if review.conflicts else 20) * SPACE)
+        self.resize((132 if review.conflicts else 66) * SPACE, (60 if review.conflicts else 20) * SPACE)
         self.store.setFocus()
 
     @property
@@ -121,8 +123,10 @@ class StoreDialog(QDialog):
             [
                 (
                     str(c.row + 1 if numbers is None else numbers[c.row]),
-                    f"{c.patient_id}: {say(c.in_sheet.words)}",
-                    f"{c.known.patient_id}: {say(c.known.identity.words)}",
+                    c.patient_id,
+                    say(c.in_sheet.words),
+                    c.known.patient_id,
+                    say(c.known.identity.words),
                     self.tr("It waits") if c.same_id else self.tr("A new patient"),
                 )
                 for c in self._conflicts

@@ -17,7 +17,7 @@ from engine.arrays import Integers
 from engine.clinic import Clinic, save_clinic
 from engine.progress import Progress
 from engine.variables.cohort import Cohort, Column
-from engine.variables.entries import cohort_of, visit_of, with_visit
+from engine.variables.entries import as_corrected, cohort_of, visit_of, with_visit
 from engine.variables.visit import Visit
 
 if TYPE_CHECKING:
@@ -218,6 +218,7 @@ class Workspace(QObject):
         assert self.cohort is not None
         people = self._people = self._people or people_of(self.cohort, self.today)
         theirs = np.flatnonzero(people.patients == people.patients[row])
+        entries = as_corrected(entries, self.cohort.take([row]))
         place = int(np.searchsorted(theirs, row))
         sheet = Cohort.stacked(
             [self.cohort.take(theirs[:place]), entries, self.cohort.take(theirs[place + 1 :])]

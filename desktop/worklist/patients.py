@@ -96,7 +96,10 @@ class PatientList(QWidget):
             for each in parts_of(worklist, stored=self._source.is_stored)
             if each is not WorklistColumn.PHONE
         ]
-        self.caution.say(words.cautions(worklist.assessment.cohort))
+        source = self._source
+        self.caution.say(
+            words.waiting(*source.waiting) if source.is_stored else words.cautions(worklist.assessment.cohort)
+        )
         self.filters.fit(worklist, stored=self._source.is_stored)
         self.mark.setVisible(self._source.is_stored)
         self._fill()

@@ -35,6 +35,8 @@ class Source(QObject):
         self.workspace = workspace
         self.origin = WorklistOrigin.SHEET
         self.worklist: Worklist | None = None
+        self.waiting = (0, 0)
+        """How many stored rows wait for a patient, and how many of those are alarming."""
         self.jobs = Jobs(self)
         self._wanted = False
         self._made_from: object = None
@@ -154,14 +156,19 @@ class Source(QObject):
             self.worklist = None
         self._made_from = made_from
 
-        def load(progress: Progress) -> Worklist:
+        def load(progress: Progress) -> tuple[Worklist, tuple[int, int]]:
             stored = records.worklist(guideline_named(clinic.guideline), today)
             progress()
             assessment = assess(stored.cohort, clinic, models, today, history=stored.history)
             progress()
-            return Worklist(assessment, stored.follow_ups)
+            waiting = records.waiting.all(assessment.guideline, today)
+            return Worklist(assessment, stored.follow_ups), (len(waiting.keys), waiting.alarming)
 
-        self.jobs.start(load, self._arrived, self.tr("Loading stored patients"))
+        def loaded(found: tuple[Worklist, tuple[int, int]]) -> None:
+            worklist, self.waiting = found
+            self._arrived(worklist)
+
+        self.jobs.start(load, loaded, self.tr("Loading stored patients"))
 
     def _arrived(self, worklist: Worklist) -> None:
         if self.is_stored and self.worklist is None and len(worklist):

@@ -45,6 +45,16 @@ def cautions(cohort: Cohort) -> str:
     return " ".join([diagnosed] * cohort.may_hold_diabetes + [gone] * ("contact_status" in cohort.unsettled))
 
 
+def waiting(rows: int, alarming: int) -> str:
+    """They are on no list, so the worklist must not seem complete without them."""
+    text = QCoreApplication.translate(
+        "worklist",
+        "Results waiting for a patient: {:,}, of which urgent or in the diabetes range: {:,}. "
+        "See the Records menu.",
+    )
+    return text.format(rows, alarming) if rows else ""
+
+
 def patients(count: int) -> str:
     if count == 1:
         return QCoreApplication.translate("worklist", "1 patient")

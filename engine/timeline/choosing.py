@@ -1,6 +1,6 @@
 """Which of a variable's facts stands on a day."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from engine.timeline.facts import NONE, RANKS, Facts, Mark, at
 from engine.variables.days import months_after
 
 _RECENT_MONTHS = 12
+_TIMELESS = ("patient_id", "name", "birth_date", "age", "sex", "ethnicity")
+"""What a later visit says of these was as true before."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ def standing(facts: Facts, asked: Occasions, last_visit: Floats) -> Integers:
     found = latest(facts, asked, ~weak)
     if weak.any():
         found = np.where(found == NONE, latest(facts, asked, weak), found)
+    if facts.variable.name in _TIMELESS and (found == NONE).any() and np.isfinite(asked.known_by).any():
+        ever = replace(asked, known_by=np.full(len(asked), np.inf))
+        found = np.where(found == NONE, latest(facts, ever, facts.sound), found)
     if not facts.sound.all() and not facts.variable.decides_status:
         old = at(np.where(facts.sound, np.nan, true_on(facts)), found) < months_after(
             last_visit, -_RECENT_MONTHS
@@ -72,6 +77,8 @@ def with_own(facts: Facts, asked: Occasions, found: Integers, own: Integers) -> 
     if (own == NONE).all():
         return found
     variable, column = facts.variable, facts.column
+    if variable.name == "patient_id":
+        return np.where(own == NONE, found, own)
     denies = column.values == 0 if variable.kind == "yes_no" else _is_weak(facts)
     overtaken = at(np.where(facts.dated, facts.days, np.nan), found) > at(facts.days, own, -np.inf)
     overtaken |= at(facts.dated, found, False) & at(np.isnan(facts.days), own, False)

@@ -117,6 +117,13 @@ class Facts:
         among = among & (self.dated == (by is not None))
         if not among.any():
             return np.full(len(patients), NONE)
+        places = np.flatnonzero(among)
+        if by is None or self.days[places].max() <= by.min(initial=np.inf):
+            # None is too late for anyone, so there is nothing to search for.
+            lasts = np.full(max(self.patients[-1], patients.max(initial=0)) + 1, NONE)
+            places = places[np.diff(self.patients[places], append=NONE) != 0]
+            lasts[self.patients[places]] = places
+            return lasts[patients]
         places, starts, ends = self.span(patients, by, among)
         return np.where(ends > starts, places[ends - 1], NONE)
 
@@ -150,7 +157,11 @@ class Timeline:
             is_when = variable.group == "test_dates"
             days = (first_known(column.values, visits) if is_when else dates.stated(variable.name))[rows]
             part, undated = replace(column, days=None, derived=None).take(rows), np.isnan(days)
-            marks = (undated * Mark.UNDATED.value | part.implied * Mark.IMPLIED.value).astype(np.uint8)
+            implied = part.implied
+            if variable.recorded_with in entries.columns and implied.any():
+                # A list that names the other half does answer this one.
+                implied &= entries.columns[variable.recorded_with].take(rows).implied
+            marks = (undated * Mark.UNDATED.value | implied * Mark.IMPLIED.value).astype(np.uint8)
             days = first_known(days, guesses[rows])
             return Facts(part, patients[rows], days, placed[rows], ranks[rows], marks, rows).ordered()
 

@@ -24,6 +24,7 @@ from engine.variables.derived import AGE_TOLERANCE, latest_days
 RESULTS_FOLLOW_WITHIN = 7
 """In days. A visit with no blood test of its own is judged with the one that was taken that week."""
 _GROWING = ("height", "weight", "bmi", "waist")
+_SHORTEST_YEAR = 365
 _TESTS = in_group("glucose")
 
 
@@ -165,8 +166,7 @@ class _Recall:
         then._drop_what_ran_out(found)
         cohort = then._cohort(found)
         if sexes := everything.get("sex"):
-            always = replace(asked, known_by=np.full(len(days), np.inf))
-            cohort = cohort.with_columns([sexes.at(standing(sexes, always, days * np.nan))])
+            cohort = cohort.with_columns([sexes.at(standing(sexes, asked, days * np.nan))])
         return Triage(cohort, self.guideline, self.today, History.none(len(cohort))).hba1c_misleads
 
     # The row
@@ -191,16 +191,16 @@ class _Recall:
         asked, born = self.asked, cohort.values("birth_date")
         stated, then, kept = cohort.column(CATALOGUE["age"]), asked.days, np.zeros(len(asked), dtype=bool)
         if facts := self.timeline.facts.get("age"):
-            then = np.fmin(at(true_on(facts), found["age"]), asked.days)
+            then = first_known(at(true_on(facts), found["age"]), asked.days)
             kept = (found["age"] != NONE) & ((found["age"] == self._own["age"]) | self.dates_in_doubt)
         by_birth = whole_years(born, asked.days)
         youngest, oldest = (
             whole_years(born, then),
-            whole_years(born, np.fmax(asked.days, day_number(self.today))),
+            whole_years(born, np.fmax(np.fmax(asked.days, then), day_number(self.today))),
         )
         misfit = (stated.values < youngest - AGE_TOLERANCE) | (stated.values > oldest + AGE_TOLERANCE)
         stated = stated.faulted(misfit, Fault.CONFLICT)
-        age = first_known(by_birth, stated.values + whole_years(then, asked.days))
+        age = first_known(by_birth, stated.values + np.trunc((asked.days - then) / _SHORTEST_YEAR))
         rows = (age >= 0) & ~kept & (stated.faults == Fault.NONE) & ~(np.isnan(born) & (age == stated.values))
         worked_out = replace(Column.of(stated.variable, age), derived=rows)
         column = stated.overlaid(rows, worked_out) if rows.any() else stated

@@ -53,9 +53,25 @@ def _entry(column: Column, row: int) -> Entry:
     return Entry(plain and limit_sign(said, column.variable) + plain, symbol)
 
 
+def as_corrected(entries: Cohort, stored: Cohort) -> Cohort:
+    """What the form cannot show stays: a value's own day, and that a "no" was only implied."""
+    before, after = visit_of(stored, 0), visit_of(entries, 0)
+    dates = (name for name, each in CATALOGUE.items() if each.kind == "date" and name != "birth_date")
+    redated = any(before.get(name) != after.get(name) for name in dates)
+    columns = []
+    for name in entries.columns.keys() & stored.columns.keys():
+        old = stored.columns[name]
+        untouched = before.get(name) == after.get(name) and old.entered[0] and old.faults[0] == Fault.NONE
+        columns.append(
+            replace(old if untouched else entries.columns[name], days=None if redated else old.days)
+        )
+    return entries.with_columns(columns)
+
+
 def with_visit(cohort: Cohort, row: int, visit: Visit) -> Cohort:
     """The cohort with one patient's entries replaced."""
     typed = cohort_of([visit], [column.variable for column in cohort.columns.values()])
+    typed = as_corrected(typed, cohort.take([row]))
     here = np.arange(len(cohort)) == row
     variables = [column.variable for column in {**typed.columns, **cohort.columns}.values()]
     return cohort.with_columns(cohort.column(each).overlaid(here, typed.column(each)) for each in variables)

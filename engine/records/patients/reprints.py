@@ -29,7 +29,7 @@ from engine.records.patients.index import with_ids
 from engine.records.patients.packing import Terms
 from engine.records.patients.stored import Merges, Version, Visits, read_versions
 from engine.records.vault.database import Sql
-from engine.text.messages import Chance, Message, in_100, message, verbatim
+from engine.text.messages import Chance, Message, in_100, message
 from engine.timeline.known import Known, known_on, occasions_of
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.days import day_of
@@ -97,7 +97,8 @@ def _from_what_was_kept(then: _Then) -> PatientAssessment:
     shown, basis, cohort = then.shown, then.basis, with_derived(then.known.cohort, then.basis.day)
     triage = Triage(cohort, guideline_named(then.clinic.guideline), basis.day, then.known.history)
     born, age, sex = (float(cohort.values(name)[0]) for name in ("birth_date", "age", "sex"))
-    said, population = basis.steps[shown.step], basis.population_words or verbatim(basis.population or "")
+    # Wrapped, it is not taken for today's population, whose second opinions would then be printed beside it.
+    said, population = basis.steps[shown.step], message("verbatim", text=basis.population_words or "")
     return PatientAssessment(
         patient_id=cohort.text("patient_id")[0],
         name=cohort.text("name")[0],
@@ -125,6 +126,8 @@ def _from_what_was_kept(then: _Then) -> PatientAssessment:
 def _future(then: _Then, band: Band, population: Message) -> Future:
     shown, basis = then.shown, then.basis
     figure, within = shown.risks[-1], within_words(basis.horizon)
+    # No model of today has this version, so none lends the figure its reasons.
+    version = f"{basis.versions[Question.FUTURE]}+{basis.evidence_version[:8] or '0.1.0'}"
     ends = shown.range or (figure,)
     chance, spared = Chance(*ends), Chance(*(1 - in_100(each) / 100 for each in reversed(ends)))
     return Future(
@@ -134,9 +137,7 @@ def _future(then: _Then, band: Band, population: Message) -> Future:
         short=message("in_100", count=chance),
         sentence=message("answer_sentence.future", count=chance, within=within),
         explanation=None,
-        model=ModelUsed(
-            name=basis.model_name, version=basis.versions[Question.FUTURE], population=population, limits=()
-        ),
+        model=ModelUsed(name=basis.model_name, version=version, population=population, limits=()),
         horizon=basis.horizon,
         within=within,
         band=band,

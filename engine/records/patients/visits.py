@@ -51,10 +51,10 @@ from engine.timeline.facts import NONE, Timeline
 from engine.timeline.identity import Identity, identities_of
 from engine.timeline.known import Known, as_of_today, known_on, occasions_of
 from engine.variables.catalogue import CATALOGUE
-from engine.variables.cohort import Cohort, Fault
+from engine.variables.cohort import Cohort
 from engine.variables.days import day_number, day_of
 from engine.variables.derived import with_derived
-from engine.variables.entries import cohort_of, visit_of
+from engine.variables.entries import as_corrected, cohort_of, visit_of
 from engine.variables.visit import Entry, Visit
 
 
@@ -205,7 +205,7 @@ class PatientRecord:
         visits, rank, placed = self.visits, len(self.visits) + 1, np.nan
         if corrects is not None:
             row = self._row(corrects)
-            entries = _as_corrected(entries, self.entries(corrects))
+            entries = as_corrected(entries, self.entries(corrects))
             visits, rank, placed = (
                 visits.take(np.arange(len(visits)) != row),
                 visits.ranks[row],
@@ -256,21 +256,6 @@ def _saved(version: Version, day: float, current: set[str], bases: Mapping[str, 
         shown=content.shown,
         basis=bases[content.shown.basis] if content.shown else None,
     )
-
-
-def _as_corrected(entries: Cohort, stored: Cohort) -> Cohort:
-    """What the form cannot show stays: a value's own day, and that a "no" was only implied."""
-    before, after = visit_of(stored, 0), visit_of(entries, 0)
-    dates = (name for name, each in CATALOGUE.items() if each.kind == "date" and name != "birth_date")
-    redated = any(before.get(name) != after.get(name) for name in dates)
-    columns = []
-    for name in entries.columns.keys() & stored.columns.keys():
-        old = stored.columns[name]
-        untouched = before.get(name) == after.get(name) and old.faults[0] == Fault.NONE
-        columns.append(
-            replace(old if untouched else entries.columns[name], days=None if redated else old.days)
-        )
-    return entries.with_columns(columns)
 
 
 def corrections_to(record: PatientRecord, edited: Visit, assessor: Assessor) -> dict[str, Visit]:
@@ -328,7 +313,7 @@ def save_visit(
     content = VisitContent(b"", b"", now(), who, True, None, assessor.shown(sql, assessment)[0])
     if corrects is not None:
         (old,) = (each for each in record.visits.versions if each.visit == corrects)
-        entries, owner = _as_corrected(entries, record.entries(corrects)), old.patient
+        entries, owner = as_corrected(entries, record.entries(corrects)), old.patient
         content.typed, content.placed, content.replaces = old.content.typed, old.content.placed, old.key
         content.stands_alone = True
     (content.readings,), (content.texts,) = terms.pack(entries)

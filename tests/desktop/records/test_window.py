@@ -342,9 +342,9 @@ def test_signing_out_asks_about_edits_then_leaves_no_patient_and_a_backup(
 
 def test_an_import_raises_conflicts_and_can_be_undone(signed_in, user, window, dialogs, tmp_path):
     def tick(dialog):
-        assert [line[1] for line in dialog.list.lines] == [
-            "1: Zebedia Married, female",
-            "1: Made-up Stranger, female",
+        assert [line[2] for line in dialog.list.lines] == [
+            "Zebedia Married, female",
+            "Made-up Stranger, female",
         ]
         dialog.list.setCurrentIndex(dialog.list.model().index(0, 0))
         user.qtbot.keyClick(dialog.list, Qt.Key.Key_Space)
@@ -420,6 +420,19 @@ def test_an_id_is_corrected_and_two_records_are_merged_and_parted(
     )
     act(2)
     assert (signed_in.count(), workspace.patient.status) == (2, "assessed")
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"), [("Keep the yes", "not_eligible"), ("Change it to no", "assessed")]
+)
+def test_a_no_that_would_undo_a_diagnosis_is_questioned(
+    signed_in, user, window, assessor, dialogs, answer, status
+):
+    signed_in.save(visit("2026-09-01", known_diabetes="yes"), assessor)
+    user.types(patient_id="1", known_diabetes="n")
+    dialogs.answers.append(answer)
+    assert window.filing.save()
+    assert window.workspace.patient.status == status
 
 
 def test_a_sheets_row_opens_with_its_patients_other_rows(user, workspace, qtbot):

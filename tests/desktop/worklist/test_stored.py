@@ -9,7 +9,7 @@ from engine.records.records import Records
 from engine.records.vault.keys import Login
 from engine.variables.visit import Entry
 from engine.worklist.ranking import Group
-from tests.engine.records.made_up import latest_visit
+from tests.engine.records.made_up import entries, latest_visit, sheet
 
 PATIENTS = [
     {"patient_id": "1", "name": "Ana Ruiz", "visit_date": "2026-12-01", "fasting_glucose": "7.6"},
@@ -112,3 +112,10 @@ def test_with_nobody_stored_the_screen_says_so(workspace, records, screen, settl
     settle()
     assert screen.empty.isVisible()
     assert screen.empty.title.text() == "No patients are stored yet"
+
+
+def test_the_list_says_when_an_urgent_result_has_no_patient(workspace, records, screen, settle):
+    records.imports.store(sheet(entries(patient_id="L-9", hba1c=12)), workspace.assessor)
+    workspace.records_changed.emit()
+    settle()
+    assert "a patient: 1, of which urgent or in the diabetes range: 1" in screen.patients.caution.text()

@@ -8,10 +8,12 @@ import pytest
 from engine.assessment.assessment import assess
 from engine.assessment.codes import Status, Step
 from engine.assessment.rules.guideline_files import guideline_named
-from engine.clinic import Clinic
+from engine.clinic import Clinic, guideline_keys
 from engine.models.active import ActiveModels
 from engine.sheets.importing import import_files
 from engine.timeline.sheet import View, judged
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.entries import visit_of, with_visit
 from engine.variables.wording import Wording
 from tests.engine.records.made_up import entries, sheet, visit
 
@@ -120,10 +122,10 @@ def test_passing_states_pass(said, still, over):
 
 @pytest.mark.parametrize("glucose", [2.1, 22])
 def test_a_dangerous_glucose_stays_urgent_until_it_is_measured_again(glucose):
-    danger = visit("2025-01-01", random_glucose=glucose)
+    danger = visit("2026-03-01", random_glucose=glucose)
     assert today(danger, visit(waist=90)).status is Status.URGENT
-    assert today(danger, visit("2025-01-01", random_glucose=6)).status is Status.URGENT
-    after = today(danger, visit("2025-01-03", fasting_glucose=5.2))
+    assert today(danger, visit("2026-03-01", random_glucose=6)).status is Status.URGENT
+    after = today(danger, visit("2026-03-03", fasting_glucose=5.2))
     assert after.status is (Status.ASSESSED if glucose < 3 else Status.DIABETES_RANGE)
 
 
@@ -238,3 +240,31 @@ def test_a_two_digit_year_just_ahead_is_not_a_century_ago(read):
         "1928-01-15",
         "2028-01-15",
     ]
+
+
+def test_an_earlier_result_takes_who_the_patient_is_from_a_later_visit():
+    result = assessed(sheet(later("2020-06-01", hba1c=5.2), visit(birth_date=None, age=56)), View.BY_ROW)
+    assert (statuses(result), result.cohort.values("age").tolist()) == (["assessed"] * 2, [50, 56])
+
+
+def test_correcting_a_row_does_not_turn_its_list_into_a_denial(read):
+    head = "id,name,visit date,age,sex,bmi,medicines"
+    rows = read(head + " / 7,A,2026-01-01,50,F,30,gliclazide / 7,A,2026-06-01,50,F,300,ramipril")
+    corrected = with_visit(rows, 1, visit_of(rows, 1) | entries(bmi=30))
+    assert [each.variable for each in assessed(corrected).patient(0).problems] == [
+        "glucose_lowering_medication"
+    ]
+
+
+def test_a_medicine_is_explained_only_while_it_is_the_only_one():
+    only = visit(
+        "2026-01-01", known_diabetes="no", glucose_lowering_medication="yes", preventive_medication="yes"
+    )
+    second = visit("2026-01-01", glucose_lowering_medication="yes", preventive_medication="no")
+    assert (today(only, visit()).status, today(only, second).status) == (Status.ASSESSED, Status.NEEDS_REVIEW)
+    assert today(only, visit(glucose_lowering_medication="no")).future
+
+
+@pytest.mark.parametrize("key", guideline_keys())
+def test_the_timeline_keeps_the_past_of_whatever_makes_an_hba1c_mislead(key):
+    assert all(CATALOGUE[name].alters_hba1c for name in guideline_named(key).screening.hba1c_misleads_with)

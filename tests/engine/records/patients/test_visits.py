@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 import pytest
 
+from engine.assessment.answers import with_explanations
 from engine.assessment.assessment import assess
 from engine.assessment.codes import Status, Step
 from engine.assessment.rules.guideline_files import guideline_named
@@ -143,6 +144,8 @@ def test_an_imported_visit_keeps_its_answer_when_the_rules_or_the_evidence_chang
         shown.next_test_due,
         shown.inputs[0],
     )
+    assert with_explanations(again, assessor.models) == again
+    assert again.population != shown.population and Wording()(again.population) == Wording()(shown.population)
     assert (again.future.band, again.future.figure) == (shown.future.band, pytest.approx(shown.future.figure))
 
 
@@ -192,7 +195,7 @@ class TestEarlierVisits:
         assert (now().status, records.patient("1").latest(TODAY)) == (Status.URGENT, today.key)
 
     def test_a_low_glucose_stays_urgent_until_it_is_followed_up(self, records, assessor, now):
-        records.save(visit("2025-01-01", random_glucose=2.1), assessor)
+        records.save(visit("2026-03-01", random_glucose=2.1), assessor)
         records.save(visit(), assessor)
         assert now().status is Status.URGENT
         records.follow_up(["1"], FollowUp.CONTACTED)
