@@ -4,7 +4,7 @@ from engine.text.messages import Message, Value, message, verbatim
 from engine.variables.cohort import Column, Fault
 from engine.variables.wording import label_of
 
-_CHECKED_AGAINST = ("bmi", "age", "birth_date", "systolic_bp", "diastolic_bp")
+_CHECKED_AGAINST = ("patient_id", "bmi", "age", "birth_date", "systolic_bp", "diastolic_bp")
 _LONGEST_CELL = 40
 
 
