@@ -117,7 +117,7 @@ class Facts:
         among = among & (self.dated == (by is not None))
         if not among.any():
             return np.full(len(patients), NONE)
-        places = np.flatnonzero(among)
+        places: Integers = np.flatnonzero(among)
         if by is None or self.days[places].max() <= by.min(initial=np.inf):
             # None is too late for anyone, so there is nothing to search for.
             lasts = np.full(max(self.patients[-1], patients.max(initial=0)) + 1, NONE)

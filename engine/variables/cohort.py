@@ -237,6 +237,8 @@ class Cohort:
 
     def take(self, rows: Rows) -> Self:
         kept = np.arange(self.size)[rows]
+        # Positions are quicker to take by than flags are, and a slice gives views.
+        rows = rows if isinstance(rows, slice) else kept
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         source_rows = None if self.source_rows is None else self.source_rows[rows]
         return replace(self, size=len(kept), columns=columns, source_rows=source_rows)
