@@ -10,6 +10,7 @@ import msgspec
 
 from desktop.commands.messages import tell
 from engine.assessment.assessment import Assessment, assess
+from engine.assessment.inputs import unused_inputs
 from engine.assessment.rules.guideline_files import guideline_named
 from engine.clinic import Clinic, load_clinic
 from engine.errors import GlycastError
@@ -51,8 +52,15 @@ class CommandInput:
     def imported(self, *, reserved: Collection[str] = (), inputs: Collection[str] | None = None) -> Imported:
         """As `import_files`, whose notes are told."""
         own = self.models.extra_variables
+        unused = unused_inputs(self.models, guideline_named(self.clinic.guideline))
         imported = import_files(
-            self.files, self.mapping, reserved=reserved, inputs=inputs, own=own, today=self.today
+            self.files,
+            self.mapping,
+            reserved=reserved,
+            inputs=inputs,
+            own=own,
+            unused=unused,
+            today=self.today,
         )
         for note in imported.notes:
             tell(note)

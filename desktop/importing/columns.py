@@ -29,6 +29,8 @@ def _other_kinds() -> dict[str, str]:
         "diagnoses": QCoreApplication.translate("importing", "Diagnoses or their codes"),
         "medicines": QCoreApplication.translate("importing", "Medicines"),
         "diabetes": QCoreApplication.translate("importing", "Diabetes, then or later"),
+        "diabetes_detail": QCoreApplication.translate("importing", "Filled only for those with diabetes"),
+        "clinical_notes": QCoreApplication.translate("importing", "Notes that name diagnoses or medicines"),
         "death": QCoreApplication.translate("importing", "Has died"),
         "departure": QCoreApplication.translate("importing", "Has moved away"),
         "birth_year": QCoreApplication.translate("importing", "Year of birth"),
@@ -58,6 +60,8 @@ def _menus() -> dict[str, tuple[str, ...]]:
             *in_group("safety"),
             "diagnoses",
             "medicines",
+            "clinical_notes",
+            "diabetes_detail",
         ),
         QCoreApplication.translate("importing", "Medical history"): in_group("history"),
         QCoreApplication.translate("importing", "Lifestyle"): in_group("lifestyle", "wellbeing"),
@@ -74,6 +78,9 @@ def _menus() -> dict[str, tuple[str, ...]]:
 
 
 def _label(name: str) -> str:
+    dated = name.removesuffix("_date")
+    if name not in CATALOGUE and dated != name:
+        return QCoreApplication.translate("importing", "Date of: {}").format(_label(dated))
     return CATALOGUE[name].label if name in CATALOGUE else _other_kinds().get(name, "")
 
 
@@ -104,7 +111,7 @@ class ColumnsTable(CellTable):
         if doubt:
             read_as = Cell(_label(name), Tone.CAUTION, say(doubt.question), opens=True)
             unit = Cell(self.tr("To be asked"), Tone.CAUTION, say(doubt.question), bool(self._ways(header)))
-        elif (reading and reading.columns) or name == "birth_year":
+        elif (reading and reading.columns) or name in ("birth_year", "clinical_notes"):
             own = reading.columns[0].variable.label if reading and reading.columns else ""
             read_as = Cell(_label(name) or own, opens=True)
             shown = say.inline(reading.unit) if reading else ""

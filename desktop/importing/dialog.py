@@ -1,6 +1,6 @@
 """The import dialog."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,15 +9,16 @@ import msgspec
 from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtWidgets import QDialog, QStackedWidget, QTabWidget, QWidget
 
+from desktop.importing.answers import ImportAnswers, remember_answers
 from desktop.importing.columns import ColumnsTable
 from desktop.importing.questions import Questions
 from desktop.importing.review import MOST_PROBLEMS, SheetReview, review_of
-from desktop.importing.tables import fill_preview, fill_problems
+from desktop.importing.tables import encodings, fill_preview, fill_problems
 from desktop.shell.workspace import Workspace
 from desktop.ui import failures
 from desktop.ui.choices import DropDown
 from desktop.ui.jobs import JobBar, Jobs
-from desktop.ui.messages import file_to_save
+from desktop.ui.messages import file_to_open, file_to_save
 from desktop.ui.tables import CellTable
 from desktop.ui.theme import SPACE, STATUS_TONES, Tone, Type
 from desktop.ui.widgets import (
@@ -34,16 +35,18 @@ from desktop.ui.widgets import (
     scrolling,
 )
 from engine.assessment.codes import Status
+from engine.assessment.inputs import unused_inputs
+from engine.assessment.rules.guideline_files import guideline_named
 from engine.errors import GlycastError
 from engine.progress import Progress
-from engine.sheets.importing import DIABETES_UNSAID, Imported, interpret
-from engine.sheets.mapping import ColumnMapping, remember, remembered, save_mapping
+from engine.sheets.importing import DIABETES_UNSAID, Imported, ImportedTable, interpret_all
+from engine.sheets.mapping import ColumnMapping, qualified, save_mapping
 from engine.sheets.read.files import SUFFIXES
-from engine.sheets.read.table import SheetTable, read_table
+from engine.sheets.read.table import SheetTable, read_tables
 from engine.sheets.write.export import refuse_to_overwrite
 from engine.text.languages import say
 
-SHEET_KINDS = f"Spreadsheets ({' '.join('*' + suffix for suffix in SUFFIXES)});;All files (*)"
+SHEET_KINDS = f"Spreadsheets and exports ({' '.join('*' + suffix for suffix in SUFFIXES)});;All files (*)"
 
 
 def _status_labels() -> dict[Status, str]:
@@ -57,24 +60,29 @@ def _status_labels() -> dict[Status, str]:
 
 
 class ImportDialog(QDialog):
-    """Reads `source`, a file or pasted rows, in the background. Accepted, it holds `imported`."""
+    """Reads `source` in the background: files, a folder or pasted rows. Accepted, it holds `imported`.
+
+    `one_table` is for a caller that works on the columns of a single table.
+    """
 
     imported: Imported
 
     def __init__(
         self,
         workspace: Workspace,
-        source: Path | str,
+        source: Path | Sequence[Path] | str,
         parent: QWidget | None = None,
         reserved: Collection[str] = (),
+        one_table: bool = False,
     ) -> None:
         super().__init__(parent)
-        self._workspace, self._source, self._reserved = workspace, source, reserved
-        self._table: SheetTable | None = None
-        self._earlier = ColumnMapping()
-        """What was remembered for these headers."""
-        self._changes: dict[str, str] = {}
-        self._sheet = ""
+        self._workspace, self._reserved, self._one_table = workspace, reserved, one_table
+        self._source = (
+            source if isinstance(source, str) else [source] if isinstance(source, Path) else [*source]
+        )
+        self._tables: Sequence[SheetTable] = ()
+        self._answers = ImportAnswers()
+        self._sheet, self._encoding, self._shown = "", "", 0
         self.review: SheetReview | None = None
         self.jobs = Jobs(self)
         self._build()
@@ -83,8 +91,17 @@ class ImportDialog(QDialog):
 
     def _build(self) -> None:
         self.setWindowTitle(self.tr("Import patients"))
-        title = self._source.name if isinstance(self._source, Path) else self.tr("Pasted rows")
-        self._sheets, self._counts = row(), row()
+        self._title = ElidedLabel("", Type.TITLE)
+        self._sheets, self._counts, self._parts = row(), row(), row()
+        self.add_button = Button(self.tr("Add a file…"), self._add_file, kind="quiet")
+        self.encoding = DropDown(encodings())
+        self.encoding.setAccessibleName(self.tr("Encoding"))
+        self.encoding.activated.connect(lambda: self._read(self._sheet, self.encoding.value() or ""))
+        self._encoding_row = QWidget()
+        advice = Label(self.tr("If the names look garbled, choose another."), tone=Tone.MUTED)
+        self._encoding_row.setLayout(
+            row(Label(self.tr("Encoding")), self.encoding, advice, STRETCH, margin=SPACE)
+        )
         self.forget_button = Button(self.tr("Ask again"), self._forget, kind="quiet")
         self._remembered = Banner("", Tone.ACCENT, self.forget_button)
         self.questions, self.columns = Questions(), ColumnsTable()
@@ -96,7 +113,9 @@ class ImportDialog(QDialog):
         self.tabs = QTabWidget()
         self.tabs.addTab(scrolling(self.questions), "")
         self.tabs.addTab(self.columns, self.tr("Columns"))
-        self.tabs.addTab(self.preview, self.tr("Preview"))
+        previewing = QWidget()
+        previewing.setLayout(column(self._encoding_row, self.preview, gap=0))
+        self.tabs.addTab(previewing, self.tr("Preview"))
         self.tabs.addTab(self.problems, "")
         self.tabs.addTab(scrolling(column(self.notes, STRETCH, margin=2 * SPACE)), "")
         self.waiting = EmptyState("sheet", self.tr("Reading the sheet"))
@@ -113,8 +132,8 @@ class ImportDialog(QDialog):
         progress.cancel.hide()
         buttons = (Button(self.tr("Cancel"), self.reject), self.anyway_button, self.import_button)
         layout = column(
-            row(ElidedLabel(title, Type.TITLE), self._sheets),
-            self._counts,
+            row(self._title, self._sheets, self.add_button),
+            row(self._counts, self._parts),
             self._remembered,
             self._pages,
             self.diabetes,
@@ -122,6 +141,7 @@ class ImportDialog(QDialog):
             gap=SPACE * 3 // 2,
             margin=2 * SPACE,
         )
+        self.add_button.setVisible(not self._one_table and not isinstance(self._source, str))
         layout.setStretchFactor(self._pages, 1)
         self.setLayout(layout)
         room = self.screen().availableSize()
@@ -130,51 +150,71 @@ class ImportDialog(QDialog):
     # Reading
 
     def _mapping(self) -> ColumnMapping:
-        mapping = self._earlier.renaming({**self._changes, **self.questions.renames()})
-        return msgspec.structs.replace(mapping, sheet=self._sheet)
+        mapping = self._answers.mapping(self.questions.renames())
+        return msgspec.structs.replace(mapping, sheet=self._sheet, encoding=self._encoding)
 
-    def _read(self, sheet: str = "") -> None:
-        self._sheet, self.review = sheet, None
-        read = partial(read_table, self._source, ColumnMapping(sheet=sheet))
+    def _read(self, sheet: str = "", encoding: str = "") -> None:
+        self._sheet, self._encoding, self._shown, self.review = sheet, encoding, 0, None
+        source, mapping = self._source, ColumnMapping(sheet=sheet, encoding=encoding)
+        pasted = isinstance(source, str)
+        self._title.setText(
+            self.tr("Pasted rows") if pasted else ", ".join(Path(each).name for each in source)
+        )
         self._pages.setCurrentWidget(self.waiting)
-        self.jobs.start(read, self._arrived, on_failure=self._failed)
+        self.jobs.start(partial(read_tables, source, mapping), self._arrived, on_failure=self._failed)
 
-    def _arrived(self, table: SheetTable) -> None:
-        self._table = table
-        if table.other_sheets and self._sheets.isEmpty():
-            self._offer_sheets(table)
-        self._start_over(remembered(table.columns) if table.has_header else ColumnMapping())
+    def _arrived(self, tables: Sequence[SheetTable]) -> None:
+        self._tables = tables[:1] if self._one_table else tables
+        if len({table.path for table in tables}) > 1:
+            clear(self._sheets)
+        elif tables[0].other_sheets and self._sheets.isEmpty():
+            self._offer_sheets(tables[0])
+        self._start_over(ImportAnswers.recalled(self._tables))
 
     def _offer_sheets(self, table: SheetTable) -> None:
-        self.sheet = DropDown({name: name for name in (table.sheet, *table.other_sheets)}, table.sheet)
-        self.sheet.setAccessibleName(self.tr("Sheet"))
-        self.sheet.activated.connect(lambda: self._read(self.sheet.value() or ""))
-        self._sheets.addWidget(Label(self.tr("Sheet"), tone=Tone.MUTED))
+        every = {} if self._one_table else {"": self.tr("All that belong together")}
+        self.sheet = DropDown(every | {name: name for name in (table.sheet, *table.other_sheets)})
+        self.sheet.setCurrentIndex(0)
+        self.sheet.setAccessibleName(self.tr("Sheets"))
+        self.sheet.activated.connect(lambda: self._read(self.sheet.value() or "", self._encoding))
+        self._sheets.addWidget(Label(self.tr("Sheets"), tone=Tone.MUTED))
         self._sheets.addWidget(self.sheet)
 
-    def _start_over(self, earlier: ColumnMapping) -> None:
-        self._earlier, self._changes, self.review = earlier, {}, None
+    def _add_file(self) -> None:
+        path = file_to_open(self, self.tr("Add a file of the same export"), SHEET_KINDS)
+        if path and not isinstance(self._source, str):
+            # After a failure the new file is a second try, and the faulty one would fail again.
+            self._source = [*self._source[: None if self.review else -1], path]
+            self._read()
+
+    def _start_over(self, answers: ImportAnswers) -> None:
+        self._answers, self.review = answers, None
         self.questions.forget()
         self._interpret()
 
     def _forget(self) -> None:
-        self._start_over(ColumnMapping())
+        self._start_over(ImportAnswers())
 
     def _rename(self, header: str, new: str) -> None:
+        assert self.review is not None
+        parts = self.review.imported.parts
+        if sum(part.used for part in parts) > 1 or not parts[self._shown].used:
+            header = qualified(parts[self._shown].as_read.title, header)
         self.questions.forget(header)
-        self._changes[header] = new
+        self._answers.changes[header] = new
         self._interpret()
 
     def _interpret(self) -> None:
-        table, mapping, reserved, workspace = self._table, self._mapping(), self._reserved, self._workspace
+        tables, mapping, reserved, workspace = self._tables, self._mapping(), self._reserved, self._workspace
         guideline, today = workspace.clinic.guideline, workspace.today
+        # A model that is about to be trained may use any column.
+        keeps_all = self._one_table
 
         def check(_progress: Progress) -> SheetReview:
-            assert table is not None
             own = workspace.models.extra_variables
-            return review_of(
-                interpret(table, mapping, today, reserved, own=own), guideline, today, workspace.records
-            )
+            unused = None if keeps_all else unused_inputs(workspace.models, guideline_named(guideline))
+            imported = interpret_all(tables, mapping, today, reserved, own=own, unused=unused)
+            return review_of(imported, guideline, today, workspace.records)
 
         self.jobs.start(check, self._show, self.tr("Checking"), self._failed)
 
@@ -194,8 +234,8 @@ class ImportDialog(QDialog):
         first, self.review = self.review is None, review
         imported = review.imported
         self.questions.ask(imported.doubts)
-        self.columns.show_import(imported)
-        fill_preview(self.preview, review)
+        self._offer_parts(imported.parts)
+        self._show_part(self._shown)
         fill_problems(self.problems, review)
         notes = [say(note) for note in imported.notes if note != DIABETES_UNSAID]
         self.notes.setText("\n\n".join(notes))
@@ -214,15 +254,40 @@ class ImportDialog(QDialog):
             self.tabs.setTabText(tab, title)
             self.tabs.setTabVisible(tab, bool(visible))
         if first:
-            self.tabs.setCurrentIndex(0 if unanswered else 1)
+            self.tabs.setCurrentIndex(2 if self._encoding else 0 if unanswered else 1)
         self._remembered.say(
-            self.tr("Your earlier answers for these headers are in use.") if self._earlier.columns else ""
+            self.tr("Your earlier answers for these headers are in use.")
+            if self._answers.earlier.columns
+            else ""
         )
         self._show_counts(review)
         self._pages.setCurrentWidget(self.tabs)
         self._show_buttons()
         if first:
             (self.questions.boxes[0] if unanswered else self.import_button).setFocus()
+
+    def _offer_parts(self, parts: Sequence[ImportedTable]) -> None:
+        clear(self._parts)
+        if len(parts) > 1:
+            unread = self.tr("{} (not read)")
+            titles = [
+                each.as_read.title if each.used else unread.format(each.as_read.title) for each in parts
+            ]
+            self.part = DropDown(dict(enumerate(titles)), self._shown)
+            self.part.setAccessibleName(self.tr("Columns and preview of"))
+            self.part.activated.connect(self._show_part)
+            self._parts.addWidget(Label(self.tr("Columns and preview of"), tone=Tone.MUTED))
+            self._parts.addWidget(self.part)
+
+    def _show_part(self, place: int) -> None:
+        if self.review is None:
+            return
+        self._shown, part = place, self.review.imported.parts[place]
+        self.columns.show_import(part.imported)
+        fill_preview(self.preview, self.review, place)
+        self._encoding_row.setVisible(bool(part.as_read.encoding))
+        self.encoding.setPlaceholderText(part.as_read.encoding)
+        self.encoding.set_value(part.as_read.encoding)
 
     def _show_counts(self, review: SheetReview) -> None:
         clear(self._counts)
@@ -240,8 +305,7 @@ class ImportDialog(QDialog):
     @property
     def as_read(self) -> tuple[SheetTable, ColumnMapping]:
         """The cells and the user's answers, for reading them again with an outcome's columns reserved."""
-        assert self._table is not None
-        return self._table, self._mapping()
+        return self._tables[0], self._mapping()
 
     @property
     def ready(self) -> bool:
@@ -253,7 +317,7 @@ class ImportDialog(QDialog):
     @property
     def _asks_about_diabetes(self) -> bool:
         unsaid = self.review is not None and self.review.imported.cohort.may_hold_diabetes
-        return unsaid and self._earlier.diabetes_removed is None
+        return unsaid and self._answers.earlier.diabetes_removed is None
 
     def _show_buttons(self) -> None:
         asks = self._asks_about_diabetes
@@ -284,7 +348,7 @@ class ImportDialog(QDialog):
         )
         if path:
             with failures.reported(self, self.tr("The mapping was not saved")):
-                refuse_to_overwrite(path, [self._source] if isinstance(self._source, Path) else [])
+                refuse_to_overwrite(path, [table.path for table in self._tables if table.path])
                 save_mapping(self._mapping(), path)
 
     def _finish(self, removed: bool) -> None:
@@ -293,17 +357,17 @@ class ImportDialog(QDialog):
             imported = self.review.imported
             imported = replace(imported, cohort=replace(imported.cohort, may_hold_diabetes=not removed))
             self.review = replace(self.review, imported=imported)
-            self._earlier = msgspec.structs.replace(self._earlier, diabetes_removed=removed)
+            self._answers.earlier = msgspec.structs.replace(self._answers.earlier, diabetes_removed=removed)
         self.accept()
 
     def accept(self) -> None:
         if not self.ready:
             return
-        assert self.review is not None and self._table is not None
+        assert self.review is not None
         self.imported = self.review.imported
-        if self._table.has_header and not self._workspace.demo:
+        if not self._workspace.demo:
             with failures.reported(self, self.tr("Your answers will not be remembered")):
-                remember(self._mapping(), self._table.columns)
+                remember_answers(self._mapping(), self.imported.parts)
         super().accept()
 
     def done(self, result: int) -> None:

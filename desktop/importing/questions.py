@@ -51,7 +51,8 @@ class Questions(QWidget):
         box.setPlaceholderText(self.tr("Optional") if doubt.harmless else self.tr("Choose…"))
         box.set_value(answer)
         box.setAccessibleName(say(doubt.question))
-        box.setFixedWidth(38 * SPACE)
+        box.setFixedWidth(42 * SPACE)
+        box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 4 * SPACE)
         box.activated.connect(lambda chosen: self._answer(doubt, chosen))
         waiting = Tone.MUTED if doubt.harmless else Tone.CAUTION
         mark = Icon("help", waiting) if answer is None else Icon("done", Tone.GOOD)

@@ -11,10 +11,38 @@ PREVIEW_ROWS = 100
 _PREVIEW_CELLS = 6000
 
 
-def fill_preview(view: CellTable, review: SheetReview) -> None:
-    table, readings = review.imported.table, review.imported.readings
+def encodings() -> dict[str, str]:
+    """Those that clinics' systems write, by Python's names. A mapping may name any other."""
+    return {
+        "utf-8": "Unicode (UTF-8)",
+        "utf-8-sig": "Unicode (UTF-8 BOM)",
+        "utf-16": "Unicode (UTF-16)",
+        "cp1252": QCoreApplication.translate("importing", "Western European (Windows-1252)"),
+        "mac-roman": QCoreApplication.translate("importing", "Western European (Mac)"),
+        "cp850": QCoreApplication.translate("importing", "Western European (DOS)"),
+        "cp1250": QCoreApplication.translate("importing", "Central European (Windows-1250)"),
+        "cp1251": QCoreApplication.translate("importing", "Cyrillic (Windows-1251)"),
+        "cp1253": QCoreApplication.translate("importing", "Greek (Windows-1253)"),
+        "cp1254": QCoreApplication.translate("importing", "Turkish (Windows-1254)"),
+        "cp1255": QCoreApplication.translate("importing", "Hebrew (Windows-1255)"),
+        "cp1256": QCoreApplication.translate("importing", "Arabic (Windows-1256)"),
+        "cp1257": QCoreApplication.translate("importing", "Baltic (Windows-1257)"),
+        "cp1258": QCoreApplication.translate("importing", "Vietnamese (Windows-1258)"),
+        "cp874": QCoreApplication.translate("importing", "Thai (Windows-874)"),
+        "gb18030": QCoreApplication.translate("importing", "Simplified Chinese (GB18030)"),
+        "cp950": QCoreApplication.translate("importing", "Traditional Chinese (Big5)"),
+        "cp932": QCoreApplication.translate("importing", "Japanese (Shift-JIS)"),
+        "cp949": QCoreApplication.translate("importing", "Korean (CP949)"),
+    }
+
+
+def fill_preview(view: CellTable, review: SheetReview, place: int) -> None:
+    """Of one of the export's tables."""
+    *earlier, part = review.imported.parts[: place + 1]
+    table, readings = part.imported.table, part.imported.readings
+    start = sum(len(each.imported.table) for each in earlier if each.used)
     count = min(len(table), PREVIEW_ROWS, max(_PREVIEW_CELLS // len(table.columns), 10))
-    causes = {(problem.row, problem.header): say(problem.words) for problem in review.problems}
+    causes = {(each.row - start, each.header): say(each.words) for each in review.problems if part.used}
     used = {header for header, reading in readings.items() if reading.columns}
 
     def cell(row: int, header: str) -> Cell:

@@ -61,7 +61,7 @@ class SourceStep(WizardPage):
         path = path or file_to_open(self, self.tr("Choose a sheet"), SHEET_KINDS)
         if path is None:
             return None
-        dialog = ImportDialog(workspace, path, self)
+        dialog = ImportDialog(workspace, path, self, one_table=True)
 
         def take() -> None:
             (table, mapping), imported, today = dialog.as_read, dialog.imported, workspace.today

@@ -12,17 +12,18 @@ import msgspec
 
 from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.units import symbol_of
-from engine.variables.words import folded, key
+from engine.variables.words import answer_in, folded, key
 
 IGNORE = "ignore"
 CONFIRMED = "confirmed"
-AGE_BANDS = "BRFSS bands"
+LONGEST_HEADER = 300
 
 _READ_AS = {
     "glucose": "fasting_glucose",
     "bun": "urea",
     "blood_pressure": "systolic_bp",
     "diabetes": "known_diabetes",
+    "diabetes_detail": "known_diabetes",
 }
 """Kinds of column that are no variable, but whose cells are read like one."""
 _NARROWER = {
@@ -43,7 +44,9 @@ class Vocabulary(msgspec.Struct, frozen=True):
     number_fillers: list[str]
     answer_fillers: list[str]
     history_fillers: list[str]
+    list_fillers: list[str]
     joined_fillers: list[str]
+    resembles: dict[str, str]
     date_words: frozenset[str]
     other_subjects: list[str]
     follow_up: str
@@ -71,22 +74,42 @@ class Meaning:
     day_first: bool | None = None
     confirmed: bool = False
     """The user has said that the header is right, however odd the values look."""
-    age_bands: bool = False
+    repeat: int = 0
+    """Which of several undated readings the column holds, counted from 1."""
     wording: str = field(default="", compare=False)
     """The header itself, which may name a system of codes."""
 
     @property
     def variable(self) -> Variable | None:
         """The variable by whose rules the cells are read."""
-        return CATALOGUE.get(_READ_AS.get(self.name, self.name))
+        return CATALOGUE.get(_READ_AS.get(self.name, self.name)) or _date_variable(self.name)
+
+    @property
+    def is_list(self) -> bool:
+        return self.name in ("diagnoses", "medicines")
+
+    @property
+    def can_be_dated(self) -> bool:
+        variable = self.variable
+        return self.is_list or (variable is not None and variable.group not in ("person", "test_dates"))
 
     def is_kind_of(self, other: "Meaning") -> bool:
         return self.name == other.name or self.name in _NARROWER.get(other.name, ())
 
 
+@cache
+def _date_variable(name: str) -> Variable | None:
+    """For the dates beside a value that has no date in the catalogue. They become that value's own days."""
+    dated = name.removesuffix("_date")
+    if dated in (name, "glucose") or not Meaning(dated).can_be_dated:
+        return None
+    return Variable(name=name, label=name, group="test_dates", kind="date")
+
+
 _CJK = "\u2e80-\u9fff\uac00-\ud7af"
-_TOKEN = re.compile(rf"activity/volume|\b[oh]/[eo]\b|\d{{3,5}}-\d\b|[{_CJK}]+|[^\W_{_CJK}]+|[/<>≥≤+]")
-LOINC = re.compile(r"\d{3,5}-\d")
+_TOKEN = re.compile(rf"activity/volume|\b[oh]/[eo]\b|\d{{3,6}}-\d\b|[{_CJK}]+|[^\W_{_CJK}]+|[/<>≥≤+]")
+LOINC = re.compile(r"\d{3,6}-\d")
+_CHECKBOX = re.compile(r"(.*?)\s*\(choice\s*=(.*)\)")
 
 
 def tokens_of(text: str) -> tuple[str, ...]:
@@ -127,6 +150,7 @@ def _fillers() -> dict[str, Callable[[Variable], bool] | None]:
     """Each word that a header may add, with the test of the variables to which it may add it."""
     listed = vocabulary()
     kinds: list[tuple[list[str], Callable[[Variable], bool] | None]] = [
+        (listed.list_fillers, lambda _: False),
         (listed.fillers, None),
         (listed.number_fillers, lambda each: each.kind == "number"),
         (listed.answer_fillers, lambda each: bool(each.answers)),
@@ -146,7 +170,11 @@ def _despite_fillers(tokens: tuple[str, ...]) -> Meaning | None:
             meaning = _exactly([token for place, token in enumerate(tokens) if place not in dropped])
             if meaning is None or (count and meaning.loose and meaning.name != "height"):
                 continue
-            tests = filter(None, (_fillers()[tokens[place]] for place in dropped))
+            spare_words = (tokens[place] for place in dropped)
+            words = (
+                word for word in spare_words if not (meaning.is_list and word in vocabulary().list_fillers)
+            )
+            tests = filter(None, (_fillers()[word] for word in words))
             if all(meaning.variable and suits(meaning.variable) for suits in tests):
                 return meaning
     joined = "|".join(vocabulary().joined_fillers)
@@ -169,8 +197,14 @@ def _named(tokens: tuple[str, ...]) -> Meaning | None:
     for place, token in enumerate(tokens):
         rest = tokens[:place] + tokens[place + 1 :]
         if token in vocabulary().date_words and (test := _despite_fillers(rest)):
-            dated = f"{test.name}_date"
-            return Meaning(dated) if dated in CATALOGUE or test.name == "glucose" else None
+            if test.variable and test.variable.kind == "yes_no":
+                # The date of a stroke says that there was one.
+                return (
+                    test
+                    if test.variable.group == "history" or test.variable.name == "known_diabetes"
+                    else None
+                )
+            return Meaning(f"{test.name}_date") if test.can_be_dated else None
     # One name said twice: "ALT (SGPT)", "年龄 Age".
     for place in range(1, len(tokens)):
         left = _despite_fillers(tokens[:place])
@@ -185,12 +219,12 @@ def _named(tokens: tuple[str, ...]) -> Meaning | None:
 _DAY_FIRST = re.compile(r"\b(dd?|tt|jj)[-/. ]?mm?[-/. ]?[yja]{2,4}\b|day first|\bdmy\b", re.IGNORECASE)
 _MONTH_FIRST = re.compile(r"\bmm?[-/. ]?dd?[-/. ]?y{2,4}\b|month first|\bmdy\b", re.IGNORECASE)
 _ASIDE = re.compile(
-    r"\by{2,4}[-/. ]?mm[-/. ]?dd\b|\bdd[-/ ]mmm[-/ ]y+\b|西暦|^(q\d\d?[.):]?|\d\d?[.)])\s"
+    r"\by{2,4}[-/. ]?mm[-/. ]?dd\b|\bdd[-/ ]mmm[-/ ]y+\b|西暦|民[國国]年?|\bROC\b|^(q\d\d?[.):]?|\d\d?[.)])\s"
     r"|(?<![a-z\d])(0/1|1/0|1/2|y/n|yes[/_ ]no|true/false|male/female|female/male"
     r"|s/n|o/n|j/n|男/女|是/否|有/无|有無)(?![a-z\d])"
     r"|(?<=.)\b(m/f|f/m|m/w|h/f|h/m)\b"
     r"|(\b(ref|reference|normal|range)\b[ .:]*)*"
-    r"(?<![\w.])(?!\d{3,5}-\d\b)\d+([.,]\d+)?\s*[-–~]\s*\d+([.,]\d+)?(?![\w.])",
+    r"(?<![\w.])(?!\d{3,6}-\d\b)\d+([.,]\d+)?\s*[-–~]\s*\d+([.,]\d+)?(?![\w.])",
     re.IGNORECASE,
 )
 _LABEL = r"[^\W\d_][^\d,;:=()\[\]/]*"
@@ -233,12 +267,14 @@ def _without_units(text: str, unit: str | None = None, depth: int = 2) -> Iterat
 @lru_cache(maxsize=4096)
 def meaning_of(header: str) -> Meaning | None:
     """What a header means, or None if it is not, as a whole, something that Glycast knows."""
-    if len(header) > 300:
+    if len(header) > LONGEST_HEADER:
         return None
     text = unicodedata.normalize("NFKC", _coded().get(key(header), header))
     text = text.translate(str.maketrans("【】〔〕{}、", "[][][],"))
     day_first = True if _DAY_FIRST.search(text) else False if _MONTH_FIRST.search(text) else None
-    text, bands = re.subn(AGE_BANDS, " ", text, flags=re.IGNORECASE)
+    text = re.sub(r"\(5 ?(cm|kg) ?(units?|단위)\)", r"(\1)", text)
+    if checkbox := _CHECKBOX.fullmatch(text):
+        return within_group(checkbox[1], checkbox[2])
     text, confirmed = re.subn(rf"(?<=[(,])\s*{CONFIRMED}(?=\))", "", text, flags=re.IGNORECASE)
     text, codes = _without_codes(_MONTH_FIRST.sub(" ", _DAY_FIRST.sub(" ", text)))
     text = re.sub(r"[(\[][\s,;]*[)\]]|[\s,;]+(?=[)\]])", "", _ASIDE.sub(" ", text)).strip()
@@ -254,8 +290,30 @@ def meaning_of(header: str) -> Meaning | None:
         codes=codes,
         day_first=day_first,
         confirmed=bool(confirmed),
-        age_bands=bool(bands),
         wording=header,
+    )
+
+
+def within_group(group: str, item: str) -> Meaning | None:
+    """What one box of a question with several means, or one item of a form's section."""
+    whole, own = meaning_of(group.strip(" :?")), meaning_of(item)
+    variable = whole.variable if whole else None
+    if whole and variable and variable.answers and (answer := answer_in(item, variable)) in variable.answers:
+        ticked = tuple((mark, answer) for mark in ("1", "checked", "yes", "true"))
+        return replace(
+            whole, codes=(*ticked, *((mark, "unknown") for mark in ("0", "unchecked", "no", "false")))
+        )
+    words = {key(word) for word in (group, *tokens_of(group))}
+    if (whole and whole.name == "family_history") or words & set(map(key, vocabulary().other_subjects)):
+        return meaning_of(f"{group} {item}") or (meaning_of(f"family {item}") if "family" in words else None)
+    if whole and whole.name == "medicines":
+        return meaning_of(f"on {item}")
+    if own and own.name == "diabetes":
+        return replace(own, name="known_diabetes")
+    return (
+        own
+        if variable is None
+        else meaning_of(f"{group} {item}") or (own if own and own.is_kind_of(whole or own) else None)
     )
 
 
@@ -275,6 +333,8 @@ def _coded() -> dict[str, str]:
 
 def is_aside(text: str) -> bool:
     """Whether a cell under a header only adds to it: a unit, a legend, a date format or a normal range."""
+    if len(text) > LONGEST_HEADER:
+        return False
     rest, _ = _without_codes(_MONTH_FIRST.sub("", _DAY_FIRST.sub("", text)))
     rest = _ASIDE.sub("", f" {rest}").strip(" ()[],;")
     return not rest or symbol_of(rest) is not None or symbol_of(text) is not None

@@ -4,23 +4,24 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 
 from engine.errors import GlycastError
-from engine.sheets.headers import IGNORE
+from engine.sheets.headers import IGNORE, Meaning, meaning_of
+from engine.sheets.linking import Link, links_of
 from engine.sheets.mapping import ColumnMapping, load_mapping
-from engine.sheets.read.files import files_in
-from engine.sheets.read.table import SheetTable, read_table
+from engine.sheets.read.table import SheetTable, read_tables
 from engine.sheets.recognise.columns import read_columns
 from engine.sheets.recognise.date_order import Calendar
-from engine.sheets.recognise.doubts import Doubt, Reading, how_to_settle, quoted
+from engine.sheets.recognise.doubts import Doubt, Reading, how_to_settle, quoted, whose_rows
 from engine.sheets.recognise.duplicate_columns import joined
-from engine.sheets.recognise.lab_export import whose_results
-from engine.sheets.recognise.matching import recognised
+from engine.sheets.recognise.matching import is_study, recognised
 from engine.sheets.recognise.measurements import Habits
-from engine.sheets.stacking import stacked_cohorts, stacked_tables
+from engine.sheets.recognise.resemblance import resemblances, resembled_by
+from engine.sheets.shape.lab_export import is_lab_export
+from engine.text.languages import say
 from engine.text.messages import Message, message, passage
 from engine.variables.catalogue import CATALOGUE, Variable, in_group
 from engine.variables.cells import Cells, read_column
@@ -57,6 +58,8 @@ class Imported:
     doubts: tuple[Doubt, ...]
     notes: tuple[Message, ...]
     decimal_mark: str
+    parts: tuple["ImportedTable", ...] = ()
+    """For a whole export: each of its tables, whether or not it gave any rows."""
 
     @property
     def extras(self) -> Mapping[str, Cells]:
@@ -79,6 +82,13 @@ class Imported:
         return _trusted(replace(column, header=header), self.table)
 
 
+@dataclass(frozen=True)
+class ImportedTable:
+    imported: Imported
+    as_read: SheetTable
+    used: bool
+
+
 def import_files(
     paths: Sequence[Path],
     mapping: Path | None = None,
@@ -86,13 +96,13 @@ def import_files(
     reserved: Collection[str] = (),
     inputs: Collection[str] | None = None,
     own: Sequence[Variable] = (),
+    unused: Collection[str] | None = None,
     today: date | None = None,
 ) -> Imported:
     """Import files or folders with nobody to ask: a doubt that could change a result is an error."""
     answers = ColumnMapping() if mapping is None else load_mapping(mapping)
-    tables = [read_table(path, answers) for path in files_in(paths)]
-    parts = [interpret(table, answers, today or date.today(), reserved, inputs, own) for table in tables]
-    return settled(parts[0] if len(parts) == 1 else _stacked(parts))
+    tables = read_tables(paths, answers)
+    return settled(interpret_all(tables, answers, today or date.today(), reserved, inputs, own, unused))
 
 
 def import_file(
@@ -107,16 +117,115 @@ def import_file(
     return import_files([path], mapping, reserved=reserved, inputs=inputs, own=own, today=today)
 
 
-def _stacked(parts: Sequence[Imported]) -> Imported:
-    cohort = stacked_cohorts([part.cohort for part in parts])
-    notes = [note for part in parts for note in part.notes if note != DIABETES_UNSAID]
+def interpret_all(
+    tables: Sequence[SheetTable],
+    mapping: ColumnMapping,
+    today: date,
+    reserved: Collection[str] = (),
+    inputs: Collection[str] | None = None,
+    own: Sequence[Variable] = (),
+    unused: Collection[str] | None = None,
+) -> Imported:
+    """An export's tables, one under another. Each is read as `interpret` reads it."""
+    parts, files = [], set()
+    for table, link in zip(tables, links_of(tables, mapping), strict=True):
+        is_extra_sheet = table.path in files
+        files.add(table.path)
+        shown = _with_own_title(table) if link.shares_ids and not link.lists_people else table
+        imported = _interpreted(shown, link.mapping, today, reserved, inputs, own, unused)
+        if not link.lists_people and not link.shares_ids and _is_about_others(imported):
+            imported = replace(imported, doubts=(whose_rows(imported.table, "doubt.whose_table"),))
+            used = True
+        else:
+            used = link.lists_people or _adds_to_export(imported, link, is_extra_sheet)
+        parts.append(ImportedTable(imported, table, used))
+    return _stacked(parts, mapping)
+
+
+def _with_own_title(table: SheetTable) -> SheetTable:
+    """To be on a sheet named "Diabetes register" says as much as a column would."""
+    title = table.sheet or PurePath(table.name).stem
+    if resembled_by(title) != "diabetes":
+        return table
+    meaning = meaning_of(title)
+    header = (
+        title
+        if meaning and meaning.name == "known_diabetes"
+        else say(message("sheet.listed_in", table=title))
+    )
+    return table.with_column(header, Cells.of(["yes"]).take(np.zeros(len(table), dtype=np.int32)), None)
+
+
+def _holds(imported: Imported) -> set[str]:
+    return {*imported.cohort.columns, *imported.cohort.unsettled}
+
+
+def _is_about_others(imported: Imported) -> bool:
+    """Whether a table has results or diagnoses, and nothing to say whose they are."""
+    names = {meaning.name for meaning in imported.table.meanings.values()}
+    deciding = names & {*in_group("safety", "glucose"), "glucose", "diagnoses", "medicines"} or is_lab_export(
+        imported.table, meaning_of
+    )
+    return bool(deciding) and not names & {"patient_id", "national_id", "age", "birth_date"}
+
+
+def _adds_to_export(imported: Imported, link: Link, is_extra_sheet: bool) -> bool:
+    """Exports also hold lists of staff, keys to their codes and summaries."""
+    held, table = _holds(imported), imported.table
+    if link.shares_ids:
+        return bool(held - {"patient_id", "visit_date", "test_date"})
+    identified = any(not table.meanings[each].loose for each in table.headed("patient_id"))
+    clinical = bool(held - set(in_group("person", "test_dates")) or held & {"age", "birth_date"})
+    return clinical and not table.hidden and (identified or not is_extra_sheet)
+
+
+def _stacked(parts: Sequence[ImportedTable], mapping: ColumnMapping) -> Imported:
+    used = [part.imported for part in parts if part.used]
+    notes: list[Message] = []
+    if absent := mapping.in_any_table().absent_from(
+        header for part in parts for table in (part.as_read, part.imported.table) for header in table.columns
+    ):
+        notes.append(message("sheet_note.absent", headers=quoted(absent)))
+    if unread := [
+        part.as_read
+        for part in parts
+        if not part.used and (len(part.imported.table.meanings) > 2 or not part.as_read.sheet)
+    ]:
+        notes.append(
+            message("sheet_note.not_read", tables=quoted(table.sheet or table.name for table in unread))
+        )
+    if len(used) == 1:
+        return replace(used[0], notes=(*notes, *used[0].notes), parts=tuple(parts))
+    cohort = replace(
+        used[0].cohort,
+        size=sum(len(each.cohort) for each in used),
+        columns=Cohort.stacked([each.cohort for each in used]).columns,
+        source=", ".join(dict.fromkeys(each.cohort.source for each in used)),
+        source_rows=np.concatenate([each.table.rows for each in used]),
+        may_hold_diabetes=all(each.cohort.may_hold_diabetes for each in used),
+        unsettled=frozenset().union(*(each.cohort.unsettled for each in used)),
+    )
+    notes.insert(0, message("sheet_note.joined", tables=quoted(each.table.title for each in used)))
+    notes += (
+        message("sheet.in_table", table=each.table.title, said=note)
+        for each in used
+        for note in each.notes
+        if note != DIABETES_UNSAID
+    )
+    # Monthly files have the same headers, and raise the same question once.
+    asked: dict[str, tuple[Doubt, list[str]]] = {}
+    for each in used:
+        for doubt in each.doubts:
+            same = repr((list(each.table.columns), doubt.question.key, doubt.choices, doubt.harmless))
+            asked.setdefault(same, (doubt, []))[1].append(each.table.title)
     return Imported(
         cohort,
-        stacked_tables([part.table for part in parts]),
-        {header: reading for part in parts for header, reading in part.readings.items()},
-        tuple(doubt for part in parts for doubt in part.doubts),
+        SheetTable.stacked([each.table for each in used]),
+        {header: reading for each in used for header, reading in each.readings.items()},
+        tuple(doubt.in_tables(titles) for doubt, titles in asked.values()),
         (*notes, *[DIABETES_UNSAID] * cohort.may_hold_diabetes),
-        parts[0].decimal_mark,
+        used[0].decimal_mark,
+        tuple(parts),
     )
 
 
@@ -136,19 +245,40 @@ def interpret(
     reserved: Collection[str] = (),
     inputs: Collection[str] | None = None,
     own: Sequence[Variable] = (),
+    unused: Collection[str] | None = None,
 ) -> Imported:
     """Make what can be made of a table. A column in doubt is left out of the cohort.
 
     `reserved` headers, such as an outcome's, are never read as variables. `inputs` are the variables that
     models use; without it, every one is taken to matter. `own` are the clinic's own predictors, each
-    labelled with the header that it was learned from.
+    labelled with the header that it was learned from. `unused` are the variables that no rule or model
+    reads, in which a faulty cell counts as a blank.
     """
-    as_read, table = table, recognised(table, mapping, reserved)
+    return interpret_all([table], mapping, today, reserved, inputs, own, unused)
+
+
+def _interpreted(
+    table: SheetTable,
+    mapping: ColumnMapping,
+    today: date,
+    reserved: Collection[str],
+    inputs: Collection[str] | None,
+    own: Sequence[Variable],
+    unused: Collection[str] | None,
+) -> Imported:
+    table = recognised(table, mapping, reserved, today)
     habits, calendar = Habits.of(table), Calendar(table, today)
     found = {each.header: each for each in (*read_columns(table, habits, today), *calendar.readings())}
     found |= _own_readings(table, found, own, habits.mark)
+    cohort, doubts = _assembled(table, [found[header] for header in table.columns if header in found])
+    cohort = replace(cohort, unsettled=frozenset(name for doubt in doubts for name in doubt.variables))
+    spare = [
+        each for each in table.columns if each not in reserved and _is_spare(each, table, found.get(each))
+    ]
+    for reading in resemblances(table, spare, cohort, is_study(table, reserved)):
+        found[reading.header] = reading
+        doubts += reading.doubts
     readings = {header: found[header] for header in table.columns if header in found}
-    cohort, doubts = _assembled(table, list(readings.values()))
     unsettled = frozenset(name for doubt in doubts for name in doubt.variables)
     ages = _ages_in_either_order(cohort, table, calendar, today)
     if calendar.in_doubt and ages is not None:
@@ -158,14 +288,37 @@ def interpret(
         cohort = _with_birth_years(cohort, table, today)
     for place, doubt in enumerate(doubts):
         matters = (
-            ages is None if doubt.headers == calendar.in_doubt else _matters(doubt, cohort, table, inputs)
+            ages is None
+            if doubt.headers == calendar.in_doubt
+            else _matters(doubt, cohort, table, inputs, unused)
         )
         doubts[place] = replace(doubt, harmless=not matters)
     unsaid = _WHO_HAS_DIABETES.isdisjoint({*cohort.columns, *unsettled})
     cohort = replace(cohort, unsettled=unsettled, may_hold_diabetes=unsaid and not mapping.diabetes_removed)
-    imported = Imported(with_derived(cohort, today), table, readings, tuple(doubts), (), habits.mark)
-    absent = mapping.absent_from([*as_read.columns, *table.columns])
-    return replace(imported, notes=tuple(_notes(imported, mapping, reserved, absent, own)))
+    cohort, forgiven = _without_idle_faults(with_derived(cohort, today), unused or ())
+    imported = Imported(cohort, table, readings, tuple(doubts), (), habits.mark)
+    return replace(imported, notes=(*forgiven, *_notes(imported, reserved, own)))
+
+
+def _is_spare(header: str, table: SheetTable, reading: Reading | None) -> bool:
+    """Whether nothing was made of a column, and nobody has said to leave it out."""
+    meaning = table.meanings.get(header)
+    if meaning is None:
+        return reading is None
+    return meaning.name == "test_value" and not table.headed("test_name", "test_code")
+
+
+def _without_idle_faults(cohort: Cohort, unused: Collection[str]) -> tuple[Cohort, list[Message]]:
+    """A BMI may rest on a height and a weight, whether or not anything else reads them."""
+    notes = []
+    for name, column in cohort.columns.items():
+        faulty = column.faults != Fault.NONE
+        if name in ("height", "weight"):
+            faulty &= cohort.known("bmi")
+        if name in unused and faulty.any():
+            cohort = cohort.with_columns([column.overlaid(faulty, Column.empty(column.variable, 1))])
+            notes.append(message("sheet_note.idle_faults", header=column.header, count=int(faulty.sum())))
+    return cohort, notes
 
 
 def _own_readings(
@@ -189,20 +342,35 @@ def _trusted(column: Column, table: SheetTable) -> Column:
     return column.faulted(table.shifted & ~column.blank, Fault.SHIFTED)
 
 
+def _dates_a_value(column: Column) -> bool:
+    return column.variable.group == "test_dates" and column.variable.name not in CATALOGUE
+
+
+def _dated(column: Column, dates: Column) -> Column:
+    """A measurement whose date cannot be read could be of any age, so it needs review."""
+    days = dates.values if column.days is None else np.fmax(column.days, dates.values)
+    unread = (dates.faults != Fault.NONE) & ~column.blank & (column.variable.kind == "number")
+    return replace(column, days=days).faulted(unread, Fault.CONFLICT)
+
+
 def _assembled(table: SheetTable, readings: Sequence[Reading]) -> tuple[Cohort, list[Doubt]]:
     sources = defaultdict(list)
+    dates = [column for each in readings for column in each.columns if _dates_a_value(column)]
     for reading in readings:
+        meaning = table.meanings.get(reading.header, Meaning(""))
         for column in reading.columns:
-            sources[column.variable.name].append(replace(column, header=reading.header))
-    lists = table.headed("diagnoses", "medicines")
+            for days in dates:
+                if days.variable.name.removesuffix("_date") in (meaning.name, column.variable.name):
+                    column = _dated(column, days)
+            if not _dates_a_value(column):
+                sources[column.variable.name].append(replace(column, header=reading.header))
     results = [
-        joined(sources[name], any(each.header in lists for each in sources[name]))
-        for name in dict.fromkeys([*CATALOGUE, *sources])
-        if name in sources
+        joined(sources[name], table) for name in dict.fromkeys([*CATALOGUE, *sources]) if name in sources
     ]
     cohort = Cohort(len(table), source=table.name, source_rows=table.rows, path=table.path)
     columns = (_trusted(result, table) for result in results if isinstance(result, Column))
-    doubts = whose_results(table) + [doubt for reading in readings for doubt in reading.doubts]
+    doubts = [whose_rows(table, "doubt.whose")] if is_lab_export(table, meaning_of) else []
+    doubts += [doubt for reading in readings for doubt in reading.doubts]
     return cohort.with_columns(columns), doubts + [result for result in results if isinstance(result, Doubt)]
 
 
@@ -213,6 +381,8 @@ def _ages_in_either_order(
     if not calendar.in_doubt:
         return None
     doubted = {table.meanings[header].name for header in calendar.in_doubt}
+    if doubted - CATALOGUE.keys():
+        return None
     if doubted != {"birth_date"} and not {*doubted, *cohort.columns}.isdisjoint(in_group("test_dates")):
         return None  # A result's age decides whether it counts.
     ages = []
@@ -236,32 +406,41 @@ def _with_birth_years(cohort: Cohort, table: SheetTable, today: date) -> Cohort:
     return cohort
 
 
-def _matters(doubt: Doubt, cohort: Cohort, table: SheetTable, inputs: Collection[str] | None) -> bool:
+def _matters(
+    doubt: Doubt,
+    cohort: Cohort,
+    table: SheetTable,
+    inputs: Collection[str] | None,
+    unused: Collection[str] | None,
+) -> bool:
     name = doubt.variables[0]
     if name in ("height", "weight"):
         lacks_bmi = cohort.column(CATALOGUE["bmi"]).blank
         needed = any((lacks_bmi & table.columns[header].filled).any() for header in doubt.headers)
         return needed or name in (inputs or ())
-    if CATALOGUE[name].kind in ("date", "text"):
+    if name not in CATALOGUE or CATALOGUE[name].kind in ("date", "text"):
         return True
     if name == "contact_status":
         return False
+    if unused is not None:
+        return name not in unused
     return inputs is None or name in inputs or name in _DECIDING
 
 
-def _notes(
-    imported: Imported,
-    mapping: ColumnMapping,
-    reserved: Collection[str],
-    absent: Sequence[str],
-    own: Sequence[Variable],
-) -> Iterator[Message]:
+def _notes(imported: Imported, reserved: Collection[str], own: Sequence[Variable]) -> Iterator[Message]:
     table, readings = imported.table, imported.readings.values()
-    if table.other_sheets and not mapping.sheet:
-        yield message("sheet_note.other_sheets", sheet=table.sheet, others=quoted(table.other_sheets))
+    if (table.encoding and not table.encoding.startswith("utf")) or (
+        table.encoding
+        and any(
+            (np.strings.find(table.columns[each].distinct, "\ufffd") >= 0).any()
+            for each in table.headed("name", "diagnoses", "medicines")
+        )
+    ):
+        yield message("sheet_note.encoding", encoding=table.encoding)
     yield from table.notes
-    if absent:
-        yield message("sheet_note.absent", headers=quoted(absent))
+    for header in table.headed("patient_id"):
+        if imported.cohort.column(CATALOGUE["patient_id"]).faults.any():
+            yield message("sheet_note.rounded_ids", header=header)
     if lacking := [variable.label for variable in own if variable.name not in imported.cohort.columns]:
         yield message("sheet_note.lacking", headers=quoted(lacking))
     if inferred := [each for each in readings if each.inferred]:
@@ -275,11 +454,15 @@ def _notes(
             yield message("sheet_note.harmless", question=doubt.question)
     explained = {
         *reserved,
-        *table.headed(IGNORE, "birth_year"),
+        *table.headed(IGNORE, "birth_year", "clinical_notes"),
         *(each.header for each in readings if each.note),
     }
     explained |= {header for doubt in imported.doubts for header in doubt.headers}
-    if unknown := [header for header in imported.extras if header not in explained]:
+    if unknown := [
+        header
+        for header in imported.extras
+        if header not in explained and not table.meanings.get(header, Meaning("")).is_list
+    ]:
         yield message("sheet_note.unrecognised", headers=quoted(unknown))
     if imported.cohort.may_hold_diabetes:
         yield DIABETES_UNSAID

@@ -12,6 +12,13 @@ from engine.errors import GlycastError
 from engine.files import home, replacing
 from engine.sheets.headers import meaning_of
 
+_IN_TABLE = " :: "
+
+
+def qualified(title: str, header: str) -> str:
+    """How a mapping names a column of one table only."""
+    return f"{title}{_IN_TABLE}{header}"
+
 
 def _loosely(header: str) -> str:
     return " ".join(header.split()).casefold()
@@ -21,6 +28,7 @@ class ColumnMapping(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     columns: dict[str, str] = {}
     """A header in the file, and the header to read it as."""
     sheet: str = ""
+    encoding: str = ""
     diabetes_removed: bool | None = None
     """For a file that does not say who has diabetes: whether those patients were taken out of it."""
 
@@ -31,6 +39,17 @@ class ColumnMapping(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     def renaming(self, renames: Mapping[str, str]) -> Self:
         return msgspec.structs.replace(self, columns={**self.columns, **renames})
+
+    def within(self, title: str) -> Self:
+        """For one table of an export, whose own lines come before those for any table."""
+        start = qualified(title, "")
+        own = {old.removeprefix(start): new for old, new in self.columns.items() if old.startswith(start)}
+        general = {old: new for old, new in self.columns.items() if _IN_TABLE not in old}
+        return msgspec.structs.replace(self, columns=general | own)
+
+    def in_any_table(self) -> Self:
+        columns = {old.rpartition(_IN_TABLE)[2]: new for old, new in self.columns.items()}
+        return msgspec.structs.replace(self, columns=columns)
 
     def absent_from(self, headers: Iterable[str]) -> list[str]:
         present = set(map(_loosely, headers))
@@ -53,6 +72,10 @@ def load_mapping(path: Path) -> ColumnMapping:
         raise GlycastError("mapping.unopened", path=str(path), cause=str(error.strerror)) from error
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise GlycastError("mapping.unreadable", path=str(path), cause=str(error)) from error
+    try:
+        " ".encode(mapping.encoding or "utf-8")
+    except (LookupError, ValueError) as error:
+        raise GlycastError("mapping.encoding", path=str(path), encoding=mapping.encoding) from error
     for header, new in mapping.columns.items():
         if meaning_of(new) is None:
             raise GlycastError("mapping.unknown", path=str(path), header=header, new=new)
@@ -60,7 +83,8 @@ def load_mapping(path: Path) -> ColumnMapping:
 
 
 def save_mapping(mapping: ColumnMapping, path: Path) -> None:
-    lines = [f"sheet = {_quoted(mapping.sheet)}"] if mapping.sheet else []
+    texts = {"sheet": mapping.sheet, "encoding": mapping.encoding}
+    lines = [f"{name} = {_quoted(text)}" for name, text in texts.items() if text]
     if mapping.diabetes_removed is not None:
         lines.append(f"diabetes_removed = {json.dumps(mapping.diabetes_removed)}")
     lines += ["[columns]", *(line_for(header, new) for header, new in mapping.columns.items())]
@@ -75,7 +99,7 @@ def _remembered_path(headers: Iterable[str]) -> Path:
 
 def remember(mapping: ColumnMapping, headers: Iterable[str]) -> None:
     """Keep the answers for the next file with these headers. They name columns, never a patient or a file."""
-    save_mapping(msgspec.structs.replace(mapping, sheet=""), _remembered_path(headers))
+    save_mapping(msgspec.structs.replace(mapping, sheet="", encoding=""), _remembered_path(headers))
 
 
 def remembered(headers: Iterable[str]) -> ColumnMapping:

@@ -1,9 +1,10 @@
 """A column of text, and the values that it holds. The form and every sheet are read by this one code."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any, Self
 
@@ -23,6 +24,7 @@ Strings = NDArray[Any]
 NO_UNIT = -1
 _EARLIEST = day_number(date(1900, 1, 2))
 """Databases write 1 January 1900, or earlier, for a date that they do not have."""
+_YEARS_AHEAD = timedelta(days=3650)
 
 
 def strings(texts: Iterable[str]) -> Strings:
@@ -89,6 +91,18 @@ class Cells:
     def rewritten(self, rewrite: Callable[[str], str]) -> Self:
         texts = self.of(map(rewrite, self.distinct.tolist()))
         return type(self)(texts.distinct, texts.codes[self.codes])
+
+    def where(self, rows: Flags) -> Self:
+        """Blank in every other row."""
+        texts = self.stacked([self, self.blank(1)])
+        return texts.take(np.where(rows, np.arange(len(self)), len(self)))
+
+    def gathered(self, groups: Integers, gap: str) -> Self:
+        """For each group of rows, counted from 0, its different texts one after another."""
+        texts: list[dict[str, None]] = [{} for _ in range(int(groups.max()) + 1)]
+        for group, text in zip(groups[self.filled].tolist(), self.texts()[self.filled], strict=True):
+            texts[group][text] = None
+        return self.of(map(gap.join, texts))
 
     def joined(self, other: "Cells", join: Callable[[str, str], str]) -> Self:
         """Each row's text made from its texts in two columns."""
@@ -165,6 +179,14 @@ def read_answers(variable: Variable, cells: Cells) -> Column:
     if variable.name == "sex" and "h" in (letters := [key(text) for text in texts]) and "f" not in letters:
         # Beside H for "hombre", M is "mujer".
         answers = ["female" if letter == "m" else each for letter, each in zip(letters, answers, strict=True)]
+    if variable.name == "sex" and {key(text) for text in texts if not is_blank(text)} <= {
+        "l",
+        "p",
+        "lk",
+        "pr",
+    }:
+        # Indonesian: "laki-laki" and "perempuan".
+        answers = [{"l": "male", "p": "female"}.get(key(text)[:1]) for text in texts]
     numbers = {answer: float(position) for position, answer in enumerate(variable.answers)}
     numbers["unknown"] = math.nan
     if variable.name == "smoking":
@@ -196,9 +218,9 @@ class Dates:
     def read(cls, variable: Variable, cells: Cells, today: date) -> Self:
         # Time stamps are nearly all different, but their days are few.
         dates = Cells.of(map(without_time, cells.distinct.tolist()))
-        # A two-digit year is the last such by now for a birth. Any other day may lie just ahead.
-        by = today if variable.name == "birth_date" else date(2068, 12, 31)
-        days = np.array([read_date(text, by) for text in dates.distinct.tolist()]).reshape(-1, 2)
+        # Nobody is born after today, but a visit may be booked, and a mistyped year should look like one.
+        latest = today if variable.name == "birth_date" else today + _YEARS_AHEAD
+        days = np.array([read_date(text, latest) for text in dates.distinct.tolist()]).reshape(-1, 2)
         return cls(variable, cells, days[dates.codes, 0], days[dates.codes, 1])
 
     @property
@@ -221,7 +243,21 @@ class Dates:
 
 
 def read_texts(variable: Variable, cells: Cells) -> Column:
-    return replace(Column.empty(variable, len(cells)), cells=cells.texts())
+    column = Column.empty(variable, len(cells))
+    if variable.name in ("patient_id", "national_id", "phone") and (lost := rounded(cells)).any():
+        cells = cells.where(~lost)
+        column = column.faulted(lost & (variable.name == "patient_id"), Fault.UNREADABLE)
+    return replace(column, cells=cells.texts())
+
+
+def rounded(cells: Cells) -> Flags:
+    """The rows whose long number a spreadsheet has cut to one like 3.20123E+17, which many patients share."""
+    lost = np.strings.find(cells.distinct, "+") > 1
+    lost[lost] = [
+        bool(re.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d+", text)) for text in cells.distinct[lost].tolist()
+    ]
+    rows: Flags = lost[cells.codes]
+    return rows
 
 
 def read_column(variable: Variable, cells: Cells, unit: Unit | None = None, mark: str = ".") -> Column:

@@ -113,7 +113,7 @@ class Column:
     def entered(self) -> Flags:
         """The rows that hold a value, a fault or a text, and were not worked out."""
         if self.variable.kind == "text" and self.cells is not None:
-            return np.asarray(self.cells != "", dtype=bool)
+            return np.asarray((self.cells != "") | (self.faults != Fault.NONE), dtype=bool)
         return ~self.blank if self.derived is None else ~self.blank & ~self.derived
 
     @property

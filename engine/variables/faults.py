@@ -24,6 +24,8 @@ def fault_words(column: Column, row: int) -> Message:
         return message(
             "problem.out_of_range", low=low, high=f"{high} {unit.symbol}".strip().replace(" %", "%"), **values
         )
+    if fault is Fault.UNREADABLE and variable.name == "patient_id":
+        return message("sheet.rounded_id", column=values["column"])
     if fault is Fault.UNREADABLE:
         return message(
             f"problem.unreadable_{variable.kind}", choices=verbatim(", ".join(variable.answers)), **values

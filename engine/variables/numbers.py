@@ -36,8 +36,10 @@ _FEET = re.compile(
 _STONES = re.compile(rf"(\d+)\s*(?:st\.?|stones?)[\s,]*{_PART}\s*(?:lbs?\.?|pounds?)?")
 _POUNDS = re.compile(rf"(\d+)\s*lbs?\s*{_PART}\s*oz")
 _METRES = re.compile(r"([12])\s*m\s*(\d\d)")
-_MONTHS = r"(?:m\.?o\.?|mos|mths?|months?|个月|か月|ヶ月|개월)"
-_YEARS_AND_MONTHS = re.compile(rf"(\d+)\s*(?:y|yrs?|years?|岁|歳|세)[\s,]*(\d+)\s*(?:m|{_MONTHS})")
+_MONTHS = r"(?:m\.?o\.?|mos|mths?|months?|meses|mes|mois|monate?|bulan|bln|个月|か月|ヶ月|개월)"
+_YEARS = "(?:y|yrs?|years?|anos?|ans?|a|jahre|tahun|thn?|岁|歳|세)"
+_DAYS = r"(?:(?:[\s,]|and|[ey])*\d+\s*(?:d|days?|dias?|hari|hr))?"
+_YEARS_AND_MONTHS = re.compile(rf"(\d+)\s*{_YEARS}(?:[\s,]|and|[ey]t?|und)*(\d+)\s*(?:m|{_MONTHS}){_DAYS}")
 _MONTHS_OLD = re.compile(rf"(\d+)\s*{_MONTHS}()")
 _COMPOUNDS = {
     # The pattern, the unit it is given in, what each part is worth in it, and the limit of the second part.

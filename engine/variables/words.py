@@ -48,7 +48,23 @@ def _keys(kind: str) -> frozenset[str]:
 def is_blank(text: str) -> bool:
     """Whether a cell says that there is no result. Dashes, dots and question marks alone say so, too."""
     # A number too wide for its column is copied as "####": there was a result, and it is lost.
-    return "##" not in text and (not (word := key(text)) or word in _keys("blank"))
+    return "##" not in text and (
+        not (word := key(text)) or word in _keys("blank") or is_placeholder_date(text)
+    )
+
+
+_FIRST_YEAR, _LAST_YEAR = "(0000|0001|1753|1800|1900|1901|1904|9999)", "(1840|1899|2099|2999|4712|9999)"
+_PLACEHOLDER = re.compile(
+    rf"(0?[01][-/. ](0?[01]|jan)[-/. ]{_FIRST_YEAR}|{_FIRST_YEAR}([-/.]0?[01][-/.]0?[01]|0[01]0[01])"
+    rf"|(3[01][-/. ](12|dec)|12[-/.]3[01])[-/. ]{_LAST_YEAR}|{_LAST_YEAR}[-/.]?12[-/.]?3[01]"
+    r"|00?[-/.]00?[-/.]00|99[-/.]99[-/.]9999|9999[-/.]?99[-/.]?99)([ t]+[\d:.]+ ?(z|am|pm)?)?",
+    re.IGNORECASE,
+)
+
+
+def is_placeholder_date(text: str) -> bool:
+    """Databases write the first or the last day that they can hold for a date that they do not have."""
+    return _PLACEHOLDER.fullmatch(text) is not None
 
 
 def is_no(text: str) -> bool:

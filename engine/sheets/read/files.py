@@ -1,47 +1,55 @@
-"""Opening a workbook, a text file or pasted rows, within limits."""
+"""Which kind of file this is, and its grids. Systems export anything as ".xls", so the contents decide."""
 
+import codecs
 import csv
-import fnmatch
 import io
 import re
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
+from typing import Literal, Self, TextIO
 
 from engine.errors import GlycastError
+from engine.sheets.read.fhir import fhir_grid
+from engine.sheets.read.grid import Grid, check_bytes, check_size
+from engine.sheets.read.hl7_messages import hl7_grid
+from engine.sheets.read.markup import html_grids, xml_grids
+from engine.sheets.read.workbooks import COMPOUND_FILE, ZIP, workbook_grids
 from engine.text.messages import Message, message
 
-SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".csv", ".tsv", ".tab", ".txt")
+SUFFIXES = (
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".csv", ".tsv", ".tab", ".txt"),
+    *(".json", ".ndjson", ".hl7", ".oru", ".xml", ".html", ".htm"),
+)
 
-MAX_ROWS = 2_000_000
-MAX_COLUMNS = 2_000
-MAX_CELLS = 100_000_000
-MAX_BYTES = 1_200_000_000
-"""For a text file, and for a workbook once unpacked."""
+Kind = Literal["workbook", "table", "html", "xml", "fhir", "hl7"]
 
 _SEPARATORS = "\t,;|"
-EAST_ASIAN = ("gb18030", "cp950", "cp932", "euc_kr", "cp949")
-"""Encodings in which a few names, with no header in the same script, read as well in one as in another."""
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", *EAST_ASIAN]
-"""With ASCII among them, charset_normalizer would stop at an East Asian match, and never try Windows-1252."""
-_ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-
-
-@dataclass(frozen=True)
-class Grid:
-    """One way of seeing a file as rows: a sheet of a workbook, or text with one encoding and separator."""
-
-    rows: Callable[[], Iterator[Sequence[object]]]
-    sheet: str = ""
-    separator: str = ""
-    encoding: str = ""
-    hidden: bool = False
+_STARTS: dict[Kind, str] = {
+    "hl7": r"(MSH|FHS|BHS)\W\^~",
+    "fhir": r'(\[\s*)?\{\s*["}]',
+    "html": r"(?is)(?!.*<(\w+:)?Workbook\b)(?!.*urn:hl7-org)(?=<).*<(!doctype html|html|tr)\b",
+    "xml": r"<\?xml|<(\w+:)?Workbook\b|<\w+ xmlns",
+}
+_OTHER_FORMATS = {
+    "pdf": (rb"%PDF", ""),
+    "word": (rb"\{\\rtf", ".doc"),
+    "web_archive": (rb"MIME-Version", ".mht"),
+    "spss": (rb"\$FL[23]", ".sav"),
+    "stata": (rb"<stata_dta>", ".dta"),
+    "sas": (rb"HEADER RECORD\*{7}", ".sas7bdat"),
+    "r": (rb"RD[XA][23]\n", ".rds .rdata .rda"),
+    "parquet": (rb"PAR1", ""),
+    "database": (rb"SQLite format|.{4}Standard (Jet|ACE) DB", ".dbf .sql"),
+    "image": (rb"\x89PNG|\xff\xd8\xff|GIF8|II\*\x00", ""),
+    "archive": (rb"\x1f\x8b|7z\xbc|Rar!", ""),
+    "numbers": (rb"(?!)", ".numbers"),
+}
+"""How each starts, and its suffixes where the start does not tell."""
+_SAMPLED = 200_000
 
 
 def name_of(source: Path | str) -> str | Message:
@@ -55,7 +63,8 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
         files = [path]
         if path.is_dir():
             # Spreadsheet programs and file managers leave hidden files of their own beside a workbook.
-            shown = (each for each in sorted(path.iterdir()) if not each.name.startswith((".", "~$")))
+            with read_errors(path):
+                shown = [each for each in sorted(path.iterdir()) if not each.name.startswith((".", "~$"))]
             files = [each for each in shown if each.suffix.lower() in SUFFIXES and each.is_file()]
         if not files:
             raise GlycastError("sheet_error.empty_folder", name=path.name)
@@ -63,31 +72,12 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
     return list(found.values())
 
 
-def check_size(name: str | Message, rows: int, columns: int) -> None:
-    for size, limit, key in (
-        (rows, MAX_ROWS, "sheet_error.too_many_rows"),
-        (columns, MAX_COLUMNS, "sheet_error.too_many_columns"),
-        (rows * columns, MAX_CELLS, "sheet_error.too_many_cells"),
-    ):
-        if size > limit:
-            raise GlycastError(key, name=name, limit=limit)
-
-
 @contextmanager
-def grids_of(source: Path | str) -> Iterator[Iterator[Grid]]:
-    """The grids in a file or in pasted text. Whatever goes wrong in reading them becomes a plain message."""
+def read_errors(source: Path | str) -> Iterator[None]:
+    """Whatever goes wrong in reading a file becomes a plain message."""
     name = name_of(source)
     try:
-        if isinstance(source, str):
-            yield _text_grids(partial(io.StringIO, source, newline=""))
-            return
-        if source.is_dir():
-            raise GlycastError("sheet_error.folder", name=name)
-        with source.open("rb") as file:
-            start = file.read(4)
-        _check_bytes(name, source.stat().st_size)
-        # Systems often export text under the name ".xls", so the contents decide.
-        yield _workbook_grids(source, start) if start in (_ZIP, _COMPOUND_FILE) else _file_grids(source)
+        yield
     except FileNotFoundError as error:
         raise GlycastError("sheet_error.missing", path=str(source)) from error
     except OSError as error:
@@ -96,28 +86,80 @@ def grids_of(source: Path | str) -> Iterator[Iterator[Grid]]:
         raise GlycastError("sheet_error.unclosed_quote", name=name, cause=str(error)) from error
 
 
-def _check_bytes(name: str | Message, size: int) -> None:
-    if size > MAX_BYTES:
-        raise GlycastError("sheet_error.too_large", name=name, limit=MAX_BYTES / 1e9)
+@dataclass(frozen=True)
+class ExportFile:
+    path: Path
+    kind: Kind
+    encoding: str = ""
+    start: bytes = b""
+
+    @classmethod
+    def of(cls, path: Path, encoding: str = "") -> Self:
+        """`encoding` is that of a text file, where the user has named it."""
+        if path.is_dir():
+            raise GlycastError("sheet_error.folder", name=path.name)
+        with read_errors(path), path.open("rb") as file:
+            check_bytes(path.name, path.stat().st_size)
+            start = file.read(_SAMPLED)
+            _refuse_other_formats(path, start)
+            if start[:4] in (ZIP, COMPOUND_FILE):
+                return cls(path, "workbook", start=start[:4])
+            content = start + file.read()
+        encoding = encoding or _encoding_of(path.name, content)
+        text = start[:50_000].decode(encoding, "replace").lstrip("\ufeff\x0b \t\r\n")
+        kind: Kind = next((kind for kind, pattern in _STARTS.items() if re.match(pattern, text)), "table")
+        check_size(path.name, content.count(b"\n") - 1 if kind == "table" else 0, 0)
+        return cls(path, kind, encoding)
+
+    def opened(self) -> TextIO:
+        return self.path.open(encoding=self.encoding, errors="replace", newline="")
+
+    def text(self) -> str:
+        with read_errors(self.path), self.opened() as file:
+            return file.read().lstrip("\ufeff \t\r\n")
 
 
-def _file_grids(path: Path) -> Iterator[Grid]:
-    from charset_normalizer import from_bytes
+def _refuse_other_formats(path: Path, start: bytes) -> None:
+    for kind, (signature, suffixes) in _OTHER_FORMATS.items():
+        if re.match(signature, start, re.DOTALL) or path.suffix.lower() in suffixes.split():
+            raise GlycastError("sheet_error.other_format", name=path.name, format=Message(f"format.{kind}"))
 
-    content = path.read_bytes()
-    check_size(path.name, content.count(b"\n") - 1, 0)
-    # A table is mostly digits and separators, which the default threshold takes for a wrong decoding.
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
-    if not matches:
-        raise GlycastError("sheet_error.encoding", name=path.name)
-    # Bytes are seldom valid UTF-8 by chance, while nearly any can be read as CP949's rare syllables.
-    ranked = sorted(
-        matches, key=lambda match: (match.encoding != "utf_8", match.could_be_from_charset == ["cp949"])
-    )
-    encodings = [match.encoding for match in ranked]
-    return chain.from_iterable(
-        _text_grids(partial(path.open, encoding=each, newline=""), each) for each in encodings
-    )
+
+def _encoding_of(name: str, content: bytes) -> str:
+    import chardet
+
+    # In a long file the first accent may come late, so the sample starts with its line.
+    accent = None if content.isascii() else re.search(rb"[\x80-\xff]", content)
+    start = content.rfind(b"\n", 0, accent.start()) + 1 if accent and accent.start() > _SAMPLED // 2 else 0
+    sample = content[start : start + _SAMPLED + 1]
+    usual = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+    encoding = chardet.detect(
+        sample, encoding_era=usual, max_bytes=_SAMPLED, prefer_superset=True, compat_names=False
+    )["encoding"]
+    if encoding is None:
+        raise GlycastError("sheet_error.encoding", name=name)
+    return "utf-8" if content.isascii() and encoding == "cp1252" else codecs.lookup(encoding).name
+
+
+def grids_in(files: Sequence[ExportFile]) -> Iterator[Grid]:
+    """Of one file, or of all the FHIR or all the HL7 files of an export."""
+    first, name = files[0], files[0].path.name
+    match first.kind:
+        case "workbook":
+            return workbook_grids(first.path, first.start)
+        case "html":
+            return html_grids(name, first.text(), first.encoding)
+        case "xml":
+            return xml_grids(name, first.text(), first.encoding)
+        case "fhir":
+            return iter([fhir_grid(name, (each.text() for each in files))])
+        case "hl7":
+            return iter([hl7_grid(name, (each.text() for each in files), first.encoding)])
+    return _text_grids(first.opened, first.encoding)
+
+
+def pasted_grids(text: str) -> Iterator[Grid]:
+    return _text_grids(partial(io.StringIO, text, newline=""))
 
 
 def _text_grids(opened: Callable[[], TextIO], encoding: str = "") -> Iterator[Grid]:
@@ -129,47 +171,3 @@ def _text_grids(opened: Callable[[], TextIO], encoding: str = "") -> Iterator[Gr
     return (
         Grid(partial(rows, separator), separator=separator, encoding=encoding) for separator in _SEPARATORS
     )
-
-
-def _check_archive(path: Path) -> None:
-    """Look at a workbook's sizes before it is unpacked, since a sheet is loaded whole, blanks and all."""
-    with zipfile.ZipFile(path) as archive:
-        _check_bytes(path.name, sum(part.file_size for part in archive.infolist()))
-        for part in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
-            with archive.open(part) as sheet:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
-            columns = reduce(lambda sum_, letter: sum_ * 26 + letter - 64, corner[1], 0) if corner else 0
-            if corner and columns * int(corner[2]) > MAX_CELLS:
-                cell = (corner[1] + corner[2]).decode()
-                raise GlycastError("sheet_error.too_far", name=path.name, cell=cell, limit=MAX_CELLS)
-
-
-def _workbook_grids(path: Path, start: bytes) -> Iterator[Grid]:
-    from python_calamine import (
-        CalamineError,
-        CalamineSheet,
-        CalamineWorkbook,
-        PasswordError,
-        SheetTypeEnum,
-        SheetVisibleEnum,
-    )
-
-    def rows(sheet: CalamineSheet) -> Iterator[Sequence[object]]:
-        check_size(path.name, sheet.height, sheet.width)
-        return sheet.iter_rows(preserve_errors=True) if sheet.height else iter(())
-
-    try:
-        if start == _ZIP:
-            _check_archive(path)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            for about in workbook.sheets_metadata:
-                if about.typ == SheetTypeEnum.WorkSheet:
-                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
-                    yield Grid(
-                        partial(rows, sheet), about.name, hidden=about.visible != SheetVisibleEnum.Visible
-                    )
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        # Excel wraps an encrypted xlsx in the container of an xls.
-        if isinstance(error, PasswordError) or (start == _COMPOUND_FILE and path.suffix.lower() == ".xlsx"):
-            raise GlycastError("sheet_error.password", name=path.name) from error
-        raise GlycastError("sheet_error.damaged", name=path.name) from error

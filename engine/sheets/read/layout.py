@@ -1,12 +1,14 @@
 """Finding the header among a sheet's first rows, and making one header of several rows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile, zip_longest
+from statistics import mode
 
 from engine.sheets.headers import is_aside, meaning_of, vocabulary
 from engine.sheets.mapping import ColumnMapping
+from engine.sheets.occasions import is_occasion
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.words import answer_in, is_blank, key
 
@@ -36,21 +38,25 @@ def find_layout(rows: Sequence[Row], mapping: ColumnMapping) -> HeaderLayout | N
     if not any(key(text) for row in rows for text in row):
         return None
     scores: list[int] = []
-    for row in rows:
-        scores.append(_recognised(row, mapping))
+    for place, row in enumerate(rows):
+        score = _recognised(row, mapping)
+        # "Female", "Smoker" and "Diabetes" are headers, and also what a patient's cells say.
+        scores.append(0 if score > max(scores, default=0) and _is_like_those_under(rows, place) else score)
         if max(scores[:-_PATIENCE], default=0) >= max(3, *scores):
             break
     widths = [sum(map(bool, row)) for row in rows]
     best = scores.index(max(scores))
     if (scores[best] < 2 and widths[best] * 2 < max(widths)) or not scores[best]:
         best = widths.index(max(widths))
-    if max(scores) < 2 and any(map(_is_value, rows[best])):
+    if (not max(scores) and not _stands_over_values(rows, best)) or (
+        max(scores) < 2 and any(_is_value(text) and not _is_year(text) for text in rows[best])
+    ):
         # The widest row is a patient's: there is no header, and none is made of anyone's data.
         first = next(place for place, width in enumerate(widths) if width > 1 or place == best)
         return HeaderLayout(("",) * max(map(len, rows)), (), first, 0)
     above, row = rows[best - 1] if best else (), rows[best]
     lines, last = [row], best
-    if any(above[1:]) and not any(map(_is_value, above)):
+    if any(above[1:]) and all(is_occasion(text) for text in above if _is_value(text)):
         lines.insert(0, above)
     for below in takewhile(lambda line: _continues_header(line, row), rows[best + 1 : best + 3]):
         lines, last = [*lines, below], last + 1
@@ -66,6 +72,36 @@ def _is_value(text: str) -> bool:
     return bool(re.fullmatch(r"[-+<>]?[\d.,]+%?|\d+[-/]\d+[-/]\d+.*|\d+/\d+", text))
 
 
+def _is_year(text: str) -> bool:
+    return text.isdecimal() and text.startswith("20") and is_occasion(text)
+
+
+def _kind(text: str) -> str:
+    if _is_value(text):
+        return "value"
+    return "sex" if _is_a_patients_sex("sex", text) else "" if is_blank(text) else "word"
+
+
+def _kinds(rows: Sequence[Row], place: int) -> Iterator[tuple[str, str]]:
+    """For each cell of a row, its kind and that of most cells under it."""
+    for text, *under in zip_longest(*rows[place : place + 8], fillvalue=""):
+        kinds = list(filter(None, map(_kind, under)))
+        yield "word" if _is_year(text) else _kind(text), mode(kinds) if kinds else ""
+
+
+def _stands_over_values(rows: Sequence[Row], place: int) -> bool:
+    kinds = list(_kinds(rows, place))
+    return ("word", "value") in kinds or ("word", "sex") in kinds or not any(under for _, under in kinds)
+
+
+def _is_like_those_under(rows: Sequence[Row], place: int) -> bool:
+    kinds = list(_kinds(rows, place))
+    alike = kinds.count(("value", "value")) + kinds.count(("sex", "sex"))
+    return alike > kinds.count(("word", "value")) + kinds.count(("word", "sex")) + kinds.count(
+        ("sex", "value")
+    )
+
+
 def _recognised(row: Row, mapping: ColumnMapping) -> int:
     filled = [text for text in row if text]
     if sum(map(_is_value, filled)) * 2 > len(filled):
@@ -77,6 +113,8 @@ def _recognised(row: Row, mapping: ColumnMapping) -> int:
 def _continues_header(below: Row, header: Row) -> bool:
     # A limit such as "<5.2" may be a normal range or a result, and so tells nothing.
     filled = [text for text in below if not is_blank(text) and not text.startswith(("<", ">"))]
+    if len(filled) > 1 and not below[0] and all(map(is_occasion, filled)) and any(map(_is_test, header)):
+        return "" in header
     if not filled or list(below) == list(header) or any(map(_is_value, filled)):
         return False
     if any(map(_is_a_patients_sex, header, below)):
@@ -108,6 +146,10 @@ def _stacked(upper: Row, lower: Row, labels_above: bool) -> list[str]:
         own = meaning_of(bottom)
         if not bottom or (not labels_above and is_blank(bottom)):
             headers.append(top)
+        elif is_occasion(group) and (own or not labels_above):
+            headers.append(f"{bottom} {group}")
+        elif is_occasion(bottom) and _is_test(group):
+            headers.append(f"{group} {bottom}")
         elif group and not own and is_aside(bottom):
             headers.append(f"{group} ({bottom.strip('()[]')})")
         elif key(group) in other_subjects or (

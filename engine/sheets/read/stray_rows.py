@@ -52,8 +52,12 @@ def rows_that_are_no_patients(columns: Mapping[str, Cells], repeated: Flags) -> 
     # In a long sheet with no column for sex, totals are looked for where they stand: at its end.
     suspects = np.flatnonzero(unsexed)[-_MOST_TEXTS_SEARCHED * 10 :]
     other = repeated.copy()
-    for header, cells in columns.items():
+    for place, (header, cells) in enumerate(columns.items()):
         first_here = cells.filled[suspects]
+        # Further right, a few words may continue the patient above, and a footnote starts at the left.
+        if place and names[header] in ("", "diagnoses", "medicines", "test_name"):
+            suspects = suspects[~first_here | np.array([_is_sum(cells[row]) for row in suspects], dtype=bool)]
+            first_here = cells.filled[suspects]
         for row in suspects[first_here]:
             other[row] = _is_total(cells[row], names[header]) or (
                 filled[row] <= 2 < len(columns) and _is_remark(cells[row], names[header], filled[row] == 1)
@@ -66,6 +70,11 @@ def _marks_a_patient(text: str, name: str) -> bool:
     if name == "test_name":
         return meaning_of(text) is not None
     return text in ("0", "1", "2") or answer_in(text, CATALOGUE["sex"]) in CATALOGUE["sex"].choices
+
+
+def _is_sum(text: str) -> bool:
+    """Not "total hip replacement"."""
+    return bool(text) and _is_total(text, "") and not re.search(r"[^\W\d]", _TOTAL.sub("", folded(text), 1))
 
 
 def _is_total(text: str, name: str) -> bool:

@@ -1,105 +1,94 @@
-"""A file as a table of text: the right sheet, its headers, and the rows that are patients."""
+"""The tables in a file: in the separator under which most headers are known, or on each of its sheets."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime, time
-from itertools import count, islice, zip_longest
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import Self
 
-import numpy as np
-
-from engine.arrays import Flags, Integers
 from engine.errors import GlycastError
 from engine.progress import Progress, unwatched
-from engine.sheets.headers import Meaning, meaning_of
+from engine.sheets.headers import LONGEST_HEADER
 from engine.sheets.mapping import ColumnMapping
-from engine.sheets.read.files import EAST_ASIAN, Grid, check_size, grids_of, name_of
+from engine.sheets.read.collecting import collected, text_of
+from engine.sheets.read.files import ExportFile, files_in, grids_in, name_of, pasted_grids, read_errors
+from engine.sheets.read.grid import Grid, check_size
 from engine.sheets.read.layout import ROWS_SEARCHED, HeaderLayout, find_layout
-from engine.sheets.read.stray_rows import passed_over, repeated_headers, rows_that_are_no_patients
-from engine.text.languages import say
+from engine.sheets.read.sheet_table import SheetTable
 from engine.text.messages import Message, message
-from engine.variables.cells import Cells, Strings, strings
 
-_ROWS_AT_ONCE = 500
-_TEXTS_REMEMBERED = 50_000
-
-
-@dataclass(frozen=True)
-class SheetTable:
-    name: str
-    columns: Mapping[str, Cells]
-    rows: Integers
-    """Each row's number, as a spreadsheet shows it."""
-    shifted: Flags
-    """The rows with more cells than the header, in which no cell can be trusted to be in its column."""
-    path: Path | None = None
-    sheet: str = ""
-    other_sheets: tuple[str, ...] = ()
-    """The other sheets that also look like lists of patients."""
-    separator: str = ""
-    has_header: bool = True
-    notes: tuple[Message, ...] = ()
-    meanings: Mapping[str, Meaning] = field(default_factory=dict)
-    """What the columns mean, once they have been recognised. An unknown column is absent."""
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def take(self, rows: Flags | Integers) -> Self:
-        columns = {header: cells.take(rows) for header, cells in self.columns.items()}
-        return replace(self, columns=columns, rows=self.rows[rows], shifted=self.shifted[rows])
-
-    def headed(self, *names: str) -> list[str]:
-        """The headers that mean any of these, from left to right."""
-        return [each for each in self.columns if each in self.meanings and self.meanings[each].name in names]
-
-    def is_measurement(self, header: str) -> bool:
-        variable = self.meanings[header].variable if header in self.meanings else None
-        return variable is not None and variable.kind == "number"
-
-    def meaning(self, changes: Mapping[str, Meaning | None]) -> Self:
-        """The table with these columns meaning something else, or nothing."""
-        meanings = {header: each for header, each in {**self.meanings, **changes}.items() if each}
-        return replace(self, meanings=meanings)
-
-    def noting(self, note: Message) -> Self:
-        return replace(self, notes=(*self.notes, note))
+__all__ = ["SheetTable", "read_table", "read_tables"]
 
 
 def read_table(source: Path | str, mapping: ColumnMapping, progress: Progress = unwatched) -> SheetTable:
-    """Read a file, or pasted text, in the sheet, encoding or separator under which most headers are known."""
-    name = name_of(source)
-    with grids_of(source) as grids:
+    """The one table of a file, or of pasted text, that is likeliest to list the patients."""
+    grids = (
+        pasted_grids(source)
+        if isinstance(source, str)
+        else grids_in([ExportFile.of(source, mapping.encoding)])
+    )
+    table = next(_tables(source, grids, mapping, progress))
+    if table.other_sheets and not mapping.sheet:
+        return table.noting(message("sheet_note.one_sheet", sheet=table.sheet))
+    return table
+
+
+def read_tables(
+    sources: Sequence[Path] | str, mapping: ColumnMapping, progress: Progress = unwatched
+) -> list[SheetTable]:
+    """Every table of some files or folders. Each workbook's likeliest list of patients comes first in it."""
+    if isinstance(sources, str):
+        return [read_table(sources, mapping, progress)]
+    together: dict[object, list[ExportFile]] = {}
+    for path in files_in(sources):
+        file = ExportFile.of(path, mapping.encoding)
+        together.setdefault(file.kind if file.kind in ("fhir", "hl7") else path, []).append(file)
+    tables: list[SheetTable] = []
+    empty = []
+    for files in together.values():
+        try:
+            tables += _tables(files[0].path, grids_in(files), mapping, progress)
+        except GlycastError as error:
+            # An export often has a table with nothing in it.
+            if error.words.key not in ("sheet_error.empty", "sheet_error.no_patients"):
+                raise
+            empty.append(error)
+    if not tables:
+        raise empty[0]
+    notes = (message("sheet_note.empty", name=each.words.values["name"]) for each in empty)
+    return [replace(tables[0], notes=(*tables[0].notes, *notes)), *tables[1:]]
+
+
+def _tables(
+    source: Path | str, grids: Iterator[Grid], mapping: ColumnMapping, progress: Progress
+) -> Iterator[SheetTable]:
+    name, path = name_of(source), source if isinstance(source, Path) else None
+    with read_errors(source):
         found = [(grid, layout) for grid in grids if (layout := _layout(name, grid, mapping))]
-        lists = [
-            grid.sheet
-            for grid, layout in found
-            if grid.sheet and layout.recognised >= 3 and _has_rows(grid, layout)
-        ]
+        lists = [pair for pair in found if pair[0].sheet and pair[1].lines and _has_rows(*pair)]
         if mapping.sheet and any(grid.sheet for grid, _ in found):
             found = [(grid, layout) for grid, layout in found if grid.sheet == mapping.sheet]
             if not found:
                 raise GlycastError("sheet_error.no_such_sheet", name=name, sheet=mapping.sheet)
         if not found:
             raise GlycastError("sheet_error.empty", name=name)
-        grid, layout = max(found, key=lambda pair: _merit(*pair))
-        table = _collect(name, grid, layout, progress)
-    if grid.encoding in EAST_ASIAN and all(map(str.isascii, filter(meaning_of, layout.headers))):
-        table = table.noting(message("sheet_note.encoding", script=Message(f"encoding.{grid.encoding}")))
-    return replace(
-        table,
-        path=source if isinstance(source, Path) else None,
-        other_sheets=tuple(sheet for sheet in lists if sheet != grid.sheet),
-    )
+        best = max(found, key=lambda pair: _merit(*pair))
+        others = [] if mapping.sheet else [pair for pair in lists if pair[0] is not best[0]]
+        for grid, layout in (best, *others):
+            try:
+                table = collected(name, grid, layout, progress)
+            except GlycastError as error:
+                if grid is best[0] or error.words.key != "sheet_error.no_patients":
+                    raise
+                continue
+            sheets = tuple(each.sheet for each, _ in lists if each is not grid)
+            yield replace(table, path=path, other_sheets=sheets, hidden=grid.hidden)
 
 
 def _layout(name: str | Message, grid: Grid, mapping: ColumnMapping) -> HeaderLayout | None:
     rows = list(islice(grid.rows(), ROWS_SEARCHED))
     check_size(name, 0, max(map(len, rows), default=0))
-    return find_layout([[" ".join(text_of(cell).split()) for cell in row] for row in rows], mapping)
+    texts = [[" ".join(text_of(cell)[: 2 * LONGEST_HEADER].split()) for cell in row] for row in rows]
+    return find_layout(texts, mapping.in_any_table())
 
 
 def _has_rows(grid: Grid, layout: HeaderLayout) -> bool:
@@ -107,140 +96,5 @@ def _has_rows(grid: Grid, layout: HeaderLayout) -> bool:
 
 
 def _merit(grid: Grid, layout: HeaderLayout) -> tuple[bool, bool, int, int]:
-    likely = layout.recognised >= 2 and (_has_rows(grid, layout) if grid.sheet else layout.regular)
+    likely = layout.recognised >= 2 and (layout.regular if grid.separator else _has_rows(grid, layout))
     return likely, not grid.hidden, layout.recognised, len(layout.headers) if grid.separator else 0
-
-
-def text_of(cell: object) -> str:
-    """A workbook's cell as it would be written in a CSV file."""
-    if isinstance(cell, str):
-        return cell
-    if isinstance(cell, bool):
-        return "TRUE" if cell else "FALSE"
-    if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
-    if isinstance(cell, datetime) and cell.time() == time():
-        return cell.date().isoformat()
-    return str(getattr(cell, "value", cell))  # An error cell's value is its text, such as #DIV/0!.
-
-
-class _Collector:
-    """Gathers one column. Each cell is looked up among those before it, so that its text is kept once."""
-
-    def __init__(self, blanks: int, from_workbook: bool) -> None:
-        self._from_workbook = from_workbook
-        self._texts: list[Strings] = []
-        self._codes: list[Integers] = []
-        self._seen: defaultdict[object, int] = defaultdict(count().__next__)
-        self.add([""] * blanks)
-
-    def add(self, cells: Sequence[object]) -> None:
-        try:
-            codes = np.fromiter(map(self._seen.__getitem__, cells), np.int32, len(cells))
-        except TypeError:  # An error cell cannot be looked up, but its text can.
-            codes = np.array([self._seen[text_of(cell)] for cell in cells], dtype=np.int32)
-        self._codes.append(codes)
-        if len(self._seen) > _TEXTS_REMEMBERED:
-            self._pack()
-
-    def _pack(self) -> None:
-        self._texts.append(
-            np.strings.strip(strings(map(text_of if self._from_workbook else str, self._seen)))
-        )
-        self._seen.clear()
-
-    def cells(self) -> Cells:
-        self._pack()
-        cells = Cells(np.concatenate(self._texts), np.concatenate(self._codes))
-        self._texts, self._codes = [], []
-        cells = cells.take(slice(None))
-        guarded = np.strings.startswith(cells.distinct, "'") | np.strings.startswith(cells.distinct, '="')
-        return cells.rewritten(_unguarded) if guarded.any() and not self._from_workbook else cells
-
-
-def _unguarded(text: str) -> str:
-    """Undo the two ways in which exports keep a spreadsheet from taking text for a formula or a number."""
-    guard = re.fullmatch(r"""'([-=+@].*)|="([^"]*)\"""", text, re.DOTALL)
-    return text if guard is None else guard[1] or guard[2]
-
-
-def _collect(name: str | Message, grid: Grid, layout: HeaderLayout, progress: Progress) -> SheetTable:
-    from_workbook = not grid.separator
-    collectors = [_Collector(0, from_workbook) for _ in layout.headers]
-    lengths: list[int] = []
-    for rows in _batches(islice(grid.rows(), layout.first_row, None)):
-        columns = list(zip_longest(*rows, fillvalue=""))
-        check_size(name, len(lengths) + len(rows), max(len(columns), len(collectors)))
-        collectors += [_Collector(len(lengths), from_workbook) for _ in columns[len(collectors) :]]
-        for place, collector in enumerate(collectors):
-            collector.add(columns[place] if place < len(columns) else [""] * len(rows))
-        lengths += map(len, rows)
-        progress(None, message("sheet.reading_row", row=len(lengths)))
-    cells = [collector.cells() for collector in collectors]
-    headers = _distinct_headers([*layout.headers, *[""] * (len(cells) - len(layout.headers))])
-    kept = {
-        header: column
-        for header, column, given in zip_longest(headers, cells, layout.headers)
-        if given or column.filled.any()
-    }
-    numbers = np.arange(len(lengths)) + layout.first_row + 1
-    shifted = _shifted(np.array(lengths, dtype=np.int32), cells[len(layout.headers) :], len(layout.headers))
-    table = SheetTable(
-        say(name),
-        kept,
-        numbers,
-        shifted,
-        sheet=grid.sheet,
-        separator=grid.separator,
-        has_header=bool(layout.lines),
-    )
-    if not from_workbook:
-        _refuse_swallowed_rows(name, table)
-    empty, other = rows_that_are_no_patients(kept, repeated_headers(cells, layout.lines))
-    if (empty | other).all():
-        raise GlycastError("sheet_error.no_patients", name=name)
-    if other.any():
-        table = table.noting(passed_over(numbers[other]))
-    return table.take(~(empty | other)) if (empty | other).any() else table
-
-
-def _batches(rows: Iterator[Sequence[object]]) -> Iterator[list[Sequence[object]]]:
-    while batch := list(islice(rows, _ROWS_AT_ONCE)):
-        yield batch
-
-
-def without_count(header: str) -> str:
-    """A header without the number that tells it from an earlier one of the same text."""
-    return re.sub(r" \[\d+\]$", "", header)
-
-
-def _distinct_headers(headers: Sequence[str]) -> list[str]:
-    seen: Counter[str] = Counter()
-    distinct = []
-    for place, header in enumerate(headers, 1):
-        seen[header] += 1
-        repeat = f" [{seen[header]}]" if seen[header] > 1 else ""
-        distinct.append(f"{header}{repeat}" if header else f"Column {place}")
-    return distinct
-
-
-def _shifted(lengths: Integers, beyond: Sequence[Cells], width: int) -> Flags:
-    """A stray separator, as in an unquoted "Ruiz, Ana", moves every later cell one column on."""
-    overflowing = np.zeros(len(lengths), dtype=bool)
-    for cells in beyond:
-        overflowing |= cells.filled
-    # Some programs end every row with a separator.
-    usual = max(width, int(np.bincount(lengths[lengths > 1], minlength=1).argmax()))
-    return overflowing | (lengths > usual)
-
-
-def _refuse_swallowed_rows(name: str | Message, table: SheetTable) -> None:
-    """An unclosed quotation mark makes one cell of all the rows after it."""
-    for header, cells in table.columns.items():
-        long = np.flatnonzero(np.strings.str_len(cells.distinct) > len(table.columns))
-        for position in long[np.strings.find(cells.distinct[long], "\n") >= 0]:
-            later_lines = cells.distinct[position].splitlines()[1:]
-            if any(line.count(table.separator) >= max(len(table.columns) - 1, 2) for line in later_lines):
-                row = int(table.rows[np.argmax(cells.codes == position)])
-                cell = message("sheet.cell", row=row, header=header)
-                raise GlycastError("sheet_error.unclosed_quote", name=name, cause=cell)

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 
 from engine.sheets.headers import Meaning
-from engine.sheets.read.table import SheetTable
+from engine.sheets.read.sheet_table import SheetTable
 from engine.sheets.recognise.answers import read_answer_column
 from engine.sheets.recognise.conditions import read_list
 from engine.sheets.recognise.doubts import Doubt, Reading
@@ -26,9 +26,9 @@ def read_columns(table: SheetTable, habits: Habits, today: date) -> list[Reading
     """Every column but the dates, which are read together."""
     so_far, readings = Cohort(len(table)), []
     # The order is the catalogue's, so that the sheet's own order changes nothing.
-    order = [*_FIRST, *CATALOGUE]
+    order = {name: place for place, name in enumerate(dict.fromkeys([*_FIRST, *CATALOGUE]))}
     places = {
-        header: order.index(meaning.variable.name) if meaning.variable else len(order)
+        header: order.get(meaning.variable.name if meaning.variable else "", len(order))
         for header, meaning in table.meanings.items()
     }
     for header in sorted(places, key=places.__getitem__):

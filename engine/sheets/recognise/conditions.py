@@ -10,7 +10,7 @@ from datetime import date
 import numpy as np
 
 from engine.sheets.headers import Meaning
-from engine.sheets.read.table import SheetTable
+from engine.sheets.read.sheet_table import SheetTable
 from engine.sheets.recognise.doubts import Doubt, Reading, quoted
 from engine.sheets.recognise.unit_evidence import ENOUGH
 from engine.sheets.terms.code_systems import Coding, codes_in
@@ -46,10 +46,23 @@ _SHOWN = 8
 
 def read_list(header: str, table: SheetTable) -> Reading:
     meaning, cells = table.meanings[header], table.columns[header]
-    if cells.sample() and all(answer_in(text, _YES_OR_NO) for text in cells.sample()):
+    if cells.sample() and not meaning.loose and all(answer_in(text, _YES_OR_NO) for text in cells.sample()):
         return Reading(header, note=message("column_left_out.which_one", header=header))
     reader, texts = _reader(meaning, cells), cells.distinct.tolist()
     findings = [reader.findings(text) for text in texts]
+    if meaning.loose:
+        found = [
+            math.nan
+            if not each & {*reader.terms.deciding, UNCERTAIN}
+            else 1.0
+            if each & reader.terms.deciding
+            else None
+            for each in findings
+        ]
+        columns = [column_from(CATALOGUE[LISTS[meaning.name]], cells, found), *_others(findings, cells)]
+        return Reading(
+            header, tuple(_agreeing(column, table) for column in columns if not column.blank.all())
+        )
     unread = _unread(findings, cells, _is_described(header, table))
     unclear = np.array([not found & reader.terms.deciding and bool(found & unread) for found in findings])
     rest = dict(meaning.codes).get(OTHER, "")

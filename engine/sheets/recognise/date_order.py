@@ -4,23 +4,27 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 import numpy as np
 
 from engine.sheets.headers import CONFIRMED
-from engine.sheets.read.table import SheetTable
-from engine.sheets.recognise.doubts import Doubt, Reading, Resolution, quoted
+from engine.sheets.read.sheet_table import SheetTable
+from engine.sheets.recognise.doubts import Doubt, Reading, Resolution, first_values, quoted
 from engine.sheets.recognise.unit_evidence import ENOUGH
 from engine.text.messages import message
-from engine.variables.cells import Dates
+from engine.variables.cells import Cells, Dates
 from engine.variables.cohort import Column
-from engine.variables.dates import read_date
+from engine.variables.dates import read_date, without_time
 
 ORDERS = {
     True: (message("resolution.day_first"), "DD/MM/YYYY"),
     False: (message("resolution.month_first"), "MM/DD/YYYY"),
 }
 _ISO = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+_SHORT_YEAR_FIRST = re.compile(r"(\d{2,3})[-/.年](\d\d?)[-/.月](\d\d?)日?|(\d{2,3})([01]\d)([0-3]\d)")
+_TAIWANESE = re.compile(r"(0[1-9]|1[0-2])\d([-/.年]\d\d?[-/.月]\d\d?日?|(0[1-9]|1[0-2])[0-3]\d)")
+"""A year of three digits can only be counted from 1912."""
 _SLIPS = 0.1
 """The share of telling dates that may point the other way before a column's order is in doubt."""
 
@@ -29,11 +33,28 @@ class Calendar:
     """A sheet's dates. A column that cannot show its own order takes the one that the others show."""
 
     def __init__(self, table: SheetTable, today: date) -> None:
-        self._dates = {
-            header: Dates.read(meaning.variable, table.columns[header], today)
+        variables = {
+            header: meaning.variable
             for header, meaning in table.meanings.items()
             if meaning.variable and meaning.variable.kind == "date"
         }
+        taiwanese = any(
+            _TAIWANESE.fullmatch(text) for each in variables for text in table.columns[each].sample()[:20]
+        )
+        self._dates, self._year_doubts = {}, []
+        for header, variable in variables.items():
+            cells, wording = table.columns[header], table.meanings[header].wording
+            if re.search("YY/MM/DD", wording) and "YYYY" not in wording:
+                cells = cells.rewritten(partial(_year_first, "", today))
+            elif (taiwanese and table.meanings[header].day_first is None) or re.search(
+                "民[國国]|ROC", wording
+            ):
+                cells = cells.rewritten(partial(_year_first, "民國", today))
+            dates = Dates.read(variable, cells, today)
+            if _starts_with_short_year(dates):
+                self._year_doubts.append(_which_years(header, variable.name, cells))
+            else:
+                self._dates[header] = dates
         shown = {header: _orders_shown(dates) for header, dates in self._dates.items()}
         for header, dates in self._dates.items():
             if len(shown[header]) == 1 and (restored := _half_converted(dates, True in shown[header], today)):
@@ -57,7 +78,7 @@ class Calendar:
 
     def readings(self) -> list[Reading]:
         doubts = (self._doubt(),) if self.in_doubt else ()
-        return [
+        return [Reading(doubt.headers[0], doubts=(doubt,)) for doubt in self._year_doubts] + [
             Reading(header, doubts=doubts if header == self.in_doubt[0] else ())
             if header in self.in_doubt
             else self._reading(header)
@@ -91,6 +112,37 @@ class Calendar:
         )
         question = message("doubt.date_order", example=example, headers=quoted(self.in_doubt))
         return Doubt(question, choices, self.in_doubt, tuple(names.values()))
+
+
+def _year_first(era: str, today: date, text: str) -> str:
+    parts = _SHORT_YEAR_FIRST.fullmatch(without_time(text))
+    if parts is None:
+        return text
+    year, month, day = (int(part) for part in parts.groups() if part)
+    return (
+        f"{era}{year}.{month}.{day}"
+        if era
+        else f"{today.year + 1 - (today.year + 1 - year) % 100}-{month}-{day}"
+    )
+
+
+def _starts_with_short_year(dates: Dates) -> bool:
+    """Whether dates such as 60/03/14 are too many to be slips."""
+    unread = np.isnan(dates.day_first) & np.isnan(dates.month_first)
+    unread[unread] = [
+        bool(_SHORT_YEAR_FIRST.fullmatch(text)) for text in dates.cells.distinct[unread].tolist()
+    ]
+    return bool(dates.cells.counts[unread].sum() > max(1, dates.cells.filled.sum() / 3))
+
+
+def _which_years(header: str, name: str, cells: Cells) -> Doubt:
+    choices = {
+        f"{name} (YY/MM/DD)": message("resolution.western"),
+        f"{name} (ROC)": message("resolution.taiwanese"),
+    }
+    return Doubt.about(
+        header, name, message("doubt.written_how", header=header, values=first_values(cells)), choices
+    )
 
 
 def _orders_shown(dates: Dates) -> set[bool]:

@@ -1,11 +1,13 @@
 """Questions that a sheet leaves open, and what was made of each column."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.sheets.headers import IGNORE
-from engine.sheets.mapping import line_for
+from engine.sheets.mapping import line_for, qualified
+from engine.sheets.read.sheet_table import SheetTable
 from engine.text.messages import Message, message, passage, verbatim
+from engine.variables.cells import Cells
 from engine.variables.cohort import Column
 
 
@@ -33,6 +35,22 @@ class Doubt:
         offered = (Resolution(label, {header: new}) for new, label in labels.items())
         return cls(question, tuple(offered), (header,), (variable,))
 
+    def in_tables(self, titles: Sequence[str]) -> "Doubt":
+        """The same doubt about some of an export's tables, whose answer leaves the others as they are."""
+        choices = (
+            Resolution(
+                choice.label,
+                {qualified(title, header): new for title in titles for header, new in choice.renames.items()},
+            )
+            for choice in self.choices
+        )
+        return replace(
+            self,
+            question=message("sheet.in_table", table=", ".join(titles), said=self.question),
+            choices=tuple(choices),
+            headers=tuple(qualified(title, header) for title in titles for header in self.headers),
+        )
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -50,6 +68,28 @@ class Reading:
 
 def quoted(headers: Iterable[str]) -> Message:
     return passage((message("sheet.quoted", text=header) for header in headers), ", ")
+
+
+def first_values(cells: Cells, most: int = 4) -> Message:
+    """Enough of a column to answer a question about it."""
+    return quoted(" ".join(text.split())[:40] for text in cells.sample()[:most])
+
+
+def whose_rows(table: SheetTable, question: str) -> Doubt:
+    """For results with no known column for the patient."""
+    unknown = (
+        header for header in table.columns if header not in table.meanings or table.meanings[header].loose
+    )
+    choices = [
+        Resolution(
+            message("resolution.use", header=each, values=first_values(table.columns[each], 2)),
+            {each: "patient_id"},
+        )
+        for each in unknown
+    ]
+    results = table.headed("test_value") or list(table.meanings)
+    choices.append(Resolution(message("resolution.no_results"), dict.fromkeys(results, IGNORE)))
+    return Doubt(Message(question), tuple(choices), tuple(results), ("patient_id",))
 
 
 def how_to_settle(name: str, doubts: Sequence[Doubt]) -> Message:

@@ -5,9 +5,10 @@ from functools import reduce
 
 import numpy as np
 
-from engine.arrays import Flags
-from engine.sheets.headers import IGNORE
-from engine.sheets.recognise.doubts import Doubt, Resolution, quoted
+from engine.arrays import Flags, Floats
+from engine.sheets.headers import IGNORE, Meaning
+from engine.sheets.read.sheet_table import SheetTable
+from engine.sheets.recognise.doubts import Doubt, Resolution, first_values, quoted
 from engine.text.messages import message
 from engine.variables.cohort import Column, Fault
 from engine.variables.wording import label_of
@@ -17,13 +18,19 @@ _DISAGREEING = 0.05
 """The share of rows that may disagree, and need review, before the columns as a whole are in doubt."""
 
 
-def joined(columns: Sequence[Column], listed: bool) -> Column | Doubt:
-    """One column from all that hold a variable. `listed`: one of them comes from a list of diagnoses."""
+def joined(columns: Sequence[Column], table: SheetTable) -> Column | Doubt:
+    """One column from all that hold a variable."""
     variable = columns[0].variable
     if len(columns) == 1:
         return columns[0]
+    meanings = {each.header: table.meanings.get(each.header, Meaning("")) for each in columns}
+    listed = any(
+        each.is_list or each.repeat or ("checked", "yes") in each.codes for each in meanings.values()
+    )
     if variable.kind == "yes_no" and (listed or variable.group == "safety"):
         return _any_yes(columns)
+    if any(each.repeat for each in meanings.values()):
+        return reduce(_repeated, sorted(columns, key=lambda each: meanings[each.header].repeat))
     if variable.name == "contact_status":
         return reduce(
             lambda whole, other: whole.overlaid(whole.blank | (other.values > whole.values), other), columns
@@ -39,11 +46,28 @@ def joined(columns: Sequence[Column], listed: bool) -> Column | Doubt:
         both = ~np.isnan(whole.values + other.values)
         clash = both & ~_agree(whole, other)
         if clash.sum() > _DISAGREEING * both.sum():
-            return _which(columns)
+            return _which(columns, table)
         # A zero or a slip in one column is made good by a result in the other.
         whole = whole.overlaid(np.isnan(whole.values) & (whole.blank | ~np.isnan(other.values)), other)
         whole = whole.faulted(clash, Fault.CONFLICT)
     return whole
+
+
+def _repeated(first: Column, later: Column) -> Column:
+    """Of undated readings: the gravest glucose, the first pressure, else the last."""
+    variable = first.variable
+    if variable.group != "glucose" or not variable.bounds:
+        return first.overlaid(first.blank if variable.name.endswith("_bp") else ~later.blank, later)
+
+    def gravity(column: Column) -> Floats:
+        low, high = variable.bounds or (0, 0)
+        too_low = (column.values < low) & (variable.name != "hba1c")
+        unread = np.where(column.blank, -np.inf, high - 1e-6)
+        return np.where(
+            np.isnan(column.values), unread, np.where(too_low, 1000 - column.values, column.values)
+        )
+
+    return first.overlaid(gravity(later) > gravity(first), later)
 
 
 def _rank(column: Column) -> tuple[int, int]:
@@ -75,10 +99,13 @@ def _any_yes(columns: Sequence[Column]) -> Column:
     return whole
 
 
-def _which(columns: Sequence[Column]) -> Doubt:
+def _which(columns: Sequence[Column], table: SheetTable) -> Doubt:
     headers, variable = tuple(column.header for column in columns), columns[0].variable
     choices = tuple(
-        Resolution(message("resolution.use", header=kept), {each: IGNORE for each in headers if each != kept})
+        Resolution(
+            message("resolution.use", header=kept, values=first_values(table.columns[kept], 3)),
+            {each: IGNORE for each in headers if each != kept},
+        )
         for kept in headers
     )
     question = message("doubt.duplicates", headers=quoted(headers), variable=label_of(variable))

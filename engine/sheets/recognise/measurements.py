@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Flags
-from engine.sheets.headers import AGE_BANDS, CONFIRMED, Meaning
-from engine.sheets.read.table import SheetTable
+from engine.sheets.headers import CONFIRMED, Meaning
+from engine.sheets.read.sheet_table import SheetTable
 from engine.sheets.recognise.doubts import Doubt, Reading
+from engine.sheets.recognise.other_units import in_catalogue_unit
 from engine.sheets.recognise.unit_evidence import BULK, ENOUGH, UnitEvidence
 from engine.text.messages import Message, message, passage, verbatim
 from engine.variables.catalogue import Unit, Variable, in_group
@@ -23,9 +24,6 @@ ZEROS_MEAN_BLANK = 3
 """With this many impossible zeros in one column, the sheet writes zero for "not measured"."""
 
 _NINES = (999, 999.9, 9999, 99999, -9, -99, -999, -9999)
-
-_BAND_AGES = (21, 27, 32, 37, 42, 47, 52, 57, 62, 67, 72, 77, 82)
-"""The middle of each BRFSS age band: 18 to 24, then five years each, then 80 and over."""
 
 
 @dataclass(frozen=True)
@@ -70,10 +68,19 @@ def read_measurement(
     header: str, meaning: Meaning, variable: Variable, cells: Cells, habits: Habits, so_far: Cohort
 ) -> Reading:
     """Read a column of numbers. `so_far` holds the columns already read, which may settle its unit."""
+    if variable.name in ("bmi", "age") and np.strings.startswith(cells.distinct, "=").any():
+        # Formulas with no stored value, for what Glycast works out itself.
+        cells = cells.rewritten(lambda text: "" if text.startswith("=") else text)
+    converted = in_catalogue_unit(header, meaning, cells, so_far)
+    if isinstance(converted, Doubt):
+        return Reading(header, doubts=(converted,))
+    meaning, cells, conversion = converted
     units, stated = units_for(meaning, variable), _stated_unit(meaning, variable)
-    numbers = Numbers.read(variable, cells, stated, habits.mark)
+    numbers = Numbers.read(variable, cells, stated, "." if conversion else habits.mark)
+    if variable.name == "age" and meaning.unit:
+        return Reading(header, note=message("column_left_out.age_unit", header=header))
     if variable.name == "age":
-        return _read_age(header, meaning, numbers, so_far)
+        return Reading(header, (numbers.in_unit(variable.unit()),), note=conversion)
     numbers, note = _as_meant(header, meaning, numbers, habits, stated)
     evidence = UnitEvidence(numbers, units, so_far)
     if reason := _why_not_this_variable(meaning, numbers, evidence, stated, so_far):
@@ -99,7 +106,7 @@ def read_measurement(
     if inferred:
         column = column.faulted(evidence.strays(unit), Fault.OTHER_UNIT)
     shown = unit if evidence.count or stated else variable.units[max(numbers.units.max(), 0)]
-    return Reading(header, (column,), shown.symbol, inferred, note)
+    return Reading(header, (column,), shown.symbol, inferred, note or conversion)
 
 
 def _as_meant(
@@ -207,38 +214,8 @@ def _why_not_this_variable(
         # A few low values prove nothing beside other percentages.
         by_chance = evidence.count < ENOUGH and not so_far.columns.keys().isdisjoint(in_group("differential"))
         return "" if by_chance else "cell_count"
+    if meaning.loose and evidence.count and not any(map(evidence.possible, variable.units)):
+        return "impossible"
     if evidence.impossible and variable.is_lab and variable.group != "glucose":
         return "impossible"
     return "width" if variable.name == "rdw" else ""
-
-
-def _read_age(header: str, meaning: Meaning, numbers: Numbers, so_far: Cohort) -> Reading:
-    if meaning.unit:
-        return Reading(header, note=message("column_left_out.age_unit", header=header))
-    banded = np.isin(numbers.numbers, np.arange(1, len(_BAND_AGES) + 1))
-    if meaning.age_bands:
-        ages = np.where(
-            banded, np.take(_BAND_AGES, np.where(banded, numbers.numbers, 1).astype(int) - 1), np.nan
-        )
-        unknown = ~banded & ~np.isnan(numbers.numbers)
-        numbers = replace(
-            numbers, numbers=ages, faults=np.where(unknown, np.int8(Fault.UNREADABLE), numbers.faults)
-        )
-    elif (
-        not meaning.confirmed
-        and banded.any()
-        and (banded | np.isnan(numbers.numbers)).all()
-        and _adults(so_far)
-    ):
-        question = message("doubt.age_bands", header=header)
-        choices = {
-            f"age ({CONFIRMED})": message("resolution.years"),
-            f"age ({AGE_BANDS})": message("resolution.age_bands"),
-        }
-        return Reading(header, doubts=(Doubt.about(header, "age", question, choices),))
-    return Reading(header, (numbers.in_unit(numbers.variable.unit()),))
-
-
-def _adults(cohort: Cohort) -> bool:
-    bmi = cohort.values("bmi")[cohort.known("bmi")]
-    return "general_health" in cohort.columns or (len(bmi) >= ENOUGH and float(np.median(bmi)) >= 23)

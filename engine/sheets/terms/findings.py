@@ -71,6 +71,8 @@ class ListReader:
     def _of_item(self, item: str, runs_on: bool) -> frozenset[str]:
         if key(item) in self.told:
             return frozenset({self.told[key(item)]})
+        if re.match(r"=|#.*[!?#]$", item):
+            return frozenset({UNCERTAIN})  # A formula with no stored value, or its error.
         if is_blank(item) or is_no(item):
             return frozenset()
         said, (codes, worded) = folded(item), codes_in(item)

@@ -1,29 +1,12 @@
 from datetime import date
 
 import pytest
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu
 
 from desktop.importing.columns import MEANING, UNIT
-from desktop.importing.dialog import ImportDialog
 from desktop.importing.review import review_of
 from engine.assessment.codes import Status
 from engine.sheets.importing import import_file
-
-
-@pytest.fixture
-def opened(qtbot, workspace):
-    owner = QWidget()
-
-    def opened(source):
-        dialog = ImportDialog(workspace, source, owner)
-        dialog.show()
-        qtbot.waitUntil(lambda: not dialog.jobs.busy)
-        return dialog
-
-    yield opened
-    for dialog in owner.findChildren(ImportDialog):
-        dialog.reject()
-    owner.deleteLater()
 
 
 @pytest.fixture
@@ -135,3 +118,34 @@ def test_the_demo_remembers_nothing(opened, workspace, samples, home):
     workspace.demo = True
     opened(samples / "clean.csv").import_button.click()
     assert not (home / "mappings").exists()
+
+
+def test_the_encoding_is_shown_in_the_preview_and_can_be_changed(qtbot, opened, tmp_path):
+    (tmp_path / "a.csv").write_bytes("name,age,sex\nАнна Пробная,50,F".encode("cp1251"))
+    dialog = opened(tmp_path / "a.csv")
+    assert (dialog.encoding.value(), texts(dialog.preview)[0][1]) == ("cp1251", "Анна Пробная")
+    dialog.encoding.set_value("cp1252")
+    dialog.encoding.activated.emit(0)
+    qtbot.waitUntil(lambda: dialog.ready)
+    assert texts(dialog.preview)[0][1] == "Àííà Ïðîáíàÿ"
+
+
+def test_an_added_files_answers_are_remembered_under_its_headers_and_not_its_name(
+    qtbot, opened, answer, dialogs, tmp_path, home, said
+):
+    (tmp_path / "people.csv").write_text("MRN,age,sex,bmi\nA,50,F,25")
+    for name in ("jan.csv", "feb.csv"):
+        (tmp_path / name).write_text("MRN,Glucose\nA,9.4")
+    dialog = opened(tmp_path / "people.csv")
+    dialogs.paths.append(tmp_path / "jan.csv")
+    dialog.add_button.click()
+    qtbot.waitUntil(lambda: len(dialog.questions) == 1)
+    answer(dialog, 0)
+    dialog.part.activated.emit(1)
+    assert texts(dialog.columns)[1][:2] == ["Glucose", "Fasting glucose"]
+    assert dialog.review.counts[Status.DIABETES_RANGE] == 1
+    dialog.import_button.click()
+    assert not any("jan" in kept.read_text() for kept in (home / "mappings").iterdir())
+    assert said(
+        opened([tmp_path / "people.csv", tmp_path / "feb.csv"]).review.imported, "fasting_glucose"
+    ) == [None, 9.4]

@@ -5,6 +5,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
+from openpyxl import Workbook
 
 from engine.sheets.importing import interpret
 from engine.sheets.mapping import ColumnMapping
@@ -47,3 +48,14 @@ def said():
         return [one(row) for row in range(len(column.typed))]
 
     return said
+
+
+def workbook(path, **sheets):
+    book = Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path

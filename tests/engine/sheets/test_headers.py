@@ -82,7 +82,6 @@ def test_headers_as_clinics_write_them(header, name, unit):
         "Follow-up HbA1c",
         "Previous HbA1c",
         "HbA1c target",
-        "HbA1c (JDS)",
         "HbA1c > 6.5",
         "Estimated average glucose",
         "OGTT 1h",

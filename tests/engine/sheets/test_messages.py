@@ -5,9 +5,8 @@ import pytest
 from engine.errors import GlycastError
 from engine.sheets.importing import settled
 from engine.sheets.mapping import ColumnMapping
-from engine.sheets.read.files import EAST_ASIAN
 from engine.sheets.read.table import read_table
-from engine.text.languages import ENGLISH, Language, phrases, say
+from engine.text.languages import Language, phrases, say
 
 
 def test_an_open_question_is_laid_out_with_the_lines_that_answer_it(read):
@@ -25,10 +24,6 @@ def test_an_open_question_is_laid_out_with_the_lines_that_answer_it(read):
 def test_a_question_names_its_variable_in_the_language_that_says_it(read):
     (doubt,) = read("age,HDL (kg)\n50,1").doubts
     assert phrases("es")["variable.hdl"] in Language("es")(doubt.question)
-
-
-def test_every_encoding_that_is_noted_has_a_name():
-    assert {f"encoding.{each}" for each in EAST_ASIAN} <= phrases(ENGLISH).keys()
 
 
 def test_reading_tells_how_many_rows_are_read():

@@ -1,6 +1,17 @@
 """Exports that come as several files or sheets."""
 
-from engine.sheets.importing import import_files
+from datetime import date
+
+import pytest
+
+from engine.errors import GlycastError
+from engine.sheets.importing import import_files, interpret_all
+from engine.sheets.mapping import ColumnMapping, save_mapping
+from engine.sheets.read.table import read_tables
+from engine.text.languages import say
+from tests.engine.sheets.conftest import workbook
+
+TODAY = date(2027, 1, 2)
 
 
 def folder_of(path, **files):
@@ -15,3 +26,63 @@ def test_a_folders_files_are_stacked_with_each_rows_patient(tmp_path, said):
     assert said(imported, "patient_id") == ["A", "B", "B"]
     assert said(imported, "known_diabetes") == [None, None, "yes"]
     assert not imported.cohort.may_hold_diabetes
+
+
+def test_each_table_is_joined_by_the_column_that_holds_the_patients_ids(tmp_path, said):
+    folder_of(
+        tmp_path,
+        patients="Id,BIRTHDATE,FIRST,LAST,GENDER\np-1,1970-03-25,Ana,Ruiz,F\np-2,1960-04-26,Tom,Baker,M",
+        conditions="START,STOP,PATIENT,ENCOUNTER,CODE,DESCRIPTION\n"
+        "2019-01-15,,p-2,e-1,44054006,Diabetes mellitus type 2 (disorder)\n"
+        "2020-01-15,,p-1,e-2,444814009,Viral sinusitis (disorder)",
+        medications="START,PATIENT,CODE,DESCRIPTION\n2026-01-15,p-1,314076,lisinopril 10 MG Oral Tablet",
+        observations="id,DATE,owner_key,CODE,DESCRIPTION,VALUE,UNITS\n1,2026-05-15T10:00:00Z,p-1,4548-4,A1c,5.9,%",
+        providers="Id,NAME,GENDER\nd-1,Dr Who,M",
+        allergies="START,PATIENT,CODE\n",
+    )
+    imported = import_files([tmp_path])
+    assert said(imported, "patient_id") == ["p-2", "p-1", "p-1", "p-1", "p-1", "p-2"]
+    assert said(imported, "known_diabetes")[:2] == ["yes", "no"]
+    assert said(imported, "glucose_lowering_medication")[2] == "no"
+    assert said(imported, "hba1c")[3] == 5.9
+    assert any('"providers.csv"' in note and "Not read" in note for note in map(say, imported.notes))
+
+
+def test_diagnoses_that_cannot_be_tied_to_the_patients_raise_a_question(tmp_path):
+    path = workbook(
+        tmp_path / "a.xlsx",
+        People=[["MRN", "age", "sex"], [1, 50, "F"]],
+        Problems=[["Key", "ICD10"], [1, "E11"]],
+    )
+    with pytest.raises(GlycastError, match='"Problems :: Key" = "patient_id"'):
+        import_files([path])
+
+
+def test_an_answer_about_one_table_leaves_the_others_and_serves_its_like(tmp_path, said):
+    header = "MRN,age,Glucose\n"
+    folder_of(
+        tmp_path, jan=f"{header}A,50,5.1", feb=f"{header}B,60,5.2", other="MRN,Glucose,Fasting?\nA,7.1,N"
+    )
+    (doubt,) = interpret_all(read_tables([tmp_path], ColumnMapping()), ColumnMapping(), TODAY).doubts
+    save_mapping(ColumnMapping(dict(doubt.choices[0].renames)), tmp_path / "answers.toml")
+    imported = import_files([tmp_path], tmp_path / "answers.toml")
+    assert said(imported, "fasting_glucose") == [5.2, 5.1, None]
+    assert said(imported, "random_glucose") == [None, None, 7.1]
+
+
+def test_to_be_on_the_diabetes_registers_sheet_is_to_have_diabetes(tmp_path, said):
+    sheets = {
+        "All": [["MRN", "age", "sex"], ["A", 50, "F"], ["B", 60, "M"]],
+        "Diabetes register": [["MRN", "Seen by"], ["B", "JK"]],
+    }
+    assert said(import_files([workbook(tmp_path / "a.xlsx", **sheets)]), "known_diabetes") == [
+        None,
+        None,
+        "yes",
+    ]
+
+
+def test_a_problems_status_is_not_the_patients(read, said):
+    imported = read("MRN,Problem,Status\nA,Anaemia,Resolved\nB,Diabetes,Ruled out\nC,Diabetes,Inactive")
+    assert said(imported, "known_diabetes") == ["no", None, "yes"]
+    assert not {"contact_status", "anemia"} & set(imported.cohort.columns)

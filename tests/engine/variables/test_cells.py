@@ -115,7 +115,7 @@ def patient(**entries):
         ("birth_date", "26372", "1972-03-14"),
         ("birth_date", "03/04/1970", "UNREADABLE"),
         ("birth_date", "1972-02-30", "UNREADABLE"),
-        ("birth_date", "1900-01-01", "IMPOSSIBLE"),
+        ("birth_date", "1900-01-01", None),
         ("hba1c_date", "2027-06-01", "IMPOSSIBLE"),
     ],
 )

@@ -10,21 +10,11 @@ from openpyxl import Workbook
 from engine.errors import GlycastError
 from engine.sheets.importing import import_file
 from engine.sheets.mapping import ColumnMapping, load_mapping, save_mapping
-from engine.sheets.read import files
+from engine.sheets.read import grid
 from engine.text.languages import say
+from tests.engine.sheets.conftest import workbook
 
 TODAY = date(2027, 1, 2)
-
-
-def workbook(path, **sheets):
-    book = Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(path)
-    return path
 
 
 @pytest.mark.parametrize("name", ["us_clinic.xlsx", "european_windows.csv", "chinese_checkup.csv"])
@@ -119,7 +109,7 @@ def test_the_sheet_of_patients_is_found_and_another_can_be_named(tmp_path, said)
     )
     imported = import_file(path)
     assert said(imported, "age") == [50]
-    assert 'Only the sheet "North" was read, not "South".' in map(say, imported.notes)
+    assert any(note.startswith("Not read") and '"South"' in note for note in map(say, imported.notes))
     save_mapping(ColumnMapping(sheet="South"), tmp_path / "map.toml")
     assert said(import_file(path, tmp_path / "map.toml"), "age") == [60]
 
@@ -163,7 +153,7 @@ def test_text_exported_under_a_workbooks_name_is_read(tmp_path, said):
         (b'name,age,sex,bmi\n"Ana,50,F,25\nTom,60,M,30\n', "quotation mark"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged, protected by a password"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "not a workbook"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "is a picture"),
         (b"age," * 2001 + b"\n50", "more than 2,000 columns"),
         (b"age,bmi\n" + b"1\n" * 2_000_002, "more than 2,000,000 rows"),
     ],
@@ -189,7 +179,7 @@ def test_a_missing_or_locked_file_is_named(tmp_path, samples, monkeypatch):
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused_unread(samples, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", (samples / "us_clinic.xlsx").stat().st_size + 1)
+    monkeypatch.setattr(grid, "MAX_BYTES", (samples / "us_clinic.xlsx").stat().st_size + 1)
     with pytest.raises(GlycastError, match="the limit"):
         import_file(samples / "us_clinic.xlsx")
 
@@ -198,7 +188,7 @@ def test_a_stray_cell_in_a_sheets_far_corner_is_refused_before_it_fills_memory(t
     book = Workbook()
     book.active["A1"], book.active["XFD1048576"] = "age", "x"
     book.save(tmp_path / "list.xlsx")
-    with pytest.raises(GlycastError, match="reaches cell XFD1048576"):
+    with pytest.raises(GlycastError, match="something in cell XFD1048576"):
         import_file(tmp_path / "list.xlsx")
 
 
@@ -224,7 +214,7 @@ def test_a_faulty_mapping_is_refused(tmp_path, text, cause):
         ("tianchi_2018", ["血糖"], {"hematocrit": ("红细胞压积", 100), "ggt": ("*r-谷氨酰基转换酶", 1)}),
         ("nagala", ["Sex, 1:Men, 2:Women"], {"hdl": ("Baseline HDL-cholesterol, mg/dL", 1 / 38.67)}),
         ("rich_healthcare", ["Gender"], {"creatinine": ("CCR", 1), "urea": ("BUN", 1)}),
-        ("brfss_2015", ["Sex", "Age"], {"ever_smoked": ("Smoker", 1)}),
+        ("brfss_2015", ["Sex", "Age", "Diabetes_012"], {"ever_smoked": ("Smoker", 1)}),
     ],
 )
 def test_public_tables_under_their_own_headers_raise_only_real_doubts(read, name, asked, checks):

@@ -8,12 +8,11 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Integers
-from engine.sheets.headers import IGNORE, LOINC, Meaning, meaning_of
-from engine.sheets.read.table import SheetTable
-from engine.sheets.recognise.doubts import Doubt, Resolution, quoted
+from engine.sheets.headers import LOINC, Meaning, meaning_of
+from engine.sheets.read.sheet_table import SheetTable
 from engine.text.messages import message
-from engine.variables.catalogue import Variable, in_group
-from engine.variables.cells import Cells, read_column, strings
+from engine.variables.catalogue import Variable
+from engine.variables.cells import Cells, read_column, rounded, strings
 from engine.variables.dates import without_time
 from engine.variables.units import symbol_of, unit_named
 from engine.variables.words import folded, is_blank, is_withdrawn
@@ -22,14 +21,19 @@ _UNKNOWN_TESTS_KEPT = 100
 _REPEATED = ("blood_pressure", "systolic_bp", "diastolic_bp")
 """Taken several times at a visit as a matter of course. The first reading is used."""
 _OR = " or "
-_URINE = re.compile("urin|orina|尿|소변")
+_DECIDING = re.compile("a1c|gl[uiy][ck]|sugar|糖|당", re.IGNORECASE)
+"""Unknown tests like these are kept first, since there will be a question about them."""
+_NOT_BLOOD = re.compile(
+    r"urin|orina|^ur\b|尿|소변|csf|spinal|liquor|lcr|fluid|pleur|periton|ascit|synov|dialys|stool|脑脊液|髄液|[胸腹]水"
+)
 
 
 def is_lab_export(table: SheetTable, recognise: Callable[[str], Meaning | None]) -> bool:
     names = (
         table.columns[header].distinct[:2000].tolist() for header in table.headed("test_name", "test_code")
     )
-    return bool(table.headed("test_value")) and any(recognise(test) for tests in names for test in tests)
+    known = (recognise(test) or _DECIDING.search(test) for tests in names for test in tests)
+    return bool(table.headed("test_value")) and any(known)
 
 
 def by_visit(table: SheetTable, recognise: Callable[[str], Meaning | None]) -> SheetTable:
@@ -40,10 +44,9 @@ def by_visit(table: SheetTable, recognise: Callable[[str], Meaning | None]) -> S
     by_name = names and (not ids or table.meanings[ids[0]].loose)
     patient = [*names, *table.headed("birth_date")] if by_name else ids
     if not patient:
-        return table  # `whose_results` asks.
+        return table  # There will be a question.
     dated = (table.headed("visit_date") or table.headed("test_date"))[:1]
-    table = _filled_down(table, patient, dated)
-    keys = [table.columns[header] for header in patient]
+    keys = [table.columns[header].where(~rounded(table.columns[header])) for header in patient]
     # A result with no patient stays a row of its own.
     nameless = ~np.any([cells.filled for cells in keys], axis=0)
     visits, first_rows = _groups(
@@ -59,9 +62,12 @@ def by_visit(table: SheetTable, recognise: Callable[[str], Meaning | None]) -> S
         values = values.joined(
             table.columns[header], lambda value, status: "" if is_withdrawn(status) else value
         )
+    lists = table.headed("diagnoses", "medicines")
     per_test = table.headed("test_name", "test_code", "test_value", "unit", "specimen", "result_status")
     columns = {
-        header: _gathered(
+        header: cells.gathered(visits, "; ")
+        if header in lists
+        else _gathered(
             cells, visits, np.flatnonzero(cells.filled), len(first_rows), _describes_patient(table, header)
         )
         for header, cells in table.columns.items()
@@ -70,7 +76,11 @@ def by_visit(table: SheetTable, recognise: Callable[[str], Meaning | None]) -> S
     meanings = {header: meaning for header, meaning in table.meanings.items() if header in columns}
     meanings |= {header: replace(meanings[header], name="visit_date") for header in dated}
     found = {header: recognise(header) for header in tests.distinct.tolist() if header}
-    unknown = [header for header, meaning in found.items() if meaning is None]
+    answered = set(tests.take(values.filled).distinct.tolist())
+    found = {header: meaning for header, meaning in found.items() if header in answered}
+    unknown = sorted(
+        (header for header in found if not found[header]), key=lambda each: not _DECIDING.search(each)
+    )
     for header, meaning in found.items():
         if meaning or header in unknown[:_UNKNOWN_TESTS_KEPT]:
             rows = np.flatnonzero((tests.distinct == header)[tests.codes] & values.filled)
@@ -83,29 +93,6 @@ def by_visit(table: SheetTable, recognise: Callable[[str], Meaning | None]) -> S
     shifted = np.bincount(visits, table.shifted) > 0
     wide = replace(table, columns=columns, meanings=meanings, rows=table.rows[first_rows], shifted=shifted)
     return wide.noting(message("sheet_note.by_visit", rows=len(table), visits=len(wide)))
-
-
-def _filled_down(table: SheetTable, patient: list[str], dated: list[str]) -> SheetTable:
-    """A grouped report, or merged cells, name the patient on the first of their rows only."""
-    named = np.any([table.columns[header].filled for header in patient], axis=0)
-    if not named[0] or named.mean() > 0.5 or (named[1:] & named[:-1]).sum() * 2 > named.sum():
-        return table
-    columns = dict(table.columns)
-    for header in {*dated, *table.headed(*in_group("person"), "first_name", "last_name")}:
-        sources = np.where(named | columns[header].filled, np.arange(len(table)), 0)
-        columns[header] = columns[header].take(np.maximum.accumulate(sources))
-    return replace(table, columns=columns).noting(message("sheet_note.filled_down"))
-
-
-def whose_results(table: SheetTable) -> list[Doubt]:
-    """The question to ask of an export that is still a row for each test, for want of a patient's id."""
-    if not is_lab_export(table, meaning_of):
-        return []
-    unknown = (header for header in table.columns if header not in table.meanings)
-    choices = [Resolution(quoted([header]), {header: "patient_id"}) for header in unknown]
-    values = table.headed("test_value")
-    choices.append(Resolution(message("resolution.no_results"), dict.fromkeys(values, IGNORE)))
-    return [Doubt(message("doubt.whose"), tuple(choices), tuple(values), ("patient_id",))]
 
 
 def _describes_patient(table: SheetTable, header: str) -> bool:
@@ -142,6 +129,8 @@ def _tests(table: SheetTable, recognise: Callable[[str], Meaning | None]) -> Cel
 def _named(recognise: Callable[[str], Meaning | None], name: str, code: str) -> str:
     """A LOINC code may say "fasting", or "in urine", where the name beside it says just "glucose"."""
     by_name, by_code = recognise(name), meaning_of(code)
+    if by_code is None and LOINC.fullmatch(code):
+        return f"{name} {code}".strip()
     may_overrule = by_name is None or by_name.name == "glucose" or LOINC.fullmatch(code)
     if by_code and may_overrule and not (by_name and by_name.is_kind_of(by_code)):
         return f"{name} {code}" if meaning_of(f"{name} {code}") == by_code else code
@@ -149,7 +138,13 @@ def _named(recognise: Callable[[str], Meaning | None], name: str, code: str) -> 
 
 
 def _of_specimen(name: str, specimen: str) -> str:
-    return f"Urine {name}" if _URINE.search(folded(specimen)) and not _URINE.search(folded(name)) else name
+    if not _NOT_BLOOD.search(folded(specimen)) or _NOT_BLOOD.search(folded(name)) or LOINC.search(name):
+        return name
+    return (
+        f"Urine {name}"
+        if re.search("^ur|orina|尿|소변", folded(specimen))
+        else f"{name} in fluid ({specimen})"
+    )
 
 
 def _in_unit(name: str, unit: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from engine.sheets.headers import IGNORE, Meaning, meaning_of, tokens_of
-from engine.sheets.read.table import SheetTable, without_count
+from engine.sheets.read.sheet_table import SheetTable, without_count
 from engine.text.messages import message
 from engine.variables.catalogue import Variable
 from engine.variables.cells import Cells
@@ -80,6 +80,14 @@ def _compound(large: str, small: str, whole: str, rest: str) -> str:
 
 
 def _names(table: SheetTable) -> SheetTable:
+    for second in table.headed("last_name")[1:2]:
+        # A Spanish name has the father's surname and then the mother's.
+        pair = sorted(
+            (table.headed("last_name")[0], second),
+            key=lambda each: bool(re.search("matern|segundo|2", folded(each))),
+        )
+        if re.search("matern|segundo|2", folded(pair[1])):
+            table = _merging(table, pair[0], pair[1], "{} {}".format)
     given, family, whole = (table.headed(name)[:1] for name in ("first_name", "last_name", "name"))
     # Beside "Vorname", "Name" is the family name.
     if given and whole and not family and not all(" " in text for text in table.columns[whole[0]].sample()):

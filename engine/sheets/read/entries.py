@@ -1,0 +1,44 @@
+"""What FHIR resources and HL7 messages say, laid out as a laboratory's export: a row for each entry."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+from engine.sheets.read.grid import Grid
+
+Fields = dict[str, str]
+"""Cells by their headers."""
+
+_SYSTEMS = {
+    "ICD-10 code": "icd-?10|^i10|cid-?10|cim-?10|cie-?10",
+    "ICD-9 code": "icd-?9|^i9",
+    "ICD-11 code": "icd-?11|icd/release/11",
+    "SNOMED code": "snomed|^sct|^snm",
+    "CTV3 code": "ctv3",
+    "Read code": "read|^rc$",
+    "ICPC-2 code": "icpc",
+    "ATC code": "atc$",
+}
+
+
+def listed(kind: str, system: str, code: str, words: str, remark: str = "") -> Fields:
+    """A diagnosis or a medicine, under a header that names its code's system. `remark` qualifies it."""
+    header = next((each for each, name in _SYSTEMS.items() if re.search(name, system.lower())), "")
+    # One entry is one item, so that what qualifies it reaches all of it.
+    item = re.sub(r"[,;|\s]+", " ", f"{code} {words}" if header else words or code).strip()
+    return {header or kind: f"{item} ({remark})" if remark else item} if item else {}
+
+
+def entries_grid(people: Mapping[str, Fields], entries: Iterable[tuple[str, Fields]], encoding: str) -> Grid:
+    """Each entry beside its patient's details. Both come with the key by which the file knows the patient."""
+    by_patient: dict[str, list[Fields]] = {key: [] for key in people}
+    for key, entry in entries:
+        by_patient.setdefault(key, []).append(entry)
+    records = [
+        {"patient_id": key, **people.get(key, {}), **entry}
+        for key, own in by_patient.items()
+        for entry in own or [{}]
+    ]
+    headers = list(dict.fromkeys(header for record in records for header, cell in record.items() if cell))
+    rows = [headers, *([record.get(header, "") for header in headers] for record in records)]
+    return Grid(partial(iter, rows), encoding=encoding)

@@ -1,0 +1,177 @@
+"""FHIR R4 bundles and bulk NDJSON. Only a few fields are needed, so the resources are read as plain JSON."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from engine.errors import GlycastError
+from engine.sheets.read.entries import Fields, entries_grid, listed
+from engine.sheets.read.grid import Grid
+from engine.text.messages import Message
+from engine.variables.units import symbol_of
+
+Json = Any
+
+_VOID = {"entered-in-error", "cancelled", "refuted", "not-taken", "not-done", "draft", "registered"}
+_UNSETTLED = {"unconfirmed", "provisional", "differential"}
+_OVER = {"resolved", "inactive", "remission", "stopped", "completed"}
+_FIRST_DEGREE = {"MTH", "FTH", "NMTH", "NFTH", "PRN", "NPRN", "SIB", "BRO", "SIS", "NSIB", "NBRO", "NSIS"}
+_DAYS = (
+    *("effectiveDateTime", "effectiveInstant", "effectivePeriod.start", "onsetDateTime", "onsetPeriod.start"),
+    *("recordedDate", "authoredOn", "whenHandedOver", "dateAsserted", "issued", "date"),
+)
+
+
+def fhir_grid(name: str, texts: Iterable[str]) -> Grid:
+    """The files of one export are read together, since a resource may refer to one in another file."""
+    try:
+        found = [pair for text in texts for each in _documents(text) for pair in _resources(each)]
+        if not found:
+            raise GlycastError("sheet_error.other_format", name=name, format=Message("format.json"))
+        known = {url: each for url, each in found if url}
+        known |= {f"{each['resourceType']}/{each['id']}": each for _, each in found if "id" in each}
+        patients = ((url, each) for url, each in found if each["resourceType"] == "Patient")
+        people = {each.get("id", url): _person(each) for url, each in patients}
+        entries = []
+        for _, resource in found:
+            reference = _at(resource, "subject.reference") or _at(resource, "patient.reference")
+            key = _at(_resolved(reference, resource, known), "id") or _local(reference).removeprefix(
+                "Patient/"
+            )
+            key = key or _at(resource, "subject.identifier.value")
+            day = next(filter(None, (_at(resource, each) for each in _DAYS)), "")[:10]
+            # A year or a month alone is taken at its middle.
+            day += {4: "-07-01", 7: "-15"}.get(len(day), "")
+            entries += [(key, {"Date": day, **each}) for each in _entries(resource, known) if key and each]
+    except (msgspec.DecodeError, AttributeError, KeyError, TypeError) as error:
+        raise GlycastError("sheet_error.damaged_export", name=name, format="FHIR") from error
+    return entries_grid(people, entries, "")
+
+
+def _documents(text: str) -> list[Json]:
+    try:
+        whole = msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        return msgspec.json.Decoder().decode_lines(text)
+    return whole if isinstance(whole, list) else [whole]
+
+
+def _resources(resource: Json, url: str = "") -> Iterator[tuple[str, Json]]:
+    kind = _at(resource, "resourceType")
+    if kind == "Bundle":
+        for entry in resource.get("entry", ()):
+            yield from _resources(entry.get("resource"), entry.get("fullUrl", ""))
+    elif kind:
+        yield url, resource
+
+
+def _at(node: Json, path: str) -> Json:
+    """The value at a dotted path, through the first of any list; "" if there is none."""
+    for step in path.split("."):
+        node = node[0] if isinstance(node, list) and node else node
+        node = node.get(step) if isinstance(node, dict) else None
+    return "" if node is None else node
+
+
+def _local(reference: str) -> str:
+    return "/".join(reference.partition("/_history")[0].split("/")[-2:])
+
+
+def _resolved(reference: str, holder: Json, known: Mapping[str, Json]) -> Json:
+    contained = {f"#{each.get('id')}": each for each in holder.get("contained", ())}
+    return contained.get(reference) or known.get(reference) or known.get(_local(reference))
+
+
+def _words(concept: Json) -> str:
+    return str(_at(concept, "text") or _at(concept, "coding.display"))
+
+
+def _person(patient: Json) -> Fields:
+    numbers = {_at(each, "type.coding.code"): _at(each, "value") for each in patient.get("identifier", ())}
+    contacts = {each.get("system"): _at(each, "value") for each in reversed(patient.get("telecom", ()))}
+    name = min(patient.get("name") or [{}], key=lambda each: each.get("use") != "official")
+    origins = {each["url"].rpartition("-")[2]: each for each in patient.get("extension", ())}
+    address = [
+        *_at(patient, "address.line"),
+        _at(patient, "address.city"),
+        _at(patient, "address.postalCode"),
+    ]
+    born = _at(patient, "birthDate")
+    person = {
+        "patient_id": numbers.get("MR", ""),
+        "national_id": numbers.get("SS") or numbers.get("NI", ""),
+        "name": name.get("text") or " ".join([*name.get("given", ()), name.get("family", "")]).strip(),
+        "birth_date" if len(born) > 7 else "birth_year": born if len(born) > 7 else born[:4],
+        "sex": _at(patient, "gender"),
+        "race": _at(origins, "race.extension.valueCoding.display"),
+        "ethnicity": _at(origins, "ethnicity.extension.valueCoding.display"),
+        "phone": contacts.get("phone", ""),
+        "email": contacts.get("email", ""),
+        "address": _at(patient, "address.text") or ", ".join(filter(None, address)),
+        "clinician": _at(patient, "generalPractitioner.display"),
+        "language": _words(_at(patient, "communication.language")),
+        "deceased": "yes" if patient.get("deceasedBoolean") or patient.get("deceasedDateTime") else "",
+    }
+    return {header: cell for header, cell in person.items() if cell}
+
+
+def _entries(resource: Json, known: Mapping[str, Json]) -> Iterator[Fields]:
+    kind = resource["resourceType"]
+    states = {
+        _at(resource, each)
+        for each in ("status", "clinicalStatus.coding.code", "verificationStatus.coding.code")
+    }
+    if states & _VOID or resource.get("doNotPerform"):
+        return
+    over = bool(states & _OVER) or any(name.startswith("abatement") for name in resource)
+    if kind == "Observation":
+        specimen = _resolved(_at(resource, "specimen.reference"), resource, known)
+        material = _words(_at(specimen, "type")) or _at(resource, "specimen.display")
+        yield from (_result(each, material) for each in (resource, *resource.get("component", ())))
+    elif kind == "Condition":
+        remark = "suspected" if states & _UNSETTLED else "resolved" if over else ""
+        yield _coded("diagnoses", resource.get("code", {}), remark)
+    elif kind.startswith("Medication"):
+        medicine = _resolved(_at(resource, "medicationReference.reference"), resource, known)
+        named = {"text": _at(resource, "medicationReference.display") or "#NAME?"}
+        concept = resource.get("medicationCodeableConcept") or _at(medicine, "code") or named
+        yield _coded("medicines", concept, "stopped" if over and kind != "MedicationDispense" else "")
+    elif kind == "FamilyMemberHistory" and _at(resource, "relationship.coding.code") in _FIRST_DEGREE:
+        for condition in resource.get("condition", ()):
+            yield listed("diagnoses", "", "", f"Family history of {_words(condition.get('code'))}")
+
+
+def _coded(kind: str, concept: Json, remark: str) -> Fields:
+    codings = concept.get("coding") or [{}]
+    each = [
+        listed(kind, _at(coding, "system"), _at(coding, "code"), _words(concept), remark)
+        for coding in codings
+    ]
+    in_known_systems = {header: item for fields in each for header, item in fields.items() if header != kind}
+    return in_known_systems or each[0]
+
+
+def _result(observation: Json, specimen: str) -> Fields:
+    concept, quantity = observation.get("code", {}), observation.get("valueQuantity", {})
+    value = f"{_at(quantity, 'comparator')}{_at(quantity, 'value')}" or _words(
+        _at(observation, "valueCodeableConcept")
+    )
+    value = value or next(
+        (
+            str(observation[each])
+            for each in ("valueString", "valueInteger", "valueBoolean")
+            if each in observation
+        ),
+        "",
+    )
+    loinc = (_at(each, "code") for each in concept.get("coding", ()) if "loinc" in _at(each, "system"))
+    units = [unit for each in ("unit", "code") if (unit := _at(quantity, each))]
+    result = {
+        "LOINC": next(loinc, ""),
+        "Test": _words(concept),
+        "Specimen": specimen,
+        "Result": value,
+        "Unit": min(units, key=lambda unit: symbol_of(unit) is None, default=""),
+    }
+    return result if value else {}

@@ -1,0 +1,1 @@
+"""Tables laid out in other ways than a row for each visit, brought to that layout."""

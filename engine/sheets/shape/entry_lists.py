@@ -1,0 +1,109 @@
+"""Diagnoses and medicines outside a column of their own: among a long table's tests, or in free text."""
+
+import re
+from dataclasses import replace
+from pathlib import PurePath
+
+from engine.sheets.headers import Meaning, meaning_of
+from engine.sheets.read.sheet_table import SheetTable
+from engine.sheets.terms.findings import findings_in
+from engine.text.messages import message
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cells import Cells
+from engine.variables.words import answer_in, folded, is_blank, is_no, is_withdrawn
+
+_KINDS = ("diagnoses", "medicines")
+_TELLING = frozenset((*CATALOGUE, "preventive", "treating", "uncertain"))
+_A_TEST = re.compile(
+    r"level|serum|plasma|urine|\btest|antibod|antigen|ratio|fasting|panel|score|a1c|assay|\bab\b|^(insulin|hiv)\w?$"
+)
+_SETTLING = re.compile(
+    r"resolved|inactive|past|stopped|discontinued|completed|ended|suspected|provisional|unconfirmed|ruled out"
+)
+
+
+def with_entry_lists(table: SheetTable) -> SheetTable:
+    for header in table.headed("clinical_notes"):
+        table = _with_lists(table, header, table.columns[header])
+    names, values = table.headed("test_name", "test_code"), table.headed("test_value")
+    subject = meaning_of(table.sheet or PurePath(table.name).stem)
+    if subject and subject.is_list and not values:
+        table = table.meaning({each: Meaning(subject.name, wording=each) for each in names})
+    elif names:
+        table = _among_tests(table, (table.headed("test_name") or names)[0], values[:1])
+    return _with_states(table)
+
+
+def _with_lists(table: SheetTable, header: str, cells: Cells) -> SheetTable:
+    """They are loose: what they name is a yes, and what they leave out is not a no."""
+    for kind in _KINDS:
+        table = table.with_column(f"{header}: {kind}", cells, Meaning(kind, loose=True, wording=header))
+    return table
+
+
+def _among_tests(table: SheetTable, header: str, values: list[str]) -> SheetTable:
+    """A diagnosis is listed like a test with no result, and a prescription with its quantity."""
+
+    def entry(name: str, value: str) -> str:
+        meaning = meaning_of(name)
+        measured = meaning is not None and meaning.variable is not None and meaning.variable.kind == "number"
+        if measured or _A_TEST.search(folded(name)):
+            return ""
+        unanswered = not value or (meaning is None and answer_in(value, CATALOGUE["stroke"]) == "yes")
+        kinds = (
+            _KINDS if unanswered else ("medicines",) if re.search(r"\d ?(mg|unit|ml)", folded(name)) else ()
+        )
+        return name if any(findings_in(name, kind) & _TELLING for kind in kinds) else ""
+
+    def said(value: str) -> str:
+        """Any number is as good as another here, which keeps the pairs few."""
+        return "" if is_blank(value) and not is_no(value) else "0" if value[:1].isdigit() else value
+
+    names = table.columns[header]
+    results = table.columns[values[0]].rewritten(said) if values else Cells.blank(len(table))
+    if (entries := names.joined(results, entry)).filled.any():
+        table = _with_lists(table, header, entries)
+        for each in values:
+            table = table.with_column(each, table.columns[each].where(~entries.filled), table.meanings[each])
+    habit = CATALOGUE["smoking"]
+    smoking = names.joined(
+        results,
+        lambda name, value: (
+            name
+            if not value
+            and "smok" in folded(name)
+            and answer_in(name, habit) in habit.choices
+            and not meaning_of(name)
+            else ""
+        ),
+    )
+    return (
+        table.with_column(f"{header}: smoking", smoking, Meaning(habit.name))
+        if smoking.filled.any()
+        else table
+    )
+
+
+def _with_states(table: SheetTable) -> SheetTable:
+    """In a table of problems or prescriptions, "status" is the entry's, and not the patient's."""
+    lists = [header for header in table.headed(*_KINDS) if not table.meanings[header].loose]
+    for header in table.headed("contact_status", "result_status") if lists else ():
+        states = table.columns[header]
+        of_entries = any(
+            re.search("resolved|stopped|discontinued|ruled out", folded(text)) for text in states.sample()
+        )
+        bare = table.meanings[header].loose or table.meanings[header].name == "result_status"
+        if bare and not table.headed("test_value") and (of_entries or not table.headed("age", "birth_date")):
+            columns = {each: table.columns[each].joined(states, _in_state) for each in lists}
+            table = replace(table, columns={**table.columns, **columns}).meaning({header: Meaning("ignore")})
+            table = table.noting(message("sheet_note.merged", gone=header, kept=lists[0]))
+    return table
+
+
+def _in_state(entry: str, state: str) -> str:
+    if is_withdrawn(state) or folded(state) in ("refuted", "ruled out"):
+        return ""
+    if not entry or not _SETTLING.search(folded(state)):
+        return entry
+    doubtful = re.search("suspected|provisional|unconfirmed", folded(state))
+    return f"{entry.replace(',', ' ')} ({'suspected' if doubtful else 'stopped'})"
