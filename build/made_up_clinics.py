@@ -10,6 +10,7 @@ import numpy as np
 
 from build.made_up import made_up_cohort
 from engine.arrays import Floats
+from engine.assessment.evidence.adjusted import adjusted
 from engine.models.active import bundled
 from engine.models.links import AmountLink, CurveLink, Question
 from engine.models.model import Model
@@ -47,7 +48,7 @@ class MadeUpClinic:
         """What the clinic recorded, and its own column."""
         rng, model = np.random.default_rng([seed, 7]), self.model
         cohort = made_up_cohort(size, seed, blanks=0).without("hba1c")
-        marker, score = rng.standard_normal(size).round(2), model.score(cohort)
+        marker, score = rng.standard_normal(size).round(2), _score_as_shown(model, self.question, cohort)
         score = score.mean() + self.slope * (score - score.mean()) + self.shift + self.marker * marker
         read = Column.of(CATALOGUE["fasting_glucose"], cohort.values("fasting_glucose") + self.glucose_bias)
         link, draw = model.calibration.link, rng.random(size)
@@ -85,6 +86,14 @@ class MadeUpClinic:
         healthy_at = (draw >= risk(_MONTHS[:, None])).sum(axis=0) / 12 * is_case
         years = np.where(is_case, healthy_at + 1 / 12, years)
         return {"target": 1.0 * is_case, "years": years, "healthy_at": healthy_at}
+
+
+def _score_as_shown(model: Model, question: Question, cohort: Cohort) -> Floats:
+    """The score that gives the figure which a clinic sees, with the published effects in it."""
+    if question is not Question.FUTURE:
+        return adjusted(model).level(cohort)
+    scores, shown = np.linspace(-16, 12, 2801), adjusted(model)
+    return np.interp(shown.figure_at(shown.level(cohort)), model.curve_link.figure(scores), scores)
 
 
 def sheet_columns(cohort: Cohort) -> dict[str, Any]:

@@ -20,11 +20,14 @@ SIZES = (_TARGET_ROWS, 100_000)
 _JOBS = {
     "glycast validate, future": ("validate", MadeUpClinic(shift=0.5)),
     "glycast train, future, ending in a recalibration": ("train", MadeUpClinic(shift=0.5)),
-    "glycast train, future, ending in a refit": ("train", MadeUpClinic(marker=1.5)),
-    "glycast train, undiagnosed, ending in a refit": ("train", MadeUpClinic(Question.UNDIAGNOSED, marker=1)),
-    "glycast train, glucose, ending in a refit": ("train", MadeUpClinic(Question.GLUCOSE, marker=0.3)),
+    "glycast train, future, ending in an extension": ("train", MadeUpClinic(marker=1.5)),
+    "glycast train, undiagnosed, ending in an extension": (
+        "train",
+        MadeUpClinic(Question.UNDIAGNOSED, marker=1),
+    ),
+    "glycast train, glucose, ending in an extension": ("train", MadeUpClinic(Question.GLUCOSE, marker=0.3)),
 }
-_ALSO_LARGER = ("glycast validate, future", "glycast train, future, ending in a refit")
+_ALSO_LARGER = ("glycast validate, future", "glycast train, future, ending in an extension")
 
 
 class _Stopped(Exception):
@@ -39,9 +42,10 @@ def timings(rows: int) -> Iterator[Timing]:
                 continue
             command: list[str | Path] = [*GLYCAST, verb, clinic.write_sheet(home / "history.csv", rows)]
             command += ["--question", clinic.question, "--outcome", "outcome", "--population", "china"]
+            command += ["--sampling", "everyone"]
             command += ["--years", "years"] if clinic.question is Question.FUTURE else []
             command += ["--predictor", "marker", "-o", home / "local.glycast"] if verb == "train" else []
-            yield Timing(job, rows, timed_process(command, home), target=30 if rows <= _TARGET_ROWS else None)
+            yield Timing(job, rows, timed_process(command, home), target=10 if rows <= _TARGET_ROWS else None)
     yield Timing("Stopping the wizard's training", rows, _stopping(rows), target=2)
 
 

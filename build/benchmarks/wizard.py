@@ -15,6 +15,7 @@ from desktop.ui.jobs import Jobs
 from desktop.wizard.wizard import RetrainWizard
 from engine.clinic import Clinic
 from engine.models.links import Question
+from engine.training.local.outcome import Sampling
 
 SIZES = (20_000,)
 
@@ -38,6 +39,7 @@ def timings(rows: int) -> Iterator[Timing]:
     wizard.outcome.outcome.set_value("outcome")
     wizard.outcome.time.set_value("years")
     wizard.outcome.at_last_check.click()
+    wizard.outcome.sampling.set_value(Sampling.EVERYONE)
     checking = max(pause_in(wizard.next) for _ in range(3))
     start = time.perf_counter()
     training = pause_in(wizard.train.start_button.click)

@@ -2,42 +2,30 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QScrollArea, QTabWidget, QWidget
 
+from desktop.models.documents import card_document
 from desktop.models.findings import Figures, TableView
-from desktop.models.words import identity, sections, tables
-from desktop.report.document import Document, Heading, Paragraph
+from desktop.models.words import sections, tables
+from desktop.report.document import Document
 from desktop.shell.workspace import Workspace
 from desktop.ui.theme import SPACE, Type
 from desktop.ui.widgets import STRETCH, Label, column, panel, scrolling
-from engine.models.card import CardTable, Figure
 from engine.models.saved import SavedModel
 
 
-def card_document(model: SavedModel) -> Document:
-    figures = model.manifest.card.findings.figures
-    blocks: list[Heading | Paragraph | CardTable | Figure] = []
-    for heading, text in sections(model).items():
-        blocks += [Heading(heading), Paragraph(text)]
-    for heading, parts in (
-        (QCoreApplication.translate("models", "Charts"), figures),
-        (QCoreApplication.translate("models", "Tables"), tables(model)),
-    ):
-        if parts:
-            blocks += [Heading(heading), *parts]
-    return Document(model.manifest.name, blocks, identity(model), has_patients=False)
-
-
 def preview_card(workspace: Workspace, model: SavedModel, parent: QWidget) -> QDialog:
+    return preview(workspace, card_document(model), f"card of model {model.version}", parent)
+
+
+def preview(workspace: Workspace, document: Document, subject: str, parent: QWidget) -> QDialog:
     from desktop.report.preview import DocumentPreview
 
-    preview = DocumentPreview(
-        workspace, card_document(model), parent, subject=f"card of model {model.version}"
-    )
-    preview.finished.connect(preview.deleteLater)
-    preview.open()
-    return preview
+    dialog = DocumentPreview(workspace, document, parent, subject=subject)
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+    return dialog
 
 
 class CardView(QTabWidget):

@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from desktop.models.card import CardView, preview_card
@@ -18,6 +19,9 @@ from desktop.ui.widgets import Badge, Banner, Button, Card, ElidedLabel, column,
 from engine.models import library
 from engine.models.links import Question
 from engine.models.saved import SUFFIX, SavedModel
+from engine.progress import Progress
+from engine.text.languages import say
+from engine.text.messages import Message
 
 if TYPE_CHECKING:
     from desktop.wizard.wizard import RetrainWizard
@@ -27,7 +31,8 @@ class ModelsScreen(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.loading, self.importing = Jobs(self), Jobs(self)
+        self.loading, self.importing, self.watching = Jobs(self), Jobs(self), Jobs(self)
+        self.due = Banner()
         self._kinds = f"{self.tr('Glycast models')} (*{SUFFIX});;{self.tr('All files')} (*)"
         self.list, self.card, self.notice, self.fault = ModelList(), CardView(), Banner(), Banner()
         self.title, self.identity = ElidedLabel(kind=Type.HEADING), ElidedLabel(tone=Tone.MUTED)
@@ -48,12 +53,15 @@ class ModelsScreen(QWidget):
         details = Card(column(naming, using, gap=0), self.fault, self.card)
         layout = screen_layout(self.tr("Models"), self.import_button, self.retrain_button)
         layout.addWidget(self.notice)
+        layout.addWidget(self.due)
         layout.addLayout(row(self.list, details, gap=SPACE * 3 // 2), 1)
         self.setLayout(layout)
 
         self.list.chosen.connect(self._show)
         workspace.models_changed.connect(self.reload)
         workspace.records_changed.connect(self._allow)
+        workspace.records_changed.connect(self.watch)
+        workspace.models_changed.connect(self.watch)
         self._allow()
         self.reload()
 
@@ -67,12 +75,34 @@ class ModelsScreen(QWidget):
             lambda _progress: read_entries(), lambda entries: self.list.fill(entries, question, key)
         )
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self.watch()
+
+    def watch(self) -> None:
+        """Say whether the stored patients call for a check. They are read only while this screen shows."""
+        workspace, records = self._workspace, self._workspace.records
+        self.watching.cancel()
+        self.due.say("")
+        if records is None or not self.isVisible():
+            return
+
+        def reasons(_progress: Progress) -> Message | None:
+            from desktop.wizard.sources import StoredSource
+
+            current, checked = workspace.models[Question.FUTURE], library.last_checked(Question.FUTURE)
+            return StoredSource(records.outcomes()).check_due(
+                current, workspace.clinic, checked, workspace.today
+            )
+
+        self.watching.start(reasons, lambda due: self.due.say(say(due or ""), Tone.CAUTION))
+
     def retrain(self) -> "RetrainWizard":
         from desktop.wizard.wizard import RetrainWizard
 
         question = self.list.entry.question if self.list.entry else None
         wizard = RetrainWizard(self._workspace, question or Question.FUTURE, self)
         wizard.saved.connect(self.reload)
+        wizard.accepted.connect(self.watch)
         wizard.finished.connect(wizard.deleteLater)
         wizard.open()
         return wizard

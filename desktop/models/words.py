@@ -1,8 +1,10 @@
 """What the questions and the parts of a card are called."""
 
+from collections.abc import Iterable
+
 from PySide6.QtCore import QCoreApplication
 
-from engine.models.card import CardTable, measures_table
+from engine.models.card import CardTable, Words, measures_table
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.models.saved import SavedModel
@@ -38,15 +40,21 @@ def sections(model: SavedModel) -> dict[str, str]:
     parts = {
         QCoreApplication.translate("models", "Purpose"): card.purpose,
         QCoreApplication.translate("models", "Population"): card.population,
-        QCoreApplication.translate("models", "Limits"): "\n".join(f"• {say(limit)}" for limit in card.limits),
+        QCoreApplication.translate("models", "Limits"): bulleted(card.limits),
         QCoreApplication.translate("models", "Data"): f"{card.data} {size.format(card.patients, card.cases)}",
+        QCoreApplication.translate("models", "How the data were read"): bulleted(card.reading),
         QCoreApplication.translate("models", "Outcome"): card.outcome,
         QCoreApplication.translate("models", "Predictors"): f"{labels}.",
         QCoreApplication.translate("models", "Method"): card.method,
         QCoreApplication.translate("models", "Missing data"): card.missing_data,
         QCoreApplication.translate("models", "Validation"): card.validation,
+        QCoreApplication.translate("models", "Comparator"): say(card.comparator),
     }
     return {heading: text for heading, text in parts.items() if text}
+
+
+def bulleted(sentences: Iterable[Words]) -> str:
+    return "\n".join(f"• {say(each)}" for each in sentences)
 
 
 def tables(model: SavedModel) -> list[CardTable]:

@@ -44,10 +44,9 @@ def recalibrate(_folder: Path) -> str:
 
 def refit(_folder: Path) -> str:
     trained = _trained(_local_sample(Question.FUTURE, alt_effect=1.5))
-    expect(
-        trained.model.manifest.recipe == "default", f"a new cause led to “{trained.model.manifest.recipe}”"
-    )
-    return "a cause that the model does not know led to a refit"
+    rung = trained.model.manifest.recipe
+    expect(rung == Rung.EXTEND, f"a new cause led to “{rung}”")
+    return "a cause that the model does not know led to an extension"
 
 
 def cancel(_folder: Path) -> str:
@@ -84,7 +83,7 @@ def _trained(local: LocalSample) -> Trained:
 
 
 def _local_sample(question: Question, alt_effect: float = 0.0) -> LocalSample:
-    """The demo's patients, at twice the model's hazard. `alt_effect` makes a low ALT a strong cause."""
+    """The demo's patients, at twice the model's hazard. `alt_effect` makes a high ALT a strong cause."""
     random = np.random.default_rng(0)
     assessed = demo().cohort.take(demo().statuses == Status.ASSESSED.code)
     # Each input is drawn by itself, so that the demo's 300 patients give thousands of different ones.
@@ -99,8 +98,8 @@ def _local_sample(question: Question, alt_effect: float = 0.0) -> LocalSample:
         if question is Question.FUTURE:
             years = random.integers(2, 6, _PATIENTS).astype(float)
             chance = model.curve(cohort, np.arange(1, 6))[np.arange(_PATIENTS), years.astype(int) - 1]
-        low_alt = cohort.values("alt") < np.median(cohort.values("alt"))
-        hazard_ratio = 2 * np.exp(alt_effect * np.where(low_alt, 1, -1))
+        high_alt = cohort.values("alt") > np.median(cohort.values("alt"))
+        hazard_ratio = 2 * np.exp(alt_effect * np.where(high_alt, 1, -1))
         target = (random.random(_PATIENTS) > (1 - chance) ** hazard_ratio).astype(float)
     observed = Observed(
         question=question, cohort=cohort, target=target, described=verbatim("Made up."), years=years

@@ -3,7 +3,15 @@
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QRadioButton, QWidget
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QGridLayout,
+    QRadioButton,
+    QWidget,
+)
 
 from desktop.importing.dialog import SHEET_KINDS, ImportDialog
 from desktop.ui.choices import DropDown, SettingRows
@@ -15,7 +23,7 @@ from desktop.wizard.page import Retraining, WizardPage
 from desktop.wizard.sources import SheetSource, Source, StoredSource
 from engine.models.links import Question
 from engine.text.languages import say
-from engine.training.local.outcome import Kind, OutcomeChoice
+from engine.training.local.outcome import Kind, OutcomeChoice, Sampling
 from engine.training.local.sample import CASES_NEEDED
 from engine.training.local.times import TimeUnit
 
@@ -30,11 +38,12 @@ class SourceStep(WizardPage):
         self.stored_button = Button(self.tr("Use stored patients"), self._choose_stored, icon="people")
         self.stored_button.setEnabled(work.workspace.records is not None)
         purpose = self.tr(
-            "Find out whether a model holds for your patients, and adjust it if it does not. You need past "
-            "patients whose outcome is known, at least {} of them with diabetes. Nothing changes until the "
-            "last step, and the model that results holds no patient's details."
+            "Find out whether a model holds for your patients, and adjust it if it does not. Adjusting takes "
+            "past patients whose outcome is known, at least {} of them with diabetes. With no outcomes, a "
+            "whole check-up population still shows how your laboratory reads. Nothing changes until the last "
+            "step, and the model that results holds no patient's details."
         )
-        sheet = self.tr("One row a patient, as they were at one visit, and a column for what became of them.")
+        sheet = self.tr("Patients as they were at a past visit, and a column for what became of them.")
         stored = self.tr("Each patient's first saved visit, and what later visits showed.")
         if work.workspace.records is None:
             stored = self.tr("Sign in to learn from saved visits.")
@@ -123,10 +132,21 @@ class OutcomeStep(WizardPage):
         group = QButtonGroup(self.at_onset)
         group.addButton(self.at_onset)
         group.addButton(self.at_last_check)
+        self.no_outcomes = QCheckBox(self.tr("There are no outcomes: correct for our laboratory alone"))
+        self.sampling: DropDown[Sampling] = DropDown(
+            {
+                Sampling.EVERYONE: self.tr("Everyone from a period, whatever their outcome"),
+                Sampling.CASE_CONTROL: self.tr("Cases, and a sample of the others"),
+            }
+        )
+        self.sampling.setPlaceholderText(self.tr("Choose one"))
+        self.prevalence = QDoubleSpinBox(decimals=2, maximum=99, singleStep=0.1, suffix="%")
+        self.prevalence.setAccessibleName(self.tr("Share of cases"))
         self._hint = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
 
         self._rows = rows = SettingRows()
         rows.add(self.tr("Question"), self.question)
+        rows.addRow("", self.no_outcomes)
         rows.add(self.tr("Outcome"), self.outcome, self._hint)
         time = row(self.time, self.unit)
         time.setStretch(0, 1)
@@ -134,19 +154,33 @@ class OutcomeStep(WizardPage):
             self.tr("Follow-up"), time, self.tr("The time from the visit to the last check, or its date.")
         )
         rows.add(self.tr("For a case, that is"), column(self.at_onset, self.at_last_check, gap=SPACE // 2))
+        rows.add(self.tr("The sheet holds"), self.sampling)
+        rows.add(
+            self.tr("Share of cases"),
+            row(self.prevalence, STRETCH),
+            self.tr("Among all the patients that the sample was drawn from, over the same follow-up."),
+        )
+        self.subgroups = {header: _check_box(header) for header in (sheet.subgroups if sheet else ())}
+        self._subgroup_card = self._offer_subgroups()
         self.own: dict[str, QCheckBox] = {}
         self._own_card = self._offer_own_columns()
         stored = "" if sheet else self.tr("The outcome comes from the stored results and diagnoses.")
-        self.fill(panel(rows), self._own_card, Label(stored, tone=Tone.MUTED, wrap=True))
-        for signal in (self.question.currentIndexChanged, self.outcome.currentIndexChanged):
-            signal.connect(self._follow)
-        self.time.currentIndexChanged.connect(self._follow)
+        self._stored = Label(stored, tone=Tone.MUTED, wrap=True)
+        self.fill(panel(rows), self._own_card, self._subgroup_card, self._stored)
+        for choice in (self.question, self.outcome, self.time, self.sampling):
+            choice.currentIndexChanged.connect(self._follow)
+        self.no_outcomes.toggled.connect(self._follow)
+        self.prevalence.valueChanged.connect(self._follow)
         group.buttonToggled.connect(self._follow)
         self._follow()
 
     def isComplete(self) -> bool:
-        if not isinstance(self._source, SheetSource):
+        if not isinstance(self._source, SheetSource) or not self._asks_outcome:
             return self._source is not None
+        if (self._asks_sampling and not self.sampling.value()) or (
+            self._asks_share and not self.prevalence.value()
+        ):
+            return False
         answered = self.at_onset.isChecked() or self.at_last_check.isChecked() or not self._asks_onset
         return bool(self.outcome.value()) and (not self._asks_time or (bool(self.time.value()) and answered))
 
@@ -158,12 +192,32 @@ class OutcomeStep(WizardPage):
             self.at_onset.isChecked(),
             self.unit.value(),
             tuple(header for header, box in self.own.items() if box.isChecked() and box.isEnabled()),
+            self.sampling.value(),
+            self.prevalence.value() / 100 if self._asks_share else None,
+            tuple(header for header, box in self.subgroups.items() if box.isChecked() and box.isEnabled()),
         )
+        self.work.no_outcomes = self._laboratory_only
         return True
 
     @property
+    def _laboratory_only(self) -> bool:
+        return self.no_outcomes.isChecked() and self.question.value() is Question.FUTURE
+
+    @property
+    def _asks_outcome(self) -> bool:
+        return bool(self._kinds) and not self._laboratory_only
+
+    @property
     def _asks_time(self) -> bool:
-        return bool(self._kinds) and self.question.value() is Question.FUTURE
+        return self._asks_outcome and self.question.value() is Question.FUTURE
+
+    @property
+    def _asks_sampling(self) -> bool:
+        return self._asks_outcome and self.question.value() is not Question.GLUCOSE
+
+    @property
+    def _asks_share(self) -> bool:
+        return self._asks_sampling and self.sampling.value() is Sampling.CASE_CONTROL
 
     @property
     def _asks_onset(self) -> bool:
@@ -171,11 +225,12 @@ class OutcomeStep(WizardPage):
         return self._asks_time and kind not in (Kind.DIAGNOSIS_DATE, Kind.TIME_TO_DIAGNOSIS)
 
     def _follow(self) -> None:
-        for place, is_shown in enumerate((bool(self._kinds), self._asks_time, self._asks_onset), start=1):
+        asked = (self._asks_outcome, self._asks_time, self._asks_onset, self._asks_sampling, self._asks_share)
+        for place, is_shown in enumerate((self.question.value() is Question.FUTURE, *asked), start=1):
             self._rows.setRowVisible(place, is_shown)
         self._hint.setText(self._hints()[self.question.value() or Question.FUTURE])
         taken = (self.outcome.value(), self.time.value())
-        for header, box in self.own.items():
+        for header, box in (*self.own.items(), *self.subgroups.items()):
             box.setEnabled(header not in taken)
         refused = [
             self.tr("“{}” cannot be a predictor: {}.").format(header[:_LONGEST_HEADER], say(reason))
@@ -183,22 +238,33 @@ class OutcomeStep(WizardPage):
             if reason and header not in taken
         ]
         self._refused.say("\n".join(refused))
-        self._own_card.setVisible(bool(self.own or refused))
+        self._own_card.setVisible(bool(self.own or refused) and self._asks_outcome)
+        self._subgroup_card.setVisible(bool(self.subgroups) and self._asks_outcome)
+        self._stored.setVisible(not self._laboratory_only)
         self.completeChanged.emit()
 
     def _offer_own_columns(self) -> QWidget:
         self._refused = Label(kind=Type.CAPTION, tone=Tone.MUTED, wrap=True)
         for header, reason in self._own_columns.items():
             if not reason:
-                self.own[header] = QCheckBox(" ".join(header.split())[:_LONGEST_HEADER].replace("&", "&&"))
+                self.own[header] = _check_box(header)
         parts: list[QWidget] = []
         if self.own:
             about = self.tr(
-                "A new model may also learn from those that you tick, and the form then asks for them. "
+                "The model may be extended with those that you tick, and the form then asks for them. "
                 "Tick only what is known at the visit."
             )
             parts += [Label(about, tone=Tone.MUTED, wrap=True), *self.own.values()]
         return Card(*parts, self._refused, title=self.tr("Your own columns"))
+
+    def _offer_subgroups(self) -> QWidget:
+        boxes = QGridLayout()
+        for place, box in enumerate(self.subgroups.values()):
+            boxes.addWidget(box, *divmod(place, 2))
+        about = self.tr(
+            "Results are always given by sex and age, and by site and period where the sheet has them."
+        )
+        return Card(Label(about, tone=Tone.MUTED, wrap=True), boxes, title=self.tr("Also report by"))
 
     def _questions(self) -> dict[Question, str]:
         return {
@@ -226,3 +292,7 @@ class OutcomeStep(WizardPage):
             TimeUnit.WEEKS: self.tr("Weeks"),
             TimeUnit.DAYS: self.tr("Days"),
         }
+
+
+def _check_box(header: str) -> QCheckBox:
+    return QCheckBox(" ".join(header.split())[:_LONGEST_HEADER].replace("&", "&&"))

@@ -4,17 +4,20 @@ from PySide6.QtCore import QCoreApplication, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from desktop.models.card import preview_card
-from desktop.models.findings import TableView
+from desktop.models.findings import FigureView, TableView
 from desktop.models.using import put_to_use
+from desktop.models.words import tables
 from desktop.ui import failures
 from desktop.ui.choices import SettingRows
 from desktop.ui.theme import Tone
-from desktop.ui.widgets import Banner, Button, Label, panel
+from desktop.ui.widgets import STRETCH, Button, Label, panel, row
 from desktop.wizard.page import Retraining, WizardPage, words_and_chart
 from engine.errors import GlycastError
 from engine.models import library
 from engine.models.saved import SavedModel
+from engine.sheets.write.table import ExportTable
 from engine.text.languages import say
+from engine.training.local.exports import predictions_for_export, tables_for_export
 from engine.training.local.verdict import Verdict
 
 _LONGEST_NAME = 60
@@ -24,20 +27,39 @@ _TONES = {Verdict.BETTER: Tone.GOOD, Verdict.KEEP: Tone.ACCENT, Verdict.UNRELATE
 class CompareStep(WizardPage):
     def __init__(self, work: Retraining) -> None:
         super().__init__(work, 6, QCoreApplication.translate("wizard", "Compare old and new"))
-        self.print_button = Button(self.tr("Print the card…"), self._print, icon="print", kind="quiet")
-        self.banner = Banner("", Tone.ACCENT, self.print_button)
+        self.print_button = Button(self.tr("Dossier…"), self._print, icon="print", kind="quiet")
+        self.tables_button = self.export_button(self.tr("Export tables…"), "tables", self._tables)
+        self.predictions_button = self.export_button(
+            self.tr("Export predictions…"), "predictions", self._predictions
+        )
         self.pin(self.banner)
+        self.pin(panel(row(self.print_button, self.tables_button, self.predictions_button, STRETCH, gap=0)))
 
     def initializePage(self) -> None:
         assert self.work.trained is not None
         trained, comparison = self.work.trained, self.work.trained.comparison
         self.banner.say(say(trained.verdict.headline), _TONES[trained.verdict])
         chart = comparison.figures[0] if comparison.figures else None
-        self.fill(words_and_chart(trained.reasons, chart), *map(TableView, comparison.tables))
+        self.predictions_button.setVisible(bool(trained.held_out))
+        self.fill(
+            words_and_chart(trained.reasons, chart),
+            *map(TableView, comparison.tables),
+            *map(FigureView, comparison.figures[1:]),
+        )
 
     def nextId(self) -> int:
         """With no new model, there is nothing to name."""
         return -1 if self.work.trained and not self.work.trained.is_new else super().nextId()
+
+    def _tables(self) -> ExportTable:
+        assert self.work.trained is not None
+        return tables_for_export(
+            tables(self.work.trained.model), self.work.trained.model.manifest.card.reading
+        )
+
+    def _predictions(self) -> ExportTable:
+        assert self.work.trained is not None and self.work.examined is not None
+        return predictions_for_export(self.work.examined.local, self.work.trained.held_out)
 
     def _print(self) -> None:
         assert self.work.trained is not None

@@ -1,6 +1,6 @@
 """What the wizard's pages share: the work so far, and one layout."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
@@ -9,11 +9,15 @@ from PySide6.QtWidgets import QWidget, QWizardPage
 from desktop.models.findings import FigureView
 from desktop.shell.workspace import Workspace
 from desktop.ui import failures
+from desktop.ui.jobs import Jobs
+from desktop.ui.messages import file_to_save
 from desktop.ui.theme import SPACE, Tone, Type
-from desktop.ui.widgets import STRETCH, Banner, Label, column, panel, row, scrolling
-from desktop.wizard.sources import Examined, Source
+from desktop.ui.widgets import STRETCH, Banner, Button, Label, column, panel, row, scrolling
+from desktop.wizard.sources import Examined, SheetSource, Source
 from engine.errors import GlycastError
 from engine.models.card import Figure, Words
+from engine.sheets.write.export import export
+from engine.sheets.write.table import ExportTable
 from engine.text.languages import say
 from engine.training.local.outcome import OutcomeChoice
 from engine.training.local.verdict import Trained
@@ -28,6 +32,7 @@ class Retraining:
     workspace: Workspace
     choice: OutcomeChoice
     source: Source | None = None
+    no_outcomes: bool = False
     examined: Examined | None = None
     trained: Trained | None = None
 
@@ -36,6 +41,7 @@ class WizardPage(QWizardPage):
     def __init__(self, work: Retraining, number: int, title: str) -> None:
         super().__init__()
         self.work, self.banner = work, Banner()
+        self.exporting = Jobs(self)
         self.setAccessibleName(title)
         self._area = scrolling(QWidget())
         self._area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -55,6 +61,27 @@ class WizardPage(QWizardPage):
         content.setContentsMargins(0, 0, SPACE, 0)
         content.setObjectName("scrolled")
         self._area.setWidget(content)
+
+    def export_button(self, text: str, name: str, table: Callable[[], ExportTable]) -> Button:
+        """It writes a table to a file of the user's choice, which the audit log calls `name`."""
+
+        def choose() -> None:
+            kinds = f"{self.tr('Excel workbook')} (*.xlsx);;{self.tr('CSV file')} (*.csv)"
+            if path := file_to_save(self, text.rstrip("…"), f"{name}.xlsx", kinds):
+                source = self.work.source
+                inputs = [source.table.path] if isinstance(source, SheetSource) else []
+                self.exporting.start(
+                    lambda _progress: export(table(), path, inputs), exported, on_failure=failed
+                )
+
+        def exported(_nothing: None) -> None:
+            self.work.workspace.audit("exported", f"{name} of a model's check")
+            self.work.workspace.notify(self.tr("Exported"))
+
+        def failed(error: BaseException) -> None:
+            failures.report(error, self, self.tr("Nothing was exported"))
+
+        return Button(text, choose, icon="export", kind="quiet")
 
     def _failed(self, error: BaseException) -> None:
         if isinstance(error, GlycastError):

@@ -49,10 +49,12 @@ class TrainStep(WizardPage):
         }
         self.budget = DropDown(budgets | {None: self.tr("As long as the full recipe takes")}, 2)
         ladder = self.tr(
-            "Try keeping the model, adjusting it, and fitting a new one, and go only as far as does better "
-            "on patients set aside."
+            "Try keeping the model, adjusting it, and extending it with your predictors, and go only as far "
+            "as your patients justify."
         )
-        recipes = self.tr("Fit a new model by a study's recipe, and judge it on a fifth of the patients.")
+        recipes = self.tr(
+            "Fit a new model by a study's recipe. It has to beat the adjusted one on a fifth of the patients."
+        )
         rows = SettingRows()
         rows.add(self.tr("Recipe"), self.recipe)
         rows.add(self.tr("Time budget"), self.budget)

@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget, QWizard
 
 from desktop.shell.workspace import Workspace
+from desktop.ui import failures
 from desktop.ui.jobs import Jobs
 from desktop.ui.messages import confirm
 from desktop.ui.theme import SPACE
@@ -12,6 +13,7 @@ from desktop.wizard.choosing import OutcomeStep, SourceStep
 from desktop.wizard.deciding import CompareStep, NameStep
 from desktop.wizard.page import Retraining
 from desktop.wizard.training import TrainStep
+from engine.models import library
 from engine.models.links import Question
 from engine.models.saved import SavedModel
 from engine.training.local.outcome import OutcomeChoice
@@ -45,6 +47,7 @@ class RetrainWizard(QWizard):
         ):
             self.addPage(step)
         self.name.saved.connect(self.saved)
+        self.accepted.connect(self._note_check)
         room = self.screen().availableSize()
         self.resize(min(116 * SPACE, room.width() - 4 * SPACE), min(80 * SPACE, room.height() - 6 * SPACE))
 
@@ -55,6 +58,12 @@ class RetrainWizard(QWizard):
             if not confirm(self, self.tr("Discard the new model?"), text, self.tr("Discard"), danger=True):
                 return
         super().reject()
+
+    def _note_check(self) -> None:
+        work = self.work
+        if work.trained and work.trained.verdict is not Verdict.UNRELATED and not work.workspace.demo:
+            with failures.reported(self, self.tr("The day of this check was not noted")):
+                library.note_check(work.choice.question, work.workspace.today)
 
     def done(self, result: int) -> None:
         for jobs in self.findChildren(Jobs):

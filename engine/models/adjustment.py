@@ -24,6 +24,8 @@ class Adjustment(msgspec.Struct, frozen=True, kw_only=True):
     """By input, two values and what is added at each. It is level beyond them, and nothing if unknown."""
     usual: dict[str, float] = {}
     """What a blank is taken for."""
+    offsets: dict[str, float] = {}
+    """By input, what is taken off each result because a clinic's laboratory reads that much higher."""
 
     def applied(
         self,
@@ -41,6 +43,8 @@ class Adjustment(msgspec.Struct, frozen=True, kw_only=True):
             values[:, 0] += np.take(self.intercepts, pattern, mode="clip")
             return values
 
+        if self.offsets:
+            matrix = matrix - np.array([self.offsets.get(name, 0) for name in inputs], dtype=matrix.dtype)
         if self.usual:
             usual = np.array([self.usual.get(name, np.nan) for name in inputs], dtype=matrix.dtype)
             matrix = np.where(np.isnan(matrix), usual, matrix)

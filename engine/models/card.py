@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from engine.models.sketch import PatientSketch
 from engine.text.languages import ENGLISH, phrases, say
 from engine.text.messages import Message, message
 
@@ -50,11 +51,15 @@ class CardTable(msgspec.Struct, frozen=True):
     note: Words = ""
 
 
+SeriesStyle = Literal["line", "dashed", "steps", "points", "bars", "cells"]
+"""Each series of `cells` is a row of a heatmap, whose y, from -1 to 1, colours the category at x."""
+
+
 class Series(msgspec.Struct, frozen=True):
     label: Words
     x: tuple[float, ...]
     y: tuple[float, ...]
-    style: Literal["line", "dashed", "steps", "points", "bars"] = "line"
+    style: SeriesStyle = "line"
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
 
@@ -114,6 +119,11 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     """What the recipe really used, such as rows, tuning trials and imputations."""
     profile: dict[str, InputProfile] = {}
     findings: Findings = Findings()
+    reading: tuple[Words, ...] = ()
+    """How a clinic's sheet was read: its source and dates, who was sampled, and what the time means."""
+    comparator: Words = ""
+    """The model that this one was judged against."""
+    fitted_to: tuple[PatientSketch, ...] = ()
 
 
 def cell_text(cell: Words | float | int | None) -> str:

@@ -1,5 +1,6 @@
 """The workstation's local models, and which model answers each question."""
 
+from datetime import date
 from pathlib import Path
 
 import msgspec
@@ -94,6 +95,23 @@ def delete(version: str) -> None:
         _file_of(version).unlink(missing_ok=True)
     except OSError as error:
         raise GlycastError("library.not_deleted", cause=str(error.strerror)) from error
+
+
+def last_checked(question: Question) -> date | None:
+    """When the question's model was last set against this clinic's patients, in the wizard."""
+    try:
+        return msgspec.json.decode(_check_file(question).read_bytes(), type=date)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def note_check(question: Question, day: date) -> None:
+    with replacing(_check_file(question)) as path:
+        path.write_bytes(msgspec.json.encode(day))
+
+
+def _check_file(question: Question) -> Path:
+    return _folder() / f"{question}-checked.json"
 
 
 def _record(chosen: dict[Question, ModelChoice]) -> None:

@@ -8,6 +8,7 @@ from engine.models.adjustment import Adjustment
 from engine.models.card import ModelCard, upgrade_card
 from engine.models.links import Link, Question
 from engine.variables.catalogue import Variable
+from engine.variables.cohort import Cohort
 
 FORMAT = 2
 
@@ -25,8 +26,31 @@ class Reference(msgspec.Struct, frozen=True):
     """The score that gives the mean risk of women, and of men, at each of `ages`."""
 
 
+class AddedCurve(msgspec.Struct, frozen=True):
+    """What a clinic's predictor adds to the score: straight between knots, level beyond, nothing if blank."""
+
+    name: str
+    knots: tuple[float, ...]
+    heights: tuple[float, ...]
+    errors: tuple[float, ...]
+    """The standard error of each height."""
+
+    def at(self, cohort: Cohort) -> Floats:
+        return self._along(self.heights, cohort)
+
+    def error(self, cohort: Cohort) -> Floats:
+        return self._along(self.errors, cohort)
+
+    def times(self, factor: float) -> "AddedCurve":
+        heights, errors = (tuple(factor * each for each in part) for part in (self.heights, self.errors))
+        return AddedCurve(self.name, self.knots, heights, errors)
+
+    def _along(self, levels: tuple[float, ...], cohort: Cohort) -> Floats:
+        return np.nan_to_num(np.interp(cohort.values(self.name), self.knots, levels))
+
+
 class Calibration(msgspec.Struct, frozen=True, kw_only=True):
-    """score = intercept + slope * the raw score, which is the graph's output after any `adjustment`.
+    """score = intercept + slope * the raw score + `added`. That is the graph's output after `adjustment`.
 
     There is one intercept and slope for everyone, or one for each pattern of the manifest's `key_inputs`.
     """
@@ -42,6 +66,12 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
     usual_contributions: tuple[tuple[float, ...], ...] = ()
     """By pattern and input, the mean raw contribution in a population other than the one studied."""
     adjustment: Adjustment | msgspec.UnsetType = msgspec.UNSET
+    added: tuple[AddedCurve, ...] | msgspec.UnsetType = msgspec.UNSET
+    setting: str | msgspec.UnsetType = msgspec.UNSET
+    """The population that a clinic had chosen, on which published effects were centred during the fit."""
+
+    def score(self, raw: Floats, patterns: Integers, cohort: Cohort) -> Floats:
+        return np.asarray(self.apply(raw, patterns) + sum(curve.at(cohort) for curve in self.added or ()))
 
     def slope(self, patterns: Integers) -> Floats:
         return np.take(self.slopes, patterns, mode="clip")

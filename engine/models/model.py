@@ -42,10 +42,14 @@ class Model:
     def __init__(self, saved: SavedModel, population: str | None = None) -> None:
         self.saved = saved
         self.manifest = saved.manifest
-        self.inputs = saved.manifest.inputs
-        self.setting = POPULATIONS[population or "other"]
+        own = saved.manifest.calibrations.get(OWN_POPULATION)
+        self._added = (own.added if own else None) or ()
+        self.inputs = tuple(dict.fromkeys((*saved.manifest.inputs, *(each.name for each in self._added))))
+        """The graph's, and then any that a clinic added."""
+        self.chosen_population = (own.setting if own else None) or population
+        self.setting = POPULATIONS[self.chosen_population or "other"]
         """The clinic's people, whose deaths and ethnic mix apply also to a model with a level of its own."""
-        self.population = None if OWN_POPULATION in saved.manifest.calibrations else population
+        self.population = None if own else population
         """None for a model that carries its own."""
         self._takes_prevalence = (
             bool(population) and self.manifest.question is Question.UNDIAGNOSED and not self.manifest.local
@@ -87,7 +91,7 @@ class Model:
         return patterns_of(cohort.matrix(keys), keys, keys)
 
     def score(self, cohort: Cohort) -> Floats:
-        return self.calibration.apply(self.raw_score(cohort), self.patterns(cohort))
+        return self.calibration.score(self.raw_score(cohort), self.patterns(cohort), cohort)
 
     def figure(self, cohort: Cohort) -> Floats:
         """The one number that answers the question: a probability, mmol/L, or the risk at the horizon."""
@@ -109,12 +113,13 @@ class Model:
         """The standard error of the log cumulative hazard, from the bootstrap refits."""
         if self._refits is None:
             return None
-        refits = self._refits.run("log_hazard", cohort.matrix(self.inputs))
+        refits = self._refits.run("log_hazard", cohort.matrix(self.manifest.inputs))
         yearly = refits.reshape(len(cohort), -1, len(REFIT_YEARS)).std(axis=1, ddof=1)
         shares = np.array(
             [np.interp(np.ravel(years), REFIT_YEARS, corner) for corner in np.eye(len(REFIT_YEARS))]
         )
-        return np.asarray(np.hypot(yearly @ shares, self.calibration.level_error))
+        added = sum((each.error(cohort)[:, None] ** 2 for each in self._added), np.zeros((len(cohort), 1)))
+        return np.asarray(np.sqrt((yearly @ shares) ** 2 + added + self.calibration.level_error**2))
 
     def curve_interval(self, cohort: Cohort, years: ArrayLike) -> tuple[Floats, Floats] | None:
         """A 95% interval that covers sampling error alone."""
@@ -136,7 +141,7 @@ class Model:
     def spread(self, cohort: Cohort) -> Floats:
         """What an estimate's interval is tabulated against: the graph's `spread`, or else its score."""
         output = "spread" if "spread" in self._graph.outputs else "score"
-        return self._graph.run(output, cohort.matrix(self.inputs))[:, 0]
+        return self._graph.run(output, cohort.matrix(self.manifest.inputs))[:, 0]
 
     def estimate_interval(self, cohort: Cohort) -> tuple[Floats, Floats]:
         link = self.calibration.link
@@ -151,14 +156,16 @@ class Model:
         return "centres" not in self._arrays
 
     def contributions(self, cohort: Cohort) -> Contributions:
-        matrix, patterns = cohort.matrix(self.inputs), self.patterns(cohort)
+        matrix, patterns = cohort.matrix(self.manifest.inputs), self.patterns(cohort)
         both = self._adjusted(self._graph_contributions, cohort)
         typical, values = both[:, 0], both[:, 1:]
         if self.calibration.usual_contributions:
             usual = np.array(self.calibration.usual_contributions)[patterns] * ~np.isnan(matrix)
             typical, values = typical + usual.sum(axis=1), values - usual
-        slopes = self.calibration.slope(patterns)[:, None]
-        return Contributions(self.inputs, self.calibration.apply(typical, patterns), values * slopes)
+        values = self._for_every_input(values * self.calibration.slope(patterns)[:, None])
+        for curve in self._added:
+            values[:, self.inputs.index(curve.name)] += curve.at(cohort)
+        return Contributions(self.inputs, self.calibration.apply(typical, patterns), values)
 
     @property
     def has_attention(self) -> bool:
@@ -166,7 +173,11 @@ class Model:
 
     def attention(self, cohort: Cohort) -> Floats:
         """The share of a TabNet's attention that went to each of `inputs`."""
-        return self._graph.run("attention", cohort.matrix(self.inputs))
+        return self._for_every_input(self._graph.run("attention", cohort.matrix(self.manifest.inputs)))
+
+    def _for_every_input(self, of_graph: Floats) -> Floats:
+        more = len(self.inputs) - of_graph.shape[1]
+        return np.pad(of_graph, ((0, 0), (0, more))) if more else of_graph
 
     def _graph_contributions(self, matrix: Floats) -> Floats:
         if self.explains_exactly:
@@ -174,13 +185,13 @@ class Model:
         return np.column_stack(sampled_contributions(self._graph, self._arrays["centres"], matrix))
 
     def _adjusted(self, output: Callable[[Floats], Floats], cohort: Cohort) -> Floats:
-        adjustment, matrix = self.calibration.adjustment, cohort.matrix(self.inputs)
+        adjustment, matrix = self.calibration.adjustment, cohort.matrix(self.manifest.inputs)
         if adjustment is msgspec.UNSET:
             return output(matrix)
-        patterns = partial(patterns_of, inputs=self.inputs, key_inputs=self.manifest.key_inputs)
+        patterns = partial(patterns_of, inputs=self.manifest.inputs, key_inputs=self.manifest.key_inputs)
         glucoses = cohort.matrix(("fasting_glucose", "ogtt_glucose", "random_glucose"))
         return adjustment.applied(
-            output, patterns, matrix, self.inputs, (~np.isnan(glucoses)).sum(axis=1) > 0
+            output, patterns, matrix, self.manifest.inputs, (~np.isnan(glucoses)).sum(axis=1) > 0
         )
 
     @cached_property

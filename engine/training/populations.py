@@ -95,7 +95,7 @@ def _scaled(raw: Raw, keys: tuple[str, ...], fitted: Calibration, survey: Sample
 def with_reference(calibration: Calibration, raw: Raw, keys: tuple[str, ...], people: Sample) -> Calibration:
     """Add the percentiles of these people's scores, and their mean risk by age and sex."""
     cohort, weight = people.cohort, people.weight / people.weight.mean()
-    score = calibration.apply(raw(cohort), patterns_of(cohort.matrix(keys), keys, keys))
+    score = calibration.score(raw(cohort), patterns_of(cohort.matrix(keys), keys, keys), cohort)
     percentiles = np.percentile(score, np.arange(1, 100), weights=weight, method="inverted_cdf")
     age, risk = cohort.values("age"), calibration.link.figure(score)
     form = Segments.of(CATALOGUE["age"], age)

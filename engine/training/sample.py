@@ -98,6 +98,9 @@ class Sample:
         }
         return replace(self, cohort=self.cohort.take(rows), **arrays)
 
+    def each_person_once(self) -> Self:
+        return self.take(np.sort(np.unique(self.person, return_index=True)[1]))
+
     def fold_numbers(self, count: int, seed: int) -> Integers:
         """A fold for each row, keeping people whole and spreading cases evenly."""
         _, person = np.unique(self.person, return_inverse=True)

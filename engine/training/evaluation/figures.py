@@ -1,18 +1,18 @@
 """A card's charts. Every point stands for a group of patients."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal
 
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.models.card import Figure, Series, Words, term
+from engine.models.card import Figure, Series, SeriesStyle, Words, term
 from engine.text.messages import Message
 from engine.training.evaluation import measures
 from engine.training.evaluation.outcomes import Outcomes
 
 FEWEST_IN_A_GROUP = 20
-_CASES_A_POINT = 50
+_CASES_A_POINT, _FEWEST_POINTS, _MOST_POINTS = 15, 4, 12
+_SHARE_BY_SIZE = 0.3
 _ROC, _CALIBRATION = Message("card.roc_curve"), Message("card.calibration")
 _DECISION = Message("card.decision_curve")
 
@@ -21,7 +21,7 @@ def series(
     label: Words,
     x: Iterable[float],
     y: Iterable[float],
-    style: Literal["line", "dashed", "steps", "points", "bars"] = "line",
+    style: SeriesStyle = "line",
     low: Iterable[float] = (),
     high: Iterable[float] = (),
 ) -> Series:
@@ -33,12 +33,7 @@ def series(
 def groups_by_rank(values: Floats, most: int) -> Integers:
     """Up to `most` groups of about equal size, numbered from the lowest values. Ties stay together."""
     count = max(1, min(most, len(values) // FEWEST_IN_A_GROUP))
-    ordered = np.sort(values)
-    starts = [0]
-    for start in np.searchsorted(ordered, ordered[np.arange(1, count) * len(values) // count]):
-        if start - starts[-1] >= FEWEST_IN_A_GROUP:
-            starts.append(start)
-    return np.searchsorted(ordered[starts[1:]], values, side="right")
+    return _cut(values, np.sort(values), np.arange(1, count) * len(values) // count)
 
 
 def roc_figure(models: Mapping[str, Outcomes], title: Message = _ROC) -> Figure:
@@ -60,10 +55,7 @@ def calibration_figure(
 ) -> Figure:
     def points(label: str, outcomes: Outcomes) -> Series:
         known = outcomes.take(outcomes.calibration_weight > 0)
-        groups, weight = groups_by_rank(known.risk, 10), known.calibration_weight
-        # A rare outcome's cases crowd into the top group, which is where decisions are made.
-        top = groups == groups.max()
-        groups[top] += groups_by_rank(known.risk[top], min(4, known.is_case[top].sum() // _CASES_A_POINT))
+        groups, weight = _groups_by_risk(known), known.calibration_weight
         predicted, observed, total, squares = (
             np.bincount(groups, weight * each) for each in (known.risk, known.is_case, 1, weight)
         )
@@ -105,6 +97,23 @@ def agreement_figure(actual: Floats, estimate: Floats) -> Figure:
     ends = (min(*x, *y), max(*x, *y))
     lines = (series(term("model"), x, y, "points", low, high), series(term("perfect"), ends, ends, "dashed"))
     return Figure(_CALIBRATION, term("estimated_glucose"), term("measured_glucose"), lines)
+
+
+def _groups_by_risk(known: Outcomes) -> Integers:
+    """Groups with about equal numbers of expected cases, since equal sizes would hide the high risks."""
+    ordered = np.sort(known.risk)
+    count = int(np.clip(ordered.sum() // _CASES_A_POINT, _FEWEST_POINTS, _MOST_POINTS))
+    mass = np.cumsum(ordered + _SHARE_BY_SIZE * ordered.mean())
+    return _cut(known.risk, ordered, np.searchsorted(mass, np.arange(1, count) / count * mass[-1]))
+
+
+def _cut(values: Floats, ordered: Floats, places: Integers) -> Integers:
+    """At those places in the order, but for any that would leave too small a group."""
+    starts = [0]
+    for start in np.searchsorted(ordered, ordered[places]):
+        if min(start - starts[-1], len(values) - start) >= FEWEST_IN_A_GROUP:
+            starts.append(start)
+    return np.searchsorted(ordered[starts[1:]], values, side="right")
 
 
 def _wilson(share: Floats, size: Floats) -> tuple[Floats, Floats]:

@@ -10,6 +10,8 @@ from engine.models.card import Measure
 
 NORMAL_95 = NormalDist().inv_cdf(0.975)
 _NEAREST_TO_CERTAIN = 1e-12
+_HALF_NORMAL_TAIL = NormalDist().inv_cdf(0.9875) - (2 / np.pi) ** 0.5
+"""How far past its mean the size of a standard normal error goes, once in 40 times."""
 
 
 @dataclass(frozen=True)
@@ -138,20 +140,41 @@ def brier(is_case: Flags, risk: Floats, weight: Floats | None = None) -> Estimat
 
 def ece(is_case: Flags, risk: Floats, weight: Floats | None = None) -> Estimate:
     """Expected calibration error in ten bins of equal width. Chance alone keeps it above zero."""
-    bins, gap = np.clip((risk * 10).astype(int), 0, 9), is_case - risk
+    bins, gap = _bins(risk), is_case - risk
     return mean(gap * np.sign(np.bincount(bins, gap * _weights(risk, weight)))[bins], weight)
 
 
-def observed_over_expected(observed: float, expected: float) -> Measure:
+def ece_with_interval(is_case: Flags, risk: Floats, weight: Floats, person: Integers) -> Measure:
+    """The interval is for the true error, so it reaches down by all that chance could have added.
+
+    The estimate exceeds the truth by at most the sum of the sizes of the bins' sampling errors.
+    """
+    found = ece(is_case, risk, weight).by_person(person)
+    if not found.error > 0:
+        return Measure("ece", found.value)
+    shares, bins = weight / weight.sum(), _bins(risk)
+    cells, cell = np.unique(10 * person + bins, return_inverse=True)
+    seen = np.bincount(cells % 10, np.bincount(cell, shares * (is_case - risk)) ** 2, 10)
+    errors = np.sqrt(np.maximum(seen, np.bincount(bins, shares**2 * risk * (1 - risk), 10)))
+    spread = float(np.sqrt(errors @ errors))
+    by_chance = float(errors.sum() * np.sqrt(2 / np.pi) + _HALF_NORMAL_TAIL * spread)
+    return Measure("ece", found.value, max(0.0, found.value - by_chance), found.value + NORMAL_95 * spread)
+
+
+def _bins(risk: Floats) -> Integers:
+    return np.asarray(np.clip((risk * 10).astype(int), 0, 9))
+
+
+def observed_over_expected(observed: float, expected: float, deviate: float = NORMAL_95) -> Measure:
     """With Byar's interval for a Poisson count, which is a little wide when the outcome is common."""
     if not expected > 0:
         return Measure("observed_expected", np.nan)
 
-    def limit(count: float, deviate: float) -> float:
-        return max(0.0, float(count * (1 - 1 / (9 * count) + deviate / (3 * count**0.5)) ** 3 / expected))
+    def limit(count: float, side: float) -> float:
+        return max(0.0, float(count * (1 - 1 / (9 * count) + side / (3 * count**0.5)) ** 3 / expected))
 
-    low = limit(observed, -NORMAL_95) if observed else 0.0
-    return Measure("observed_expected", float(observed / expected), low, limit(observed + 1, NORMAL_95))
+    low = limit(observed, -deviate) if observed else 0.0
+    return Measure("observed_expected", float(observed / expected), low, limit(observed + 1, deviate))
 
 
 def calibration_slope(is_case: Flags, risk: Floats, weight: Floats | None = None) -> Estimate:

@@ -15,6 +15,7 @@ from engine.variables.cohort import Rows
 
 _FEWEST_FOLLOWED = 0.05
 """The share who must be followed to a year for the outcome to be judged there."""
+_CASES_FOR_DECISIONS = 200
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,23 @@ def outcomes_of(sample: Sample, predictions: Predictions, year: int | None = Non
         # Folds may differ in how far their curves reach, and their headline figures with them.
         rank = predictions.yearly[:, YEARS.index(int(predictions.curve_end.min()))]
     return Outcomes(is_case, risk, rank, weight, weight * _judged(sample, predictions))
+
+
+def decision_year(sample: Sample, predictions: Predictions) -> int:
+    """For status at a last visit, the latest year near which enough cases were seen, or else the most."""
+    if has_onset_dates(sample):
+        return judged_year(sample, predictions)
+    years = YEARS[: int(predictions.curve_end.min())]
+    cases = np.array([np.sum(sample.is_case & seen_near(sample, year)) for year in years])
+    return years[int(np.flatnonzero(cases >= min(_CASES_FOR_DECISIONS, cases.max()))[-1])]
+
+
+def outcomes_for_decisions(sample: Sample, predictions: Predictions, year: int | None = None) -> Outcomes:
+    """With the risk at one fixed year. Nobody who decides knows when a patient's last visit will be."""
+    if sample.question is not Question.FUTURE:
+        return outcomes_of(sample, predictions)
+    year = year or decision_year(sample, predictions)
+    return replace(outcomes_of(sample, predictions, year), risk=predictions.yearly[:, YEARS.index(year)])
 
 
 def seen_near(sample: Sample, year: int) -> Flags:

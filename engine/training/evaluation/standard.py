@@ -6,17 +6,19 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.models.card import CardTable, Findings, Measure, Words, term, terms
+from engine.models.card import CardTable, Figure, Findings, Measure, Words, term, terms
 from engine.models.links import YEARS, Question
 from engine.text.messages import Message, message, passage
 from engine.training.evaluation import figures, measures
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP
 from engine.training.evaluation.outcomes import (
+    decision_year,
     has_onset_dates,
     judged_year,
     loss,
     observed_and_expected,
     observed_over_expected,
+    outcomes_for_decisions,
     outcomes_of,
 )
 from engine.training.evaluation.predictions import Predictions
@@ -52,7 +54,7 @@ def evaluate(sample: Sample, predictions: Predictions, threshold: float | None =
     charts = (
         figures.roc_figure(model),
         figures.calibration_figure(model, note=note),
-        figures.decision_figure(model, note=note),
+        *_decision_curve(sample, predictions),
     )
     yearly = (by_year(sample, predictions),) if sample.question is Question.FUTURE else ()
     flagging = _at_threshold(sample, predictions, threshold or THRESHOLDS[sample.question])
@@ -82,9 +84,10 @@ def _risk_measures(sample: Sample, predictions: Predictions) -> list[Measure]:
     shares = {"auc": measures.auc(outcomes.is_case, outcomes.rank, outcomes.weight)}
     if sample.question is Question.FUTURE:
         shares["c_index"] = measures.c_index(sample.is_case, sample.years, outcomes.rank)
-    shares |= {"brier_score": measures.brier(*judged), "ece": measures.ece(*judged)}
+    shares["brier_score"] = measures.brier(*judged)
     return [
         *(each.by_person(sample.person).named(name, 0, 1) for name, each in shares.items()),
+        measures.ece_with_interval(*judged, sample.person),
         loss(sample, predictions).named("log_loss", 0),
         observed_over_expected(sample, predictions),
         measures.calibration_slope(*judged).by_person(sample.person).named("calibration_slope"),
@@ -115,11 +118,15 @@ def by_group(title: Message, sample: Sample, predictions: Predictions, groups: G
             group = sample.take(members)
             enough = amounts or group.cases >= FEWEST_CASES
             found = summary(group, predictions.take(members)) if enough else {}
-            too_few = message("card_note.under", count=FEWEST_CASES)
-            cases = () if amounts else (group.cases if enough else too_few,)
+            cases = () if amounts else (cases_cell(sample, members),)
             rows.append((label, len(group), *cases, *(cell(found.get(name), shown[name]) for name in shown)))
     columns = terms("group", "patients", *(() if amounts else ("cases",)), *shown)
     return CardTable(title, columns, tuple(rows), Message("card_note.intervals"))
+
+
+def cases_cell(sample: Sample, members: Flags) -> Message | int:
+    cases = int(sample.is_case[members].sum())
+    return cases if cases >= FEWEST_CASES else message("card_note.under", count=FEWEST_CASES)
 
 
 def by_year(sample: Sample, predictions: Predictions) -> CardTable:
@@ -145,6 +152,21 @@ def outcome_note(sample: Sample, predictions: Predictions, year: int | None = No
             "card_note.outcome_near_year" if year else "card_note.outcome_at_visit", year=year or 0
         )
     return "" if sample.complete.all() else Message("card_note.fully_tested")
+
+
+def decision_note(sample: Sample, predictions: Predictions, year: int | None = None) -> Message | Literal[""]:
+    """What `outcomes_for_decisions` holds."""
+    if sample.question is not Question.FUTURE:
+        return outcome_note(sample, predictions)
+    year = year or decision_year(sample, predictions)
+    return message("card_note.decided_on", year=year, outcome=outcome_note(sample, predictions, year))
+
+
+def _decision_curve(sample: Sample, predictions: Predictions) -> tuple[Figure, ...]:
+    outcomes = outcomes_for_decisions(sample, predictions)
+    if np.count_nonzero(outcomes.calibration_weight) < FEWEST_IN_A_GROUP:
+        return ()
+    return (figures.decision_figure({"Model": outcomes}, note=decision_note(sample, predictions)),)
 
 
 def _at_threshold(sample: Sample, predictions: Predictions, threshold: float) -> Findings:

@@ -6,17 +6,18 @@ from math import ceil, log
 
 import numpy as np
 
-from engine.models.card import CardTable, Words, term, terms
+from engine.models.card import CardTable, Findings, Words, term, terms
 from engine.models.links import Question
 from engine.models.model import Model
 from engine.text.messages import Message, message, passage
+from engine.training.evaluation.baseline import baseline_table, by_outcome, variables_of
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP
 from engine.training.evaluation.measures import NORMAL_95
-from engine.training.local.sample import LocalSample, within_curve
+from engine.training.local.sample import CASES_TO_FIT, LocalSample
+from engine.training.local.shown import within_curve
 from engine.variables.catalogue import Variable
 from engine.variables.wording import label_of, value_of
 
-_CASES_FOR_A_SLOPE = 200
 _SHRINKAGE = 0.9
 _SHARE_OF_MOST_R2 = 0.15
 """Riley's cautious assumption for a model that is yet to be fitted."""
@@ -32,12 +33,24 @@ class DataCheck:
 
 
 def check(local: LocalSample, current: Model) -> DataCheck:
-    tables = (flow_table(local), dropped_table(local), _inputs_table(local, current))
+    tables = (flow_table(local), dropped_table(local), inputs_table(local, current))
     return DataCheck(
-        (*_sentences(local), *local.notes),
+        tuple(_sentences(local)),
         local.sample.provenance.limits,
         tuple(each for each in tables if each.rows),
     )
+
+
+def described(local: LocalSample, current: Model) -> Findings:
+    """The flow of patients, their baseline and their missing values, for a report or a card."""
+    people = local.sample.each_person_once()
+    groups = {"All": people} | ({} if people.question is Question.GLUCOSE else by_outcome(people))
+    variables = [
+        each for each in variables_of(people, people.predictors) if each.name not in ("height", "weight")
+    ]
+    baseline = baseline_table(Message("card.baseline_by_outcome"), groups, variables)
+    tables = (flow_table(local), baseline, inputs_table(local, current), dropped_table(local))
+    return Findings(tables=tuple(each for each in tables if each.rows))
 
 
 def riley_size(parameters: int, prevalence: float, r_squared: float | None = None) -> int:
@@ -50,7 +63,7 @@ def riley_size(parameters: int, prevalence: float, r_squared: float | None = Non
 
 def flow_table(local: LocalSample) -> CardTable:
     left_out = ((message("card_note.left_out", reason=Message(key)), n) for key, n in local.left_out.items())
-    rows = ((term("in_the_source"), local.rows), *left_out, (term("used"), len(local.sample)))
+    rows = ((term("in_the_source"), local.rows), *left_out, (term("used"), local.patients))
     return CardTable(Message("card.who_was_counted"), ("", term("rows")), rows)
 
 
@@ -65,8 +78,6 @@ def dropped_table(local: LocalSample) -> CardTable:
 def _sentences(local: LocalSample) -> Iterator[Message]:
     sample = local.sample
     yield message(f"usable.{sample.question}", patients=local.patients, cases=local.cases)
-    if local.patients < len(sample):
-        yield Message("data_check.several_rows")
     if sample.question is Question.FUTURE and len(sample):
         yield (
             message("data_check.retested", share=local.outcome_known, years=float(np.median(sample.years)))
@@ -91,17 +102,15 @@ def _support(local: LocalSample) -> Message:
         # Riley's size for an amount: enough to estimate the spread of the errors to within 10%.
         needed = max(234 + parameters, 20 * parameters)
     else:
-        needed = riley_size(parameters, sample.cases / len(sample))
+        needed = riley_size(parameters, local.cases / local.patients)
     if local.patients >= needed:
         return Message("data_check.enough_to_refit")
-    enough = (
-        "data_check.enough_to_adjust" if local.cases >= _CASES_FOR_A_SLOPE else "data_check.enough_for_level"
-    )
+    enough = "data_check.enough_to_adjust" if local.cases >= CASES_TO_FIT else "data_check.enough_for_level"
     return message(enough, inputs=len(sample.predictors), needed=needed)
 
 
-def _inputs_table(local: LocalSample, current: Model) -> CardTable:
-    cohort, profile = local.sample.cohort, current.manifest.card.profile
+def inputs_table(local: LocalSample, current: Model) -> CardTable:
+    cohort, profile = local.sample.each_person_once().cohort, current.manifest.card.profile
     variables = current.variables | {name: cohort.columns[name].variable for name in local.sample.predictors}
     rows, absent = [], []
     for name, variable in variables.items():

@@ -31,7 +31,7 @@ def train_in_child(
     reports.close()
     # Sending waits for the child to start up, and a cancel must not.
     sender = threading.Thread(
-        target=_send, args=(order_end, (local, current.saved, current.population, method))
+        target=_send, args=(order_end, (local, current.saved, current.chosen_population, method))
     )
     sender.start()
     try:

@@ -7,8 +7,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Flags, Floats
-from engine.models.card import CardTable, Figure, Findings, term, terms
+from engine.assessment.assessment import band_limits
+from engine.assessment.codes import Band
+from engine.assessment.evidence.adjusted import forecast_of
+from engine.clinic import Clinic
+from engine.models.card import CardTable, Figure, Findings, Words, term, terms
 from engine.models.links import Question
+from engine.models.model import Model
 from engine.text.messages import Message, message, passage
 from engine.training.evaluation import (
     Predictions,
@@ -20,8 +25,21 @@ from engine.training.evaluation import (
     outcomes_of,
     summary,
 )
-from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, agreement_figure, calibration_figure
-from engine.training.evaluation.standard import FEWEST_CASES, demographic_groups, outcome_note
+from engine.training.evaluation.figures import (
+    FEWEST_IN_A_GROUP,
+    agreement_figure,
+    calibration_figure,
+    decision_figure,
+)
+from engine.training.evaluation.outcomes import decision_year, outcomes_for_decisions
+from engine.training.evaluation.standard import (
+    FEWEST_CASES,
+    THRESHOLDS,
+    cases_cell,
+    decision_note,
+    demographic_groups,
+    outcome_note,
+)
 from engine.training.sample import Sample
 
 _DECIMALS = {"observed_expected": 2, "calibration_slope": 2, "auc": 3, "brier_score": 4, "log_loss": 4}
@@ -39,7 +57,6 @@ class Gain:
     difference: measures.Estimate
     """In mean loss: below 0 is better."""
     log_likelihood: float
-    """The total gain, scaled down where a patient's rows repeat each other."""
     per_case: float
 
 
@@ -54,11 +71,12 @@ def gain_of(sample: Sample, new: Predictions, old: Predictions) -> Gain:
         difference = loss_difference(sample, new, old)
         judged = ~np.isnan(losses(sample, new) + losses(sample, old))
         total, cases = -difference.value * int(judged.sum()), int(sample.is_case[judged].sum())
-    rows_a_patient = len(sample) / len(np.unique(sample.person))
-    return Gain(difference, total / rows_a_patient, total / max(cases, 1))
+    return Gain(difference, total, total / max(cases, 1))
 
 
-def compare(sample: Sample, old: Predictions, new: Predictions, how: Message) -> Findings:
+def compare(
+    sample: Sample, old: Predictions, new: Predictions, how: Message, bands: tuple[float, float]
+) -> Findings:
     """`how` says in a sentence what kept these patients unseen."""
     before, after = summary(sample, old), summary(sample, new)
     rows = [
@@ -72,7 +90,66 @@ def compare(sample: Sample, old: Predictions, new: Predictions, how: Message) ->
     tables = [CardTable(title, (term("measure"), *_BOTH), tuple(rows), note), _by_group(sample, old, new)]
     if sample.question is Question.FUTURE:
         tables.append(_by_year(sample, old, new))
-    return Findings((), tuple(each for each in tables if each.rows), (_calibration(sample, old, new),))
+    findings = Findings((), tuple(each for each in tables if each.rows), (_calibration(sample, old, new),))
+    return (
+        findings if sample.question is Question.GLUCOSE else findings + _net_benefit(sample, old, new, bands)
+    )
+
+
+def band_changes(
+    sample: Sample, old: Model, new: Model, bands: tuple[float, float], with_cases: bool = True
+) -> Findings:
+    """Who would be told something else, by the figures as they are shown."""
+    if sample.question is not Question.FUTURE:
+        return Findings()
+    clinic = Clinic(raised_from=bands[0], high_from=bands[1])
+    before, after = (
+        np.searchsorted(band_limits(clinic, each.horizon), each.figure(sample.cohort), side="right")
+        for each in map(forecast_of, (old, new))
+    )
+    rows: tuple[tuple[Words | int, ...], ...] = tuple(
+        (was.words, now.words, int(members.sum()), f"{members.mean():.1%}", cases_cell(sample, members))
+        for was in Band
+        for now in Band
+        if (members := (before == was.code) & (after == now.code)).any()
+    )
+    note = message(
+        "card_note.band_changes", up=float(np.mean(after > before)), down=float(np.mean(after < before))
+    )
+    columns = terms("current_band", "new_band", "patients", "share", "cases")
+    if not with_cases:
+        columns, rows = columns[:-1], tuple(row[:-1] for row in rows)
+    return Findings(tables=(CardTable(Message("card.who_changes_band"), columns, rows, note),))
+
+
+def _net_benefit(sample: Sample, old: Predictions, new: Predictions, bands: tuple[float, float]) -> Findings:
+    """Over the same years, and at the limits from which the clinic acts."""
+    year, limits = None, np.array([THRESHOLDS[sample.question]])
+    if sample.question is Question.FUTURE:
+        end = np.minimum(old.curve_end, new.curve_end)
+        old, new = old.until(end), new.until(end)
+        year = decision_year(sample, new)
+        limits = band_limits(Clinic(raised_from=bands[0], high_from=bands[1]), year)
+    before, after = (outcomes_for_decisions(sample, each, year) for each in (old, new))
+    if np.count_nonzero(after.calibration_weight) < FEWEST_IN_A_GROUP:
+        return Findings()
+    rows = []
+    for limit in limits:
+        worth = 1000 * np.where(after.is_case, 1, -limit / (1 - limit))
+        was, now = (
+            measures.mean(worth * (each.risk >= limit), each.calibration_weight) for each in (before, after)
+        )
+        change = cell((now - was).by_person(sample.person), 1)
+        rows.append((f"{limit:.1%}", round(was.value, 1), round(now.value, 1), change))
+    note = decision_note(sample, new, year)
+    explained = passage([Message("card_note.net_benefit"), *([note] if note else [])])
+    columns = (term("risk_at_which_one_would_act"), *_BOTH, term("new_less_current"))
+    lines = decision_figure({"old": before, "new": after}, Message("card.decision_curves_of_both"), note)
+    named = (replace(each, label=label) for each, label in zip(lines.series, _BOTH, strict=False))
+    return Findings(
+        tables=(CardTable(Message("card.net_benefit_of_both"), columns, tuple(rows), explained),),
+        figures=(replace(lines, series=(*named, *lines.series[2:])),),
+    )
 
 
 def in_words(sample: Sample, old: Predictions, new: Predictions) -> Iterator[Message]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 from difflib import get_close_matches
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from engine.assessment.rules.guideline_files import reference_guideline
 from engine.assessment.rules.limits import reaches
 from engine.errors import GlycastError
 from engine.models.links import Question
-from engine.sheets.headers import Meaning, meaning_of
+from engine.sheets.headers import Meaning, meaning_of, tokens_of
 from engine.sheets.importing import Imported
 from engine.sheets.mapping import ColumnMapping
 from engine.sheets.recognise.answers import read_answer_column
@@ -30,12 +30,16 @@ from engine.variables.units import symbol_of
 from engine.variables.wording import label_of
 from engine.variables.words import answer_in, key
 
+DIED = ("died", "dead", "death", "deceased", "死亡")
+"""As an outcome, it ends the follow-up of someone who was free of diabetes."""
+
 _DIABETES = CATALOGUE["known_diabetes"]
 _WORDS = {
     **dict.fromkeys(("case", "event", "incident", "developed", "diabetic", "progressed", "converted"), "yes"),
     **dict.fromkeys(
         ("control", "noncase", "noevent", "censored", "healthy", "normal", "nondiabetic", "nodiabetes"), "no"
     ),
+    **dict.fromkeys(DIED, "no"),
 }
 _PUBLISHED_LEGENDS = {"diabetes012": "(0 = no, 1 = no, 2 = yes)"}
 """In BRFSS, 1 is prediabetes."""
@@ -43,17 +47,29 @@ _MOST_UNREADABLE = 0.05
 _MOST_CODES = 5
 
 
+class Sampling(StrEnum):
+    EVERYONE = "everyone"
+    CASE_CONTROL = "case-control"
+
+
 @dataclass(frozen=True)
 class OutcomeChoice:
+    """What is None has not been said. It takes the usual reading, unless the sheet casts doubt on that."""
+
     question: Question
     column: str
     time: str | None = None
     """The column with the time of the last check."""
-    onset: bool = False
+    onset: bool | None = None
     """For a case, that time is of the diagnosis."""
     time_unit: TimeUnit | None = None
     own_columns: tuple[str, ...] = ()
-    """Further columns that a refit may learn from."""
+    """Further columns that a model may be extended with."""
+    sampling: Sampling | None = None
+    prevalence: float | None = None
+    """For a case-control sample, the share of cases among the people that it was drawn from."""
+    subgroups: tuple[str, ...] = ()
+    """Columns to report the results by."""
 
     @property
     def reserved(self) -> tuple[str, ...]:
@@ -66,6 +82,7 @@ class OutcomeChoice:
             column=_header(self.column, headers),
             time=self.time and _header(self.time, headers),
             own_columns=tuple(_header(each, headers) for each in self.own_columns),
+            subgroups=tuple(_header(each, headers) for each in self.subgroups),
         )
 
 
@@ -85,6 +102,7 @@ class Observed:
     """The outcome's own time shows that they had diabetes from the start."""
     unreadable: Flags | None = None
     notes: tuple[Message, ...] = ()
+    died: Flags | None = None
 
 
 class Kind(Enum):
@@ -127,6 +145,8 @@ def observe(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping, t
         raise GlycastError("outcome.also_time", header=header)
     if question is Question.FUTURE and not choice.time:
         raise GlycastError("outcome.needs_time")
+    if names_death(re.sub(r"[(\[].*", "", header)):
+        raise GlycastError("outcome.with_deaths", header=header)
     kind = (
         Kind.TEST if question is Question.GLUCOSE else kind_of(header, imported.table.columns[header], today)
     )
@@ -139,7 +159,11 @@ def observe(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping, t
     if question is not Question.FUTURE or not choice.time:
         unused = (message("outcome.time_unused", header=choice.time),) if choice.time else ()
         return replace(observed, notes=observed.notes + unused)
-    return _followed(observed, read_times(imported, choice.time, today, choice.time_unit), choice.onset)
+    return _followed(observed, read_times(imported, choice.time, today, choice.time_unit), bool(choice.onset))
+
+
+def names_death(header: str) -> bool:
+    return bool({*DIED, "deaths", "mortality", "vital"} & set(tokens_of(header))) or "死亡" in header
 
 
 def observed_at_visit(question: Question, cohort: Cohort) -> Observed:
@@ -174,6 +198,8 @@ def _answers(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping) 
     stated = _PUBLISHED_LEGENDS.get(key(header), legend[0] if legend else "")
     said = (mapping.header_for(header), header, f"{_DIABETES.name} {stated}")
     codes = next((each.codes for each in map(meaning_of, said) if each and each.codes), ())
+    deaths = {*DIED, *(key(str(code)) for code, label in codes if key(label) in DIED)}
+    died = imported.table.columns[header].rewritten(lambda text: "yes" * (key(text) in deaths)).filled
     codes = tuple((code, _WORDS.get(key(label), label)) for code, label in codes)
     reading = read_answer_column(header, Meaning(_DIABETES.name, codes=codes), _DIABETES, cells)
     if not reading.columns:
@@ -186,6 +212,7 @@ def _answers(imported: Imported, choice: OutcomeChoice, mapping: ColumnMapping) 
         target=column.values,
         described=message("outcome_is.yes_no", header=header),
         unreadable=column.faults != 0,
+        died=died,
     )
 
 

@@ -27,7 +27,8 @@ _IDENTIFYING = re.compile(
     r"|(patient|record|chart|file|row|serial) (number|no))\b|姓名|编号|电话|身份证"
 )
 _OF_THE_OUTCOME = re.compile(
-    r"\b(final|later|outcome|target|label|onset|diagnos\w*|metformin|insulin (use|therapy)|risk \dy)\b"
+    r"\b(final|later|outcome|target|label|onset|diagnos\w*|metformin|insulin (use|therapy)|risk \dy"
+    r"|died|dead|death|deceased|mortality|vital)\b"
 )
 _MOST_CHOICES = 6
 _FEWEST_GIVING_AN_ANSWER = 20
@@ -37,6 +38,8 @@ _TOO_TELLING = 0.95
 """As an AUC. The best honest predictor, a fasting glucose, reaches about 0.86."""
 _TOO_TELLING_BY_ABSENCE = 0.85
 _NEARLY_ALL = 0.9
+_ROOM_BEYOND = 5
+"""In widths of the usual range. A marker's results can have a long tail."""
 
 
 def may_predict(variable: Variable, question: Question) -> bool:
@@ -129,8 +132,21 @@ def _of_its_kind(imported: Imported, header: str, blank: Variable) -> Variable:
         decimals = next((places for places in range(3) if np.allclose(numbers, numbers.round(places))), 3)
         if not decimals and len(np.unique(numbers)) >= _READABLE * len(numbers):
             raise GlycastError("no_predictor.like_an_id")
-        return replace(blank, units=(Unit(decimals=decimals),))
+        return _measurement(blank, numbers, decimals)
     common = sorted(text for text, count in counts.items() if count >= _FEWEST_GIVING_AN_ANSWER)
     if not 2 <= len(common) <= _MOST_CHOICES or sum(map(counts.__getitem__, common)) < _READABLE * filled:
         raise GlycastError("no_predictor.free_text")
     return replace(blank, kind="choice", choices=tuple(common))
+
+
+def _measurement(blank: Variable, numbers: Floats, decimals: int) -> Variable:
+    """With the unit that ends its header, and a range outside which a value is likelier to be a slip."""
+    unit = re.search(r"[(\[]([^()\[\]=]{1,16})[)\]]\s*$", blank.label)
+    low, high = (float(f"{each:.2g}") for each in np.percentile(numbers, [1, 99]))
+    room = _ROOM_BEYOND * ((high - low) or float(np.ptp(numbers)))
+    return replace(
+        blank,
+        units=(Unit(unit[1].strip() if unit else "", decimals),),
+        usual=(low, high),
+        possible=(0.0 if numbers.min() >= 0 else low - room, high + room),
+    )

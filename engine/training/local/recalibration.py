@@ -1,78 +1,82 @@
 """A model's calibration, adjusted to a clinic's outcomes. Its graph is left as it is."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import replace as with_fields
 
 import numpy as np
 from msgspec.structs import replace
 from scipy.optimize import minimize
 
-from engine.arrays import Floats, Integers
-from engine.models.links import AmountLink, CurveLink, Link
+from engine.arrays import Floats
+from engine.models.links import AmountLink, CurveLink, Link, with_hazard_ratio
 from engine.models.manifest import Calibration
 from engine.models.model import Model
 from engine.training.calibration import FreeParameters, fit_line
-from engine.training.evaluation import Predictions
-from engine.training.evaluation.measures import negative_log_likelihood
-from engine.training.likelihood import log_loss, quantile_loss
+from engine.training.evaluation.measures import log_losses, negative_log_likelihood
+from engine.training.likelihood import quantile_loss
+from engine.training.local.shown import Scored, evidence_ratio
 from engine.training.local.verdict import Rung
 from engine.training.sample import Sample
-from engine.variables.cohort import Rows
 
 # Prior standard deviations, which keep to the current model wherever a clinic's cases say little.
-_SLOPE, _PATTERN, _STEEPNESS, _CURVATURE, _EVENNESS = 0.5, 0.4, 0.7, 0.3, 0.7
-_SCORE_STEP, _LOG_TIME_STEP = 0.1, 0.04
+_LEVEL, _SLOPE, _PATTERN, _STEEPNESS, _CURVATURE, _EVENNESS = 0.5, 0.5, 0.4, 0.7, 0.3, 0.7
+_SCORE_STEP, _LOG_TIME_STEP, _EVIDENCE_STEP = 0.15, 0.08, 0.25
 _SMALLEST_RISE = 1e-3
 _NARROWEST = 0.05
-
-
-@dataclass(frozen=True)
-class Scored:
-    """A sample, with what the current model's graph says of each row."""
-
-    sample: Sample
-    raw: Floats
-    patterns: Integers
-    spread: Floats
-
-    @classmethod
-    def of(cls, model: Model, sample: Sample) -> Self:
-        cohort = sample.cohort
-        return cls(sample, model.raw_score(cohort), model.patterns(cohort), model.spread(cohort))
-
-    def take(self, rows: Rows) -> Self:
-        return type(self)(self.sample.take(rows), self.raw[rows], self.patterns[rows], self.spread[rows])
-
-    def predict(self, calibration: Calibration) -> Predictions:
-        score = calibration.apply(self.raw, self.patterns)
-        return Predictions.of_scores(self.sample, calibration.link, score, self.spread)
 
 
 def recalibrate(current: Model, scored: Scored, rung: Rung, last_year: int) -> Calibration:
     """The current calibration with a new line on top of it, and for `future` a curve to `last_year`."""
     old, sample = current.calibration, scored.sample
-    score, count = old.apply(scored.raw, scored.patterns), 2 ** len(current.manifest.key_inputs)
+    score, count = scored.score(old), 2 ** len(current.manifest.key_inputs)
     link: Link
     if isinstance(old.link, AmountLink):
         free = FreeParameters.LEVEL_AND_SLOPE if rung is Rung.SLOPE else FreeParameters.LEVEL
-        line = fit_line(quantile_loss(sample.target, 0.5), score, np.zeros_like(scored.patterns), free)
+        target = sample.target - scored.evidence
+        line = fit_line(quantile_loss(target, 0.5), score, np.zeros_like(scored.patterns), free)
         shifts, slope = line.intercepts, float(line.slopes[0])
-        link = _resized(old.link, sample.target - shifts - slope * score, scored.spread)
+        link = resized(old.link, target - shifts - slope * score, scored.spread)
     else:
-        shifts, slope, link = _fit_risk(old.link, sample, score, scored.patterns, count, rung, last_year)
+        shifts, slope, link = _fit_risk(old.link, scored, score, count, rung, last_year)
+    error = (sample.cases + _LEVEL**-2) ** -0.5 if isinstance(link, CurveLink) else 0.0
+    return replace(with_line(old, shifts, slope, count), link=link, level_error=error)
+
+
+def with_line(old: Calibration, shifts: Floats | float, slope: float, count: int) -> Calibration:
+    """Its score times `slope`, plus `shifts` for each of the `count` patterns of key inputs."""
     every = np.arange(count)
-    return Calibration(
-        link=link,
+    return replace(
+        old,
         intercepts=tuple((shifts + slope * old.apply(np.zeros(count), every)).tolist()),
         slopes=tuple((slope * old.slope(every)).tolist()),
-        level_error=sample.cases**-0.5 if isinstance(link, CurveLink) else 0.0,
-        usual_contributions=old.usual_contributions,
-        adjustment=old.adjustment,
+        added=old.added and tuple(curve.times(slope) for curve in old.added),
+        reference=None,
+        assumed=False,
     )
 
 
-def _resized(link: AmountLink, errors: Floats, spread: Floats) -> AmountLink:
+def error_if_kept(current: Model, observed: float, expected: float) -> float:
+    """How far the clinic's true level may lie from a kept one: the gap that was seen counts as error too."""
+    before = float(np.hypot(current.clinics_differ, current.calibration.level_error)) or _LEVEL
+    if not observed:
+        return before
+    variance = 1 / (observed + before**-2)
+    return float(np.hypot(np.log(observed / expected) * observed * variance, variance**0.5))
+
+
+def risk_losses(link: Link, outcome: Sample, score: Floats, evidence: Floats, horizon: int) -> Floats:
+    """Each row's negative log-likelihood."""
+    is_case = outcome.is_case
+    if not isinstance(link, CurveLink):
+        return log_losses(is_case, link.figure(score + evidence))
+    ratio = np.broadcast_to(evidence_ratio(link, score, evidence, horizon), len(score))
+    by_end = with_hazard_ratio(link.risk(score, np.minimum(outcome.years, link.years[-1])), ratio)
+    by_start = with_hazard_ratio(link.risk(score[is_case], outcome.healthy_at[is_case]), ratio[is_case])
+    likelihood = 1 - by_end
+    likelihood[is_case] = by_end[is_case] - by_start
+    return negative_log_likelihood(likelihood)
+
+
+def resized(link: AmountLink, errors: Floats, spread: Floats) -> AmountLink:
     """Each side is stretched until it misses one result in twenty, and stays widest where it was."""
 
     def side(widths: tuple[float, ...], misses: Floats) -> tuple[float, ...]:
@@ -84,18 +88,23 @@ def _resized(link: AmountLink, errors: Floats, spread: Floats) -> AmountLink:
 
 
 def _fit_risk(
-    link: Link, sample: Sample, score: Floats, patterns: Integers, count: int, rung: Rung, last_year: int
+    link: Link, scored: Scored, score: Floats, count: int, rung: Rung, last_year: int
 ) -> tuple[Floats, float, Link]:
     """What to add for each pattern, what to multiply by, and the link, by penalised likelihood."""
+    sample = scored.sample
     centre = float(score[sample.is_case].mean())
     shape = _CurveShape(link, sample, last_year, centre) if isinstance(link, CurveLink) else None
     shaping = shape.size if shape and rung is not Rung.LEVEL else 0
-    line = 1 + count if rung is Rung.SLOPE else 0
-    weight, score, patterns, loss = _grouped(sample, score, patterns)
+    weight, score, cells = _grouped(scored, score)
+    present = np.unique(cells.patterns)
+    # A level for each pattern says nothing where all have the same one.
+    present = present if len(present) > 1 else present[:0]
+    line = 1 + len(present) if rung is Rung.SLOPE else 0
 
     def unpacked(parameters: Floats) -> tuple[Floats, float, Link]:
-        slope = float(np.exp(parameters[1])) if line else 1.0
-        by_pattern = parameters[2 : 1 + line] if line else np.zeros(count)
+        slope, by_pattern = float(np.exp(parameters[1])) if line else 1.0, np.zeros(count)
+        if line:
+            by_pattern[present] = parameters[2 : 1 + line]
         shifts = parameters[0] + by_pattern + centre * (1 - slope)
         return shifts, slope, shape.link(parameters[1 + line :]) if shape else link
 
@@ -105,38 +114,37 @@ def _fit_risk(
         penalty = np.sum((parameters[1 : 1 + line] / scales) ** 2) + _CurveShape.penalty(
             parameters[1 + line :]
         )
-        return float(weight @ loss(new, shifts[patterns] + slope * score) + penalty / 2) / sample.cases
+        # Student's t with 3 degrees of freedom, so that a level which is far out is not held back.
+        penalty += 4 * np.log1p((parameters[0] / _LEVEL) ** 2 / 3)
+        losses = risk_losses(
+            new, cells.sample, shifts[cells.patterns] + slope * score, cells.evidence, last_year
+        )
+        return float(weight @ losses + penalty / 2) / sample.cases
 
     bounds = [(-12, 12)] + [(-3, 3)] * (line + shaping)
-    found = minimize(total, np.zeros(len(bounds)), bounds=bounds, options={"ftol": 1e-8, "eps": 1e-6})
+    found = minimize(total, np.zeros(len(bounds)), bounds=bounds, options={"ftol": 1e-6, "eps": 1e-6})
     shifts, slope, new = unpacked(found.x)
     if isinstance(new, CurveLink):
         new = replace(new, years=new.years[:-1], log_hazard=tuple(row[:-1] for row in new.log_hazard))
     return shifts, slope, new
 
 
-def _grouped(
-    sample: Sample, score: Floats, patterns: Integers
-) -> tuple[Floats, Floats, Integers, Callable[[Link, Floats], Floats]]:
+def _grouped(scored: Scored, score: Floats) -> tuple[Floats, Floats, Scored]:
     """Rows that are nearly alike as one weighted row, so that a fit costs the same for any number of them."""
+    sample = scored.sample
     years, healthy_at = np.nan_to_num(sample.years, nan=1), sample.healthy_at
     steps = [score / _SCORE_STEP, np.log(years) / _LOG_TIME_STEP, np.log1p(healthy_at) / _LOG_TIME_STEP]
-    places = [(each - each.min()).round().astype(int) for each in (*steps, patterns, sample.target)]
+    steps += [scored.evidence / _EVIDENCE_STEP, scored.patterns * 1.0, sample.target]
+    places = [(each - each.min()).round().astype(int) for each in steps]
     cells = np.ravel_multi_index(places, [each.max() + 1 for each in places])
     _, first, group = np.unique(cells, return_index=True, return_inverse=True)
     weight = np.bincount(group).astype(float)
-    score, years, healthy_at = (np.bincount(group, each) / weight for each in (score, years, healthy_at))
-    is_case = sample.is_case[first]
-
-    def loss(link: Link, new: Floats) -> Floats:
-        if not isinstance(link, CurveLink):
-            return log_loss(is_case * 1.0)(new).value
-        by_end = link.risk(new, np.minimum(years, link.years[-1]))
-        likelihood = 1 - by_end
-        likelihood[is_case] = by_end[is_case] - link.risk(new[is_case], healthy_at[is_case])
-        return negative_log_likelihood(likelihood)
-
-    return weight, score, patterns[first], loss
+    score, years, healthy_at, evidence = (
+        np.bincount(group, each) / weight for each in (score, years, healthy_at, scored.evidence)
+    )
+    alike = scored.take(first)
+    outcome = with_fields(alike.sample, years=years, healthy_at=healthy_at)
+    return weight, score, with_fields(alike, sample=outcome, evidence=evidence)
 
 
 class _CurveShape:

@@ -6,6 +6,7 @@ from enum import StrEnum
 from engine.models.card import Findings
 from engine.models.saved import SavedModel
 from engine.text.messages import Message
+from engine.training.evaluation import Predictions
 
 
 class Rung(StrEnum):
@@ -15,7 +16,7 @@ class Rung(StrEnum):
     LEVEL = "level"
     BASELINE = "baseline"
     SLOPE = "slope"
-    REFIT = "refit"
+    EXTEND = "extend"
 
     @property
     def described(self) -> Message:
@@ -50,3 +51,5 @@ class Trained:
     """If not, `model` gives the current model's answers."""
     comparison: Findings
     """The two models on patients that neither had seen."""
+    held_out: tuple[Predictions, ...] = ()
+    """The current model's predictions, and any new one's, each made without that patient; else NaN."""

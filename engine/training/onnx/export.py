@@ -14,6 +14,7 @@ from engine.models.card import Findings, InputProfile, ModelCard, Words
 from engine.models.graph import Graph
 from engine.models.manifest import Calibration, Manifest
 from engine.models.saved import ARRAYS, REFITS_GRAPH, SCORE_GRAPH, SavedModel
+from engine.models.sketch import PatientSketch
 from engine.text.languages import say
 from engine.text.messages import Message
 from engine.training.run import Run
@@ -84,6 +85,7 @@ def export(draft: ModelDraft, sample: Sample, recipe: str, run: Run) -> SavedMod
         counts=dict(run.counts),
         profile=profile(sample, draft.inputs),
         findings=draft.findings,
+        fitted_to=(PatientSketch.of(sample.each_person_once().cohort),),
     )
     manifest = Manifest(
         name=draft.name,

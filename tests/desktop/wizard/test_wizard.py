@@ -1,13 +1,15 @@
 import multiprocessing
 from contextlib import closing
 from dataclasses import replace
+from types import SimpleNamespace
 
 import msgspec
+import numpy as np
 import pytest
 from PySide6.QtWidgets import QLabel, QWizard
 
-from build.made_up_clinics import MadeUpClinic
-from desktop.models.card import card_document
+from build.made_up_clinics import MadeUpClinic, sheet_columns, write_columns
+from desktop.models.documents import card_document
 from desktop.models.listing import ModelOrigin
 from desktop.models.screen import ModelsScreen
 from desktop.shell.workspace import Place
@@ -16,12 +18,15 @@ from engine.models.card import NOT_BETTER
 from engine.models.links import Question
 from engine.models.saved import read_model
 from engine.records.patients.assessor import Assessor
+from engine.records.patients.outcomes import StoredOutcomes
 from engine.records.records import Records
 from engine.records.vault import keys
 from engine.text.languages import say
+from engine.training.local.outcome import Sampling
 from engine.training.local.verdict import Verdict
 from engine.variables.visit import Entry
 from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, sheet, visit
+from tests.engine.training.monitoring.made_up import check_ups, with_a_new_analyser
 
 PATIENCE = 120_000
 ANA = {
@@ -48,7 +53,7 @@ def press(wizard, button=QWizard.WizardButton.NextButton):
     wizard.button(button).click()
 
 
-def to_the_check(qtbot, screen, dialogs, path):
+def to_the_question(qtbot, screen, dialogs, path):
     wizard = screen.retrain()
     dialogs.paths.append(path)
     dialog = wizard.source.choose_sheet()
@@ -56,10 +61,17 @@ def to_the_check(qtbot, screen, dialogs, path):
     dialog.import_button.click()
     qtbot.waitUntil(wizard.source.isComplete, timeout=PATIENCE)
     press(wizard)
+    return wizard
+
+
+def to_the_check(qtbot, screen, dialogs, path):
+    wizard = to_the_question(qtbot, screen, dialogs, path)
     wizard.outcome.outcome.set_value("outcome")
     wizard.outcome.time.set_value("years")
     assert not wizard.outcome.isComplete(), "what the time means must be answered"
     wizard.outcome.at_last_check.click()
+    assert not wizard.outcome.isComplete(), "who was sampled must be answered"
+    wizard.outcome.sampling.set_value(Sampling.EVERYONE)
     press(wizard)
     qtbot.waitUntil(lambda: not wizard.check.jobs.busy, timeout=PATIENCE)
     return wizard
@@ -127,11 +139,67 @@ def test_stopping_training_kills_the_child_and_changes_nothing(qtbot, screen, di
     wizard.reject()
 
 
-def test_too_few_cases_stop_the_wizard_with_how_many_are_needed(qtbot, screen, dialogs, tmp_path):
-    wizard = to_the_check(qtbot, screen, dialogs, MadeUpClinic().write_sheet(tmp_path / "a.csv", 200))
-    assert "At least 100 cases" in wizard.check.banner.label.text()
-    assert not wizard.button(QWizard.WizardButton.NextButton).isEnabled()
+def test_too_few_cases_end_the_wizard_at_the_report_and_its_exports(qtbot, screen, dialogs, tmp_path):
+    wizard = to_the_check(qtbot, screen, dialogs, MadeUpClinic().write_sheet(tmp_path / "a.csv", 40))
+    assert "At least 20 cases" in wizard.check.banner.label.text()
+    press(wizard)
+    report = wizard.current.preview_report()
+    qtbot.waitUntil(lambda: bool(report.view.pages), timeout=PATIENCE)
+    report.reject()
+    dialogs.paths.append(tmp_path / "risks.csv")
+    wizard.current.predictions_button.click()
+    qtbot.waitUntil(lambda: not wizard.current.exporting.busy, timeout=PATIENCE)
+    assert len((tmp_path / "risks.csv").read_text().splitlines()) == 1 + wizard.work.examined.local.patients
+    press(wizard, QWizard.WizardButton.FinishButton)
+    assert library.last_checked(Question.FUTURE) is None
+
+
+def test_a_case_control_sample_needs_its_share_of_cases(qtbot, screen, dialogs, tmp_path):
+    wizard = to_the_check(
+        qtbot, screen, dialogs, MadeUpClinic(shift=1.0).write_sheet(tmp_path / "a.csv", 600)
+    )
+    wizard.back()
+    wizard.outcome.sampling.set_value(Sampling.CASE_CONTROL)
+    assert not wizard.outcome.isComplete()
+    wizard.outcome.prevalence.setValue(2)
+    wizard.outcome.subgroups["marker"].click()
+    press(wizard)
+    qtbot.waitUntil(wizard.check.isComplete, timeout=PATIENCE)
+    local = wizard.work.examined.local
+    assert local.sample.target.mean() == pytest.approx(0.02, abs=1e-4) and local.groups[0].title == "marker"
     wizard.reject()
+
+
+def test_with_no_outcomes_the_wizard_corrects_for_the_laboratory(qtbot, screen, dialogs, tmp_path):
+    sheet = write_columns(tmp_path / "a.csv", sheet_columns(check_ups(2000, gap=0.4)))
+    wizard = to_the_question(qtbot, screen, dialogs, sheet)
+    wizard.outcome.no_outcomes.click()
+    press(wizard)
+    qtbot.waitUntil(wizard.check.isComplete, timeout=PATIENCE)
+    press(wizard)
+    assert wizard.currentPage() is wizard.compare
+    press(wizard)
+    press(wizard, QWizard.WizardButton.FinishButton)
+    in_use = library.local(library.choices()[Question.FUTURE].active)
+    assert in_use.manifest.calibrations["own"].adjustment.offsets == {
+        "fasting_glucose": pytest.approx(0.2, abs=0.02)
+    }
+    assert library.last_checked(Question.FUTURE) is not None
+
+
+def test_the_screen_says_when_the_stored_patients_call_for_a_check(qtbot, screen, workspace):
+    cohort = with_a_new_analyser(0.3)
+    unknown = np.full(len(cohort), np.nan)
+    stored = StoredOutcomes(
+        cohort, unknown, unknown, np.zeros(len(cohort)), np.zeros(len(cohort), dtype=bool)
+    )
+    workspace.records = SimpleNamespace(outcomes=lambda: stored)
+    screen.watch()
+    qtbot.waitUntil(lambda: not screen.watching.busy, timeout=PATIENCE)
+    workspace.records = None
+    assert "higher than before" in screen.due.label.text()
+    screen.watch()
+    assert not screen.due.isVisible()
 
 
 @pytest.mark.parametrize("hindrance", ["not better", "not an administrator", "demo"])

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Flags, Floats, Integers
+from engine.training.evaluation.baseline import variables_of
 from engine.training.sample import Sample
 from engine.training.studies.gadmp.grouped_imputation import stepwise_imputation, with_group_means
-from engine.training.studies.shared.description import variables_of
 from engine.training.studies.shared.learners.learners import Hiding, Learner
 from engine.training.studies.shared.learners.preparation import FittedLearner, Preparation, Prepared, scaling
 from engine.training.studies.shared.resampling import perturbed

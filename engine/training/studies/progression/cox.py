@@ -14,10 +14,11 @@ from engine.arrays import Flags, Floats
 from engine.models.card import CardTable, Figure, Findings
 from engine.text.messages import Message, message
 from engine.training.evaluation import cell
+from engine.training.evaluation.baseline import p_value
 from engine.training.evaluation.figures import series
 from engine.training.run import Run
 from engine.training.sample import Sample
-from engine.training.studies.shared.description import labels_of, p_value
+from engine.training.studies.shared.description import labels_of
 from engine.training.studies.shared.imputation import Pooled, deviations, pool
 
 _SIGNIFICANT = 0.05

@@ -10,11 +10,11 @@ from engine.models.card import CardTable, Figure, Findings, Series
 from engine.models.links import YEARS
 from engine.text.messages import Message, message
 from engine.training.evaluation import measures
+from engine.training.evaluation.baseline import p_value
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, series
 from engine.training.evaluation.outcomes import has_onset_dates, onset_years, seen_near
 from engine.training.sample import Sample
 from engine.training.studies.progression.cox import survival_outcome
-from engine.training.studies.shared.description import p_value
 
 _TIMES = np.arange(4 * YEARS[-1] + 1) / 4
 """A step at every case's own time would single people out."""

@@ -10,6 +10,7 @@ from engine.models.card import CardTable, Findings
 from engine.text.languages import say
 from engine.text.messages import Message, message
 from engine.training.evaluation import evaluate
+from engine.training.evaluation.baseline import baseline_table, by_outcome, variables_of
 from engine.training.onnx.export import ModelDraft
 from engine.training.run import Run
 from engine.training.sample import Sample
@@ -36,13 +37,7 @@ from engine.training.studies.shared.curves import (
     population_limits,
     with_fewer_inputs,
 )
-from engine.training.studies.shared.description import (
-    baseline_table,
-    by_outcome,
-    distribution_figure,
-    settings_table,
-    variables_of,
-)
+from engine.training.studies.shared.description import distribution_figure, settings_table
 from engine.training.studies.shared.screening import outliers, screen
 
 _FEWEST_CASES = 30

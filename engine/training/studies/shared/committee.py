@@ -8,9 +8,9 @@ import numpy as np
 from onnx import ModelProto
 
 from engine.arrays import Flags, Floats, Integers
+from engine.training.evaluation.baseline import variables_of
 from engine.training.onnx.graphs import GraphBuilder
 from engine.training.sample import Sample
-from engine.training.studies.shared.description import variables_of
 from engine.training.studies.shared.imputation import filling
 from engine.training.studies.shared.learners.preparation import FittedLearner, Preparation, Prepared
 from engine.variables.cohort import Cohort

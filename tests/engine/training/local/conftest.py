@@ -7,7 +7,7 @@ from engine.clinic import Clinic
 from engine.models.links import Question
 from engine.sheets.importing import import_file
 from engine.sheets.mapping import ColumnMapping
-from engine.training.local.outcome import OutcomeChoice
+from engine.training.local.outcome import OutcomeChoice, Sampling
 from engine.training.local.sample import local_sample_of, local_sample_of_sheet
 from engine.training.local.training import train
 from engine.training.run import Run
@@ -34,7 +34,7 @@ def local_sample_with(tmp_path):
         size = len(next(iter(columns.values())))
         cohort = MadeUpClinic().patients(size)[0].cohort
         sheet = write_columns(tmp_path / "made-up.csv", sheet_columns(cohort) | columns)
-        choice = OutcomeChoice(question, outcome, time, **more)
+        choice = OutcomeChoice(question, outcome, time, **({"sampling": Sampling.EVERYONE} | more))
         imported = import_file(sheet, reserved=choice.reserved, today=TODAY)
         return local_sample_of_sheet(imported, choice, ColumnMapping(), clinic.model, Clinic(), TODAY)
 

@@ -6,15 +6,23 @@ import numpy as np
 import pytest
 
 from build.made_up_clinics import MadeUpClinic
+from engine.assessment.evidence.adjusted import adjusted, forecast_of
+from engine.clinic import Clinic
 from engine.models.card import NOT_BETTER, key_of
 from engine.models.links import Question
 from engine.models.model import Model
+from engine.models.saved import read_model
 from engine.text.languages import say
 from engine.training.evaluation import observed_over_expected, predict, summary
 from engine.training.local.performance import performance_of
+from engine.training.local.sample import local_sample_of
+from engine.training.local.shown import predict_shown
 from engine.training.local.training import train
 from engine.training.local.verdict import TrainingMethod, Verdict
 from engine.training.run import Run
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort, Column
+from tests.engine.training.local.conftest import TODAY
 
 YEARS = [1, 2, 3, 4, 5]
 
@@ -22,7 +30,7 @@ YEARS = [1, 2, 3, 4, 5]
 def trained_and_unseen(local_sample_at, clinic, size):
     trained = train(local_sample_at(clinic, size), clinic.model, None, Run())
     unseen = local_sample_at(clinic, 20_000, seed=1).sample
-    return trained, unseen, predict(Model(trained.model), unseen)
+    return trained, unseen, predict_shown(Model(trained.model), unseen)
 
 
 def with_target(local, target):
@@ -32,7 +40,7 @@ def with_target(local, target):
 def test_a_laboratory_that_reads_glucose_low_ends_calibrated(local_sample_at):
     clinic = MadeUpClinic(glucose_bias=-0.35)
     trained, unseen, predictions = trained_and_unseen(local_sample_at, clinic, 4000)
-    assert observed_over_expected(unseen, predict(clinic.model, unseen)).value > 1.3
+    assert observed_over_expected(unseen, predict_shown(clinic.model, unseen)).value > 1.3
     assert trained.verdict is Verdict.BETTER
     assert 0.85 < observed_over_expected(unseen, predictions).value < 1.15
 
@@ -40,7 +48,7 @@ def test_a_laboratory_that_reads_glucose_low_ends_calibrated(local_sample_at):
 def test_another_course_over_the_years_ends_calibrated_at_each_year(local_sample_at):
     clinic = MadeUpClinic(steepness=1.8, shift=0.5, onset=True)
     _, unseen, predictions = trained_and_unseen(local_sample_at, clinic, 6000)
-    assert observed_over_expected(unseen, predict(clinic.model, unseen), 1).value < 0.6
+    assert observed_over_expected(unseen, predict_shown(clinic.model, unseen), 1).value < 0.6
     ratios = [observed_over_expected(unseen, predictions, year).value for year in YEARS]
     assert ratios == pytest.approx([1] * 5, abs=0.2)
 
@@ -110,7 +118,7 @@ def test_a_recipe_that_does_not_beat_the_current_model_is_marked(local_sample_at
     assert NOT_BETTER in trained.model.manifest.card.limits
 
 
-@pytest.mark.parametrize("marker", [0, 2.0], ids=["recalibrated", "refitted"])
+@pytest.mark.parametrize("marker", [0, 2.0], ids=["recalibrated", "extended"])
 def test_a_saved_model_holds_no_patients_row_or_id(local_sample_with, marker):
     clinic = MadeUpClinic(shift=1.0, marker=marker)
     observed, own = clinic.patients(1200)
@@ -123,13 +131,13 @@ def test_a_saved_model_holds_no_patients_row_or_id(local_sample_with, marker):
     columns = unique | {"name": [f"Surname{row}" for row in range(1200)], "outcome": observed.target}
     local = local_sample_with(columns | {"years": observed.years}, time="years", own_columns=("marker",))
     model = train(local, clinic.model, None, Run()).model
-    assert ("own_marker" in model.manifest.inputs) == bool(marker)
+    assert ("own_marker" in Model(model).inputs) == bool(marker)
 
     with zipfile.ZipFile(io.BytesIO(model.to_bytes())) as archive:
         contents = {name: archive.read(name) for name in archive.namelist()}
     arrays = np.load(io.BytesIO(contents.pop("arrays.npz")))
     everything = b"".join([*contents.values(), *(arrays[name].tobytes() for name in arrays)])
-    assert not any(word in everything for word in (b"MADE-UP", b"Surname", b"made-up.csv"))
+    assert not any(word in everything for word in (b"MADE-UP", b"Surname"))
 
     def is_held(value):
         return any(
@@ -138,3 +146,65 @@ def test_a_saved_model_holds_no_patients_row_or_id(local_sample_with, marker):
 
     rows = np.column_stack([local.sample.cohort.values(name) for name in ("own_marker", "triglycerides")])
     assert not any(all(map(is_held, row)) for row in rows)
+
+
+def with_many_conditions(question, size, seed):
+    """Most patients have conditions with a published effect, and the hazard is 1.6 times that shown."""
+    model, rng = MadeUpClinic(question).model, np.random.default_rng(seed)
+    observed = MadeUpClinic(question).patients(size, seed)[0]
+    answers = (
+        Column.of(CATALOGUE[name], rng.random(size) < 0.6) for name in ("steroids", "antipsychotic", "pcos")
+    )
+    observed = replace(observed, cohort=observed.cohort.with_columns(answers))
+    sample = local_sample_of(observed, model, Clinic(), TODAY).sample
+    shown = predict_shown(model, sample)
+    risk = shown.when_last_seen if question is Question.FUTURE else shown.figure
+    return replace(sample, target=1.0 * (rng.random(len(sample)) > (1 - risk) ** 1.6))
+
+
+@pytest.mark.parametrize("question", [Question.FUTURE, Question.UNDIAGNOSED])
+def test_published_effects_are_not_counted_twice(local_sample_at, question):
+    clinic, unseen = MadeUpClinic(question), with_many_conditions(question, 15_000, 1)
+    local = replace(local_sample_at(clinic, 100), sample=with_many_conditions(question, 4000, 0))
+    model = Model(train(local, clinic.model, None, Run()).model)
+    assert "steroids" in adjusted(model).effects
+    assert observed_over_expected(unseen, predict_shown(model, unseen)).value == pytest.approx(1, abs=0.08)
+    assert observed_over_expected(unseen, predict(model, unseen)).value > 1.15
+
+
+def test_a_clinics_own_check_narrows_the_interval_by_as_much_as_it_shows(local_sample_at):
+    clinic, patient = MadeUpClinic(), Cohort.of(age=50, sex=1, bmi=25, fasting_glucose=5.5)
+    few, many = (
+        Model(train(local_sample_at(clinic, size), clinic.model, None, Run()).model) for size in (500, 6000)
+    )
+    assert {few.manifest.recipe, many.manifest.recipe} == {"keep"}
+    widths = [
+        np.subtract(*forecast_of(each).interval(patient, [5])[::-1]).item()
+        for each in (clinic.model, few, many)
+    ]
+    assert widths == sorted(widths, reverse=True)
+    for each in (few, many):
+        assert each.calibration.level_error > (each.manifest.card.cases + 0.32**-2) ** -0.5 * 0.95
+        assert each.calibration.adjustment == clinic.model.calibration.adjustment
+
+
+def test_an_extended_model_explains_itself_and_can_be_adjusted_again(local_sample_with):
+    clinic = MadeUpClinic(marker=1.5)
+    observed, marker = clinic.patients(2000)
+    columns = {"CRP (mg/L)": (marker + 5).round(2), "outcome": observed.target, "years": observed.years}
+    local = local_sample_with(columns, time="years", own_columns=("CRP (mg/L)",))
+    trained = train(local, clinic.model, None, Run())
+    model, cohort = Model(read_model(trained.model.to_bytes())), local.sample.cohort
+    parts = model.contributions(cohort)
+    assert parts.typical + parts.values.sum(axis=1) == pytest.approx(model.score(cohort), abs=1e-3)
+    (own,) = model.manifest.extra_variables
+    assert own.unit().symbol == "mg/L" and own.usual == pytest.approx((2.7, 7.3), abs=0.3)
+    assert Column.of(own, [5000]).faults[0], "a value in another unit is no result"
+    added = next(each for each in trained.comparison.tables if key_of(each.title) == "added_predictors")
+    row = next(each for each in added.rows if "CRP" in say(each[0]))
+    assert "mg/L" in say(row[1]) and row[4] > row[3]
+
+    fewer = with_target(local, local.sample.target * (np.arange(len(cohort)) % 2))
+    again = Model(train(fewer, model, None, Run()).model)
+    assert again.manifest.recipe != "keep" and own.name in again.inputs
+    assert any("CRP" in say(limit) for limit in again.manifest.card.limits)

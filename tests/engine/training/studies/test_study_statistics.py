@@ -11,6 +11,7 @@ from build.made_up import made_up_sample
 from engine.models.graph import Graph
 from engine.models.links import Question
 from engine.training.evaluation import measures
+from engine.training.evaluation.baseline import baseline_table, by_outcome, variables_of
 from engine.training.onnx.export import check_parity
 from engine.training.run import Run
 from engine.training.studies.progression.cox import LassoPath, RiskSets, select_by_cox, survival_outcome
@@ -20,12 +21,7 @@ from engine.training.studies.progression.survival_validation import sites_to_hol
 from engine.training.studies.reliability.learning_curves import first_lasting_win
 from engine.training.studies.reliability.status_models import as_status
 from engine.training.studies.shared.committee import FOLDS, Averaged, Committee
-from engine.training.studies.shared.description import (
-    baseline_table,
-    by_outcome,
-    distribution_figure,
-    variables_of,
-)
+from engine.training.studies.shared.description import distribution_figure
 from engine.training.studies.shared.imputation import chained_equations, filling, impute, pool
 from engine.training.studies.shared.learners.fitted import Linear
 from engine.training.studies.shared.screening import outliers, screen
