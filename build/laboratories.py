@@ -15,7 +15,7 @@ from build.cohorts import load
 from engine.training.default.model import fit_model
 from engine.training.evaluation import observed_over_expected
 from engine.training.monitoring.glucose import REFERENCES_FILE, GlucoseReference, comparable
-from engine.training.monitoring.laboratory import CORRECTED_SHARE, sign_of_selection
+from engine.training.monitoring.laboratory import offset_for, sign_of_selection
 from engine.variables.cohort import Column
 
 _COHORTS = {"china": ("rich_healthcare", 7.0), "japan": ("nagala", 6.1), "us": ("nhanes_future", 7.0)}
@@ -37,7 +37,7 @@ def check_sites() -> None:
         reference, fit = GlucoseReference.of(others.cohort, 7.0), fit_model(others, 0, trees=0, effort=0)
         compared, glucose = own.cohort.take(comparable(own.cohort)), own.cohort.columns["fasting_glucose"]
         gap = reference.gap(compared).value
-        moved = own.cohort.with_columns([Column.of(glucose.variable, glucose.values - CORRECTED_SHARE * gap)])
+        moved = own.cohort.with_columns([Column.of(glucose.variable, glucose.values - offset_for(gap))])
         before, after = (
             observed_over_expected(own, fit.predict(replace(own, cohort=each))).value
             for each in (own.cohort, moved)

@@ -16,7 +16,7 @@ from engine.errors import GlycastError
 from engine.models.card import measures_table
 from engine.text.messages import message
 from engine.training.local.check import described
-from engine.training.local.exports import predictions_for_export, tables_for_export
+from engine.training.exports import predictions_for_export, tables_for_export
 from engine.training.local.performance import performance_of
 from engine.training.local.shown import predict_shown
 

@@ -17,7 +17,7 @@ from engine.models import library
 from engine.models.saved import SavedModel
 from engine.sheets.write.table import ExportTable
 from engine.text.languages import say
-from engine.training.local.exports import predictions_for_export, tables_for_export
+from engine.training.exports import predictions_for_export, tables_for_export
 from engine.training.local.verdict import Verdict
 
 _LONGEST_NAME = 60

@@ -67,6 +67,8 @@ def climb(local: LocalSample, current: Model, scored: Scored, run: Run, may_exte
     for rung in rungs:
         gain = gain_of(sample, held_out[rung], held_out[reached])
         is_needed = any(each.rung is rung for each in misfits(sample, held_out[reached]))
+        # A new level mends what it is needed for. Any other step has to show that it helps at all.
+        is_needed = is_needed and (rung is Rung.LEVEL or gain.log_likelihood > 0)
         may_try = local.cases >= CASES_TO_FIT or rung is Rung.EXTEND
         is_taken = is_needed or (may_try and _justifies(sample.question, reached, rung, gain))
         if is_taken:

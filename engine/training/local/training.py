@@ -212,7 +212,11 @@ def _kept(
     validation = Message("card_text.seen" if is_seen else "card_text.unchanged")
     model = _adjusted(local, current, calibration, Rung.KEEP, validation)
     model = _finished(model, local, current, performance.findings + steps, "", is_new=False)
-    reasons = (reason, *([performance.headline] if is_seen else []), *performance.sentences)
+    reasons = (
+        reason,
+        *([] if performance.fits or verdict is Verdict.UNRELATED else [performance.headline]),
+        *performance.sentences,
+    )
     return Trained(verdict, reasons, model, False, steps, (predictions,))
 
 

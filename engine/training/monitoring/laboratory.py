@@ -27,9 +27,9 @@ from engine.training.monitoring.glucose import GlucoseReference, comparable, ref
 from engine.variables.cohort import Cohort
 
 RECIPE = "laboratory"
-CORRECTED_SHARE = 0.5
-"""The rest of a gap is taken for a real difference between people."""
-SPREAD_LEFT = 0.7
+REAL_GAP = 0.1
+"""In mmol/L. So much of a gap is taken for a real difference between people, and is not corrected."""
+SPREAD_LEFT = 0.65
 """Of how far clinics differ in log hazard. `python -m build.laboratories --check` measures it."""
 FEWEST_PATIENTS = 500
 
@@ -40,7 +40,7 @@ _TAIL, _MISSING_UNDER, _MISSING_OVER = 0.002, 0.08, 0.02
 """The shares that a reference would put beyond a sheet's ends. Real sites lack up to 4% at the low end."""
 _PREDIABETES_FROM, _WINDOW, _STEP = (5.545, 6.045), 0.2, 1.7
 """Just under each limit, so that rounding and mg/dL put no result on the wrong side."""
-_TRIFLE = 0.05
+_TRIFLE = 0.025
 
 
 @dataclass(frozen=True)
@@ -105,10 +105,14 @@ def sign_of_selection(reference: GlucoseReference, compared: Cohort) -> Message 
     return None if _SPREADS[0] <= spread <= _SPREADS[1] else message("laboratory.spread", times=spread)
 
 
+def offset_for(gap: float) -> float:
+    return round(gap - float(np.clip(gap, -REAL_GAP, REAL_GAP)), 3)
+
+
 def corrected(current: Model, gap: float) -> Calibration:
     """It replaces any earlier correction, since each gap is measured from the reference."""
     old = current.calibration
-    offsets = {"fasting_glucose": round(CORRECTED_SHARE * gap, 3)}
+    offsets = {"fasting_glucose": offset_for(gap)}
     error = float(np.hypot(old.level_error, SPREAD_LEFT * current.clinics_differ))
     return replace(
         old, adjustment=replace(old.adjustment or Adjustment(), offsets=offsets), level_error=error
@@ -119,7 +123,7 @@ def correct_for_laboratory(check: LaboratoryCheck, current: Model) -> Trained:
     local, gap = check.local, check.reference.gap(check.compared)
     calibration, provenance = corrected(current, gap.value), local.sample.provenance
     earlier = (current.calibration.adjustment or Adjustment()).offsets.get("fasting_glucose", 0.0)
-    is_needed = abs(gap.value - earlier / CORRECTED_SHARE) >= max(_TRIFLE, 3 * gap.error)
+    is_needed = abs(offset_for(gap.value) - earlier) >= max(_TRIFLE, gap.error)
     if not is_needed:
         calibration = replace(calibration, adjustment=current.calibration.adjustment)
     taken_off = (calibration.adjustment or Adjustment()).offsets.get("fasting_glucose", 0.0)
@@ -155,7 +159,7 @@ def correct_for_laboratory(check: LaboratoryCheck, current: Model) -> Trained:
     way = "high" if gap.value > 0 else "low"
     reasons = (
         message(f"laboratory.reads_{way}", gap=abs(gap.value)),
-        Message("laboratory.corrected" if is_needed else "laboratory.close"),
+        message("laboratory.corrected", real=REAL_GAP) if is_needed else Message("laboratory.close"),
     )
     verdict = Verdict.BETTER if is_needed else Verdict.KEEP
     return Trained(verdict, reasons, as_local(model.with_manifest(card=card)), is_needed, comparison)

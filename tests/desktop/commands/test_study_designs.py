@@ -115,9 +115,13 @@ def test_a_clinics_biomarker_extends_the_model_and_hba1c_still_counts(glycast):
 
 
 def test_the_models_own_population_keeps_it(glycast):
-    verdicts = [glycast("train", rich(6000, seed), *CHINA)[2].manifest.recipe for seed in range(12)]
-    # About 3 samples in 100 are far enough out by chance. `python -m build.simulations` measures that.
-    assert verdicts.count("keep") >= 11
+    everyone = load("rich_healthcare")
+    parts = np.random.default_rng(0).permutation(len(everyone)) % 24
+    verdicts = [
+        glycast("train", everyone.take(parts == part), *CHINA)[2].manifest.recipe for part in range(24)
+    ]
+    # A few samples in 100 are far out by chance. `python -m build.simulations` measures how many.
+    assert verdicts.count("keep") >= 23
 
 
 def test_the_sheet_that_a_model_was_fitted_to_is_no_validation(glycast, tmp_path):

@@ -182,7 +182,7 @@ def test_with_no_outcomes_the_wizard_corrects_for_the_laboratory(qtbot, screen, 
     press(wizard, QWizard.WizardButton.FinishButton)
     in_use = library.local(library.choices()[Question.FUTURE].active)
     assert in_use.manifest.calibrations["own"].adjustment.offsets == {
-        "fasting_glucose": pytest.approx(0.2, abs=0.02)
+        "fasting_glucose": pytest.approx(0.3, abs=0.03)
     }
     assert library.last_checked(Question.FUTURE) is not None
 

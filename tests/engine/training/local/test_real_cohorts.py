@@ -9,8 +9,9 @@ from build.cohorts import load
 from engine.models.card import Findings
 from engine.models.model import Model
 from engine.training.default.drafting import draft_model
-from engine.training.evaluation import observed_over_expected, predict
+from engine.training.evaluation import observed_over_expected
 from engine.training.local.sample import LocalSample
+from engine.training.local.shown import predict_shown
 from engine.training.local.training import train
 from engine.training.local.verdict import Verdict
 from engine.training.onnx.export import export
@@ -33,7 +34,8 @@ def before_and_after(current, sample, rows):
     learning = learning.at_most(rows, 0)
     trained = train(LocalSample(learning, len(learning), {}, 1, {}, ()), current, None, Run())
     ratios = (
-        observed_over_expected(unseen, predict(each, unseen)) for each in (current, Model(trained.model))
+        observed_over_expected(unseen, predict_shown(each, unseen))
+        for each in (current, Model(trained.model))
     )
     return trained.verdict, *(each.value for each in ratios)
 

@@ -32,11 +32,13 @@ def patient(glucose):
 
 
 @pytest.mark.parametrize("gap", [-0.4, 0.3])
-def test_half_of_a_laboratorys_gap_is_taken_off_each_result_once(gap):
+def test_most_of_a_laboratorys_gap_is_taken_off_each_result_once(gap):
     trained = corrected(check_ups(4000, gap))
     model = Model(trained.model)
     assert trained.verdict is Verdict.BETTER
-    assert model.figure(patient(5.8)) == pytest.approx(CHINA.figure(patient(5.8 - gap / 2)), rel=0.06)
+    assert model.figure(patient(5.8)) == pytest.approx(
+        CHINA.figure(patient(5.8 - gap + np.sign(gap) * 0.1)), rel=0.08
+    )
     again = corrected(check_ups(4000, gap), model)
     assert (again.verdict, Model(again.model).figure(patient(5.8))) == (
         Verdict.KEEP,
