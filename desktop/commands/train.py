@@ -21,8 +21,8 @@ from engine.models.card import measures_table
 from engine.models.links import Question
 from engine.text.languages import say
 from engine.text.messages import Message, message
-from engine.training.local.check import flow_table
 from engine.training.exports import predictions_for_export, tables_for_export
+from engine.training.local.check import flow_table
 from engine.training.local.performance import performance_of
 from engine.training.local.sample import LocalSample, source_in_words
 from engine.training.local.verdict import Trained, TrainingMethod, Verdict

@@ -15,8 +15,8 @@ from desktop.commands.messages import tell
 from engine.errors import GlycastError
 from engine.models.card import measures_table
 from engine.text.messages import message
-from engine.training.local.check import described
 from engine.training.exports import predictions_for_export, tables_for_export
+from engine.training.local.check import described
 from engine.training.local.performance import performance_of
 from engine.training.local.shown import predict_shown
 

@@ -90,7 +90,7 @@ class ModelsScreen(QWidget):
             from desktop.wizard.sources import StoredSource
 
             current, checked = workspace.models[Question.FUTURE], library.last_checked(Question.FUTURE)
-            return StoredSource(records.outcomes()).check_due(
+            return StoredSource(records.outcomes(workspace.guideline, workspace.today)).check_due(
                 current, workspace.clinic, checked, workspace.today
             )
 

@@ -16,8 +16,8 @@ from desktop.wizard.sources import Examined, examine, examine_laboratory
 from engine.models.card import CardTable, Words, measures_table
 from engine.sheets.write.table import ExportTable
 from engine.text.languages import say
-from engine.training.local.check import described, flow_table
 from engine.training.exports import predictions_for_export, tables_for_export
+from engine.training.local.check import described, flow_table
 from engine.training.local.sample import LocalSample
 from engine.training.local.verdict import Trained
 

@@ -193,7 +193,7 @@ def test_the_screen_says_when_the_stored_patients_call_for_a_check(qtbot, screen
     stored = StoredOutcomes(
         cohort, unknown, unknown, np.zeros(len(cohort)), np.zeros(len(cohort), dtype=bool)
     )
-    workspace.records = SimpleNamespace(outcomes=lambda: stored)
+    workspace.records = SimpleNamespace(outcomes=lambda guideline, today: stored)
     screen.watch()
     qtbot.waitUntil(lambda: not screen.watching.busy, timeout=PATIENCE)
     workspace.records = None
