@@ -72,7 +72,7 @@ class Tiles(QWidget):
         )
         for tile in self.of.values():
             tile.clicked.connect(self._chosen)
-        layout = row(self.everyone, *self.of.values(), gap=SPACE * 3 // 4)
+        layout = row(self.everyone, *self.of.values(), gap=SPACE // 2)
         for position in range(layout.count()):
             layout.setStretch(position, 1)
         self.setLayout(layout)

@@ -8,13 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Flags, Integers
+from engine.arrays import Flags, Floats, Integers
 from engine.assessment.rules.dates import first_known
 from engine.assessment.rules.guidelines import Guideline
 from engine.assessment.rules.history import History
 from engine.assessment.rules.triage import Triage
 from engine.timeline.choosing import Occasions, own_facts, recency, standing, true_on, with_own
-from engine.timeline.facts import NONE, Timeline, at
+from engine.timeline.facts import NONE, Facts, Timeline, at
 from engine.timeline.results import Results
 from engine.variables.catalogue import ADULT_FROM, CATALOGUE, in_group
 from engine.variables.cohort import Cohort, Column, Fault
@@ -179,7 +179,9 @@ class _Recall:
         column = facts.at(found)
         if facts.variable.group in ("person", "test_dates") or self.dates_in_doubt:
             return column
-        days = np.where(facts.dated[found], facts.days[found], np.fmin(facts.placed[found], self.asked.days))
+        days = np.where(
+            facts.dated[found], facts.days[found], np.fmin(_stand_in_days(facts)[found], self.asked.days)
+        )
         # A row's own entry that is dated ahead goes by the row's dates.
         is_ahead = (
             (found == self._own[name]) & ~facts.dated[found] & (facts.days[found] > self.asked.known_by)
@@ -223,6 +225,17 @@ class _Recall:
                     worked_out = replace(Column.of(variable, days), derived=~np.isnan(days))
                     columns.append(stated.overlaid(rows, worked_out))
         return cohort.with_columns(columns)
+
+
+def _stand_in_days(facts: Facts) -> Floats:
+    """For undated facts. A register repeats the last result, which is no newer for being repeated."""
+    if facts.variable.group != "glucose" or facts.dated.all() or np.isnan(true_on(facts)).all():
+        return facts.placed
+    distinct, same = np.unique(facts.patients + 1j * np.nan_to_num(facts.column.typed), return_inverse=True)
+    taken, first_seen = np.full((2, len(distinct)), np.nan)
+    np.fmax.at(taken, same[facts.dated], facts.days[facts.dated])
+    np.fmin.at(first_seen, same[~facts.dated], facts.placed[~facts.dated])
+    return np.asarray(first_known(taken, first_seen)[same])
 
 
 def _with_yes(cohort: Cohort, name: str, rows: Flags) -> Cohort:

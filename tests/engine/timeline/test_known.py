@@ -268,3 +268,8 @@ def test_a_medicine_is_explained_only_while_it_is_the_only_one():
 @pytest.mark.parametrize("key", guideline_keys())
 def test_the_timeline_keeps_the_past_of_whatever_makes_an_hba1c_mislead(key):
     assert all(CATALOGUE[name].alters_hba1c for name in guideline_named(key).screening.hba1c_misleads_with)
+
+
+def test_a_register_that_repeats_an_old_result_does_not_put_off_the_retest():
+    patient = today(visit("2025-06-01", hba1c=6.1), visit(None, hba1c=6.1))
+    assert (patient.step, patient.next_test_due) == (Step.TEST_OVERDUE_PREDIABETES, date(2026, 6, 1))

@@ -92,6 +92,7 @@ def test_sex_and_age_tell_strangers_apart(records, assessor):
 
 def test_an_undated_sheet_falls_due_from_the_day_that_it_was_said_to_be_of(records, assessor, now):
     records.imports.store(sheet(visit(None, hba1c=6.1, symptoms="yes")), assessor, dated=date(2026, 3, 1))
+    records.imports.store(sheet(visit(None, hba1c=6.1, weight=80)), assessor, dated=date(2026, 12, 1))
     assert (now().status, now().next_test_due) == ("assessed", date(2027, 3, 1))
 
 
