@@ -1,6 +1,6 @@
 """The command line's grammar and help. It loads nothing heavy, so that the window starts at once."""
 
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter, _ActionsContainer
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -83,7 +83,9 @@ def _parser() -> tuple[ArgumentParser, list[str]]:
 
     about = "store sheets in the patient records, export them, back them up or restore them"
     add_records_commands(
-        commands.add_parser("records", help=about, description=f"{about.capitalize()}."), _add_files
+        commands.add_parser("records", help=about, description=f"{about.capitalize()}."),
+        _add_files,
+        _add_population,
     )
 
     self_test = commands.add_parser(
@@ -111,15 +113,19 @@ def _add_output(command: ArgumentParser, called: str, meaning: str) -> None:
     command.add_argument("-o", "--output", type=Path, required=True, metavar=called, help=meaning)
 
 
-def _add_shared(command: ArgumentParser) -> None:
-    shared = command.add_argument_group("options of every command")
-    shared.add_argument(
+def _add_population(command: _ActionsContainer) -> None:
+    command.add_argument(
         "--population",
         type=str.lower,
         choices=list(POPULATIONS),
         metavar="NAME",
         help="whose level of risk applies, one of: %(choices)s (default: the window's setting)",
     )
+
+
+def _add_shared(command: ArgumentParser) -> None:
+    shared = command.add_argument_group("options of every command")
+    _add_population(shared)
     shared.add_argument(
         "--mapping", type=Path, metavar="FILE", help="what each column means, as the import dialog saves it"
     )

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
-from engine.populations import POPULATIONS
+AddOption = Callable[[ArgumentParser], None]
 
 
-def add_records_commands(records: ArgumentParser, add_files: Callable[[ArgumentParser], None]) -> None:
+def add_records_commands(records: ArgumentParser, add_files: AddOption, add_population: AddOption) -> None:
     actions = records.add_subparsers(title="actions", dest="action", metavar="ACTION", required=True)
 
     def action(name: str, summary: str) -> ArgumentParser:
@@ -18,13 +18,7 @@ def add_records_commands(records: ArgumentParser, add_files: Callable[[ArgumentP
         return added
 
     init = action("init", "make new records, with this user as administrator, and print the recovery code")
-    init.add_argument(
-        "--population",
-        type=str.lower,
-        choices=list(POPULATIONS),
-        metavar="NAME",
-        help="whose level of risk applies, one of: %(choices)s (default: the window's setting)",
-    )
+    add_population(init)
 
     store = action("import", "store sheets, and print what changed")
     add_files(store)

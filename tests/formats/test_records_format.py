@@ -11,14 +11,14 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from desktop.report.clinician_page import clinician_pages
+from desktop.report.batch import Batch
 from desktop.report.options import ReportOptions
-from desktop.report.patient_page import patient_pages
 from engine.assessment.assessment import assess
 from engine.assessment.codes import Step
 from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.records.patients.assessor import Assessor
+from engine.records.patients.stored import read_versions
 from engine.records.records import Records
 from engine.records.vault import backups, keys
 from engine.records.vault.archive import Archive
@@ -35,7 +35,7 @@ from tests.formats.make_records import contents
 CLINIC = Clinic(population="us")
 
 
-@pytest.fixture(params=[1])
+@pytest.fixture(params=[path.stem[-1] for path in Path(__file__).parent.glob("records-*.json")])
 def backup(request):
     return Path(__file__).with_name(f"records-{request.param}.glycast-backup")
 
@@ -105,11 +105,25 @@ def test_the_patients_stand_where_they_stood(records):
     }
 
 
-def test_an_imported_visit_prints_on_paper(records, qapp):
-    reports = [records.report(each.key) for each in records.patient("1").assessments if each.imported]
-    options = ReportOptions(CLINIC, True)
-    assert reports[0].future.curve.risk[1] < reports[0].future.figure
-    assert patient_pages(reports[0], options) + clinician_pages(reports[0], {}, options)
+def test_every_report_prints_on_paper(records, qapp, tmp_path):
+    # None of the fixture's imports was given a range, so one is given one here.
+    key = next(each.key for each in records.patient("1").assessments if each.imported)
+    with records.store.changing() as sql:
+        (version,) = read_versions(sql, "key = ?", key)
+        version.content.shown.range = (0.05, 0.6)
+        sql.execute(
+            "UPDATE visits SET content = ? WHERE key = ?", (msgspec.msgpack.encode(version.content), key)
+        )
+    ids = standings(records).cohort.text("patient_id")
+    reports = [
+        records.report(each.key) for patient_id in ids for each in records.patient(patient_id).assessments
+    ]
+    ranged = next(each.future for each in reports if each.future and each.future.range and not each.values)
+    assert (ranged.curve.low[-1], ranged.curve.high[-1]) == pytest.approx(ranged.range)
+    list(
+        Batch(reports, ReportOptions(CLINIC, True), ActiveModels("us")).to_one_file(tmp_path / "reports.pdf")
+    )
+    assert (tmp_path / "reports.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_an_old_sheet_without_ids_is_known_again(records):

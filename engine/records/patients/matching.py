@@ -26,7 +26,8 @@ from engine.records.vault.database import AMONG, Sql, listed
 from engine.timeline.identity import Identity, People, identities_of, name_and_birth, people_of
 from engine.timeline.known import Known, occasions_of
 from engine.timeline.sheet import View, judged
-from engine.variables.cohort import Cohort
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.cohort import Cohort, Fault
 from engine.variables.days import day_number
 from engine.variables.derived import as_entered
 
@@ -137,6 +138,7 @@ class SheetMatch:
             zip(map(id, unknown), resembling(self._sql, [each.identity for each in unknown]), strict=True)
         )
         keys = iter(new_keys(len(arrivals)))
+        lost_ids = (self._sheet.column(CATALOGUE["patient_id"]).faults == Fault.UNREADABLE).tolist()
         # In order of id, the indexes are written, and later read, from end to end.
         for arrival in sorted(
             arrivals, key=lambda each: (not each.identity.is_described, each.identifiers[0])
@@ -146,16 +148,16 @@ class SheetMatch:
                 arrival.identifiers[0],
                 self._owner(arrival, owners),
             )
-            waits = not found and not identity.is_described
+            waits = not found and (not identity.is_described or lost_ids[arrival.rows[0]])
             doubted = found[1] if found and not found[1].may_be(identity, self._today) else None
             doubted = doubted if found else alike.get(id(arrival))
             if doubted and same_person and any(row in same_person for row in arrival.rows):
-                found = found or (doubted.key, doubted)
+                found, waits = found or (doubted.key, doubted), False
             elif doubted:
                 review.conflicts.append(
                     Conflict(arrival.rows, patient_id, identity, doubted, same_id=bool(found))
                 )
-                waits = bool(found) or (unasked and doubted.may_be(identity, self._today))
+                waits = waits or bool(found) or (unasked and doubted.may_be(identity, self._today))
             if waits:
                 review.waiting += arrival.rows
                 continue

@@ -14,7 +14,7 @@ from engine.assessment.rules.triage import Triage
 from engine.clinic import Clinic, guideline_keys
 from engine.errors import GlycastError
 from engine.models.active import ActiveModels
-from engine.models.links import Question
+from engine.models.links import Question, hazard_of, with_hazard_ratio
 from engine.models.saved import SavedModel, read_model
 from engine.records.patients.assessor import (
     Assessor,
@@ -128,7 +128,9 @@ def _future(then: _Then, band: Band, population: Message) -> Future:
     figure, within = shown.risks[-1], within_words(basis.horizon)
     # No model of today has this version, so none lends the figure its reasons.
     version = f"{basis.versions[Question.FUTURE]}+{basis.evidence_version[:8] or '0.1.0'}"
-    ends = shown.range or (figure,)
+    ends, risk = shown.range or (figure,), (0.0, *shown.risks)
+    ratios = hazard_of(np.array(shown.range or ())) / hazard_of(np.array(figure))
+    low, high = [tuple(with_hazard_ratio(np.array(risk), each).tolist()) for each in ratios] or ((), ())
     chance, spared = Chance(*ends), Chance(*(1 - in_100(each) / 100 for each in reversed(ends)))
     return Future(
         question=Question.FUTURE,
@@ -145,6 +147,6 @@ def _future(then: _Then, band: Band, population: Message) -> Future:
         comparison=None,
         percentile=None,
         standing=None,
-        curve=Curve(years=tuple(map(float, range(basis.horizon + 1))), risk=(0.0, *shown.risks)),
+        curve=Curve(years=tuple(map(float, range(len(risk)))), risk=risk, low=low, high=high),
         range=shown.range,
     )

@@ -273,3 +273,8 @@ def test_the_timeline_keeps_the_past_of_whatever_makes_an_hba1c_mislead(key):
 def test_a_register_that_repeats_an_old_result_does_not_put_off_the_retest():
     patient = today(visit("2025-06-01", hba1c=6.1), visit(None, hba1c=6.1))
     assert (patient.step, patient.next_test_due) == (Step.TEST_OVERDUE_PREDIABETES, date(2026, 6, 1))
+
+
+def test_an_id_that_a_spreadsheet_rounded_joins_nobody_and_needs_review(read):
+    rows = read("Patient ID,age,sex,bmi / 3.20123E+17,52,F,27 / 3.20123E+17,52,F,30")
+    assert statuses(assessed(rows)) == ["needs_review"] * 2

@@ -122,3 +122,7 @@ def test_erasure_clears_every_table_of_every_record_of_the_patient(records, asse
             table: sql.execute(f"SELECT * FROM {table}").fetchall() for table in tables_with(sql, "patient")
         }
     assert ("novelty" in left, any(left.values()), records.log.search("ZQ")) == (True, False, [])
+
+
+def test_a_row_whose_id_was_rounded_away_makes_no_patient(records, assessor):
+    assert records.imports.store(sheet(visit(patient_id="3.20123E+17")), assessor).waiting == [0]
