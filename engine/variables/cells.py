@@ -235,7 +235,7 @@ class Dates:
         else:
             days = self.day_first if day_first else self.month_first
         numbers = [
-            None if math.isnan(day) and not is_blank(text) else day
+            None if math.isnan(day) and not is_blank(text) and text != "0" else day
             for day, text in zip(days.tolist(), self.cells.distinct.tolist(), strict=True)
         ]
         column = column_from(self.variable, self.cells, numbers)

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time
 from itertools import count, islice, zip_longest
+from typing import cast
 
 import numpy as np
 
@@ -19,7 +20,9 @@ from engine.text.languages import say
 from engine.text.messages import Message, message
 from engine.variables.cells import Cells, Strings, strings
 
-_ROWS_AT_ONCE = 500
+_ROWS_AT_ONCE = 250
+"""Few enough that the garbage collector seldom wakes while a batch is held."""
+_ROWS_BETWEEN_REPORTS = 500
 _TEXTS_REMEMBERED = 50_000
 _MOST_EXACT = 1e15
 """A spreadsheet keeps 15 digits of a number."""
@@ -58,9 +61,9 @@ class _Collector:
             self._pack()
 
     def _pack(self) -> None:
-        self._texts.append(
-            np.strings.strip(strings(map(text_of if self._from_workbook else str, self._seen)))
-        )
+        plain = not self._from_workbook or set(map(type, self._seen)) == {str}
+        texts = cast("Iterable[str]", self._seen) if plain else map(text_of, self._seen)
+        self._texts.append(np.strings.strip(strings(texts)))
         self._seen.clear()
 
     def cells(self) -> Cells:
@@ -89,7 +92,8 @@ def collected(name: str | Message, grid: Grid, layout: HeaderLayout, progress: P
         for place, collector in enumerate(collectors):
             collector.add(columns[place] if place < len(columns) else [""] * len(rows))
         lengths += map(len, rows)
-        progress(None, message("sheet.reading_row", row=len(lengths)))
+        if not len(lengths) % _ROWS_BETWEEN_REPORTS or len(rows) < _ROWS_AT_ONCE:
+            progress(None, message("sheet.reading_row", row=len(lengths)))
     cells = [collector.cells() for collector in collectors]
     for place, top, bottom in grid.merged_down:
         if 0 <= (first := top - layout.first_row) < len(lengths) and 0 <= place < len(cells):

@@ -9,7 +9,9 @@ from engine.errors import GlycastError
 from engine.sheets.read.entries import Fields, entries_grid, listed
 from engine.sheets.read.grid import Grid
 from engine.text.messages import Message
+from engine.variables.dates import without_time
 from engine.variables.units import symbol_of
+from engine.variables.words import key
 
 Json = Any
 
@@ -36,14 +38,16 @@ def fhir_grid(name: str, texts: Iterable[str]) -> Grid:
         entries = []
         for _, resource in found:
             reference = _at(resource, "subject.reference") or _at(resource, "patient.reference")
-            key = _at(_resolved(reference, resource, known), "id") or _local(reference).removeprefix(
+            patient = _at(_resolved(reference, resource, known), "id") or _local(reference).removeprefix(
                 "Patient/"
             )
-            key = key or _at(resource, "subject.identifier.value")
-            day = next(filter(None, (_at(resource, each) for each in _DAYS)), "")[:10]
+            patient = patient or _at(resource, "subject.identifier.value")
+            day = without_time(next(filter(None, (_at(resource, each) for each in _DAYS)), ""))
             # A year or a month alone is taken at its middle.
             day += {4: "-07-01", 7: "-15"}.get(len(day), "")
-            entries += [(key, {"Date": day, **each}) for each in _entries(resource, known) if key and each]
+            entries += [
+                (patient, {"Date": day, **each}) for each in _entries(resource, known) if patient and each
+            ]
     except (msgspec.DecodeError, AttributeError, KeyError, TypeError) as error:
         raise GlycastError("sheet_error.damaged_export", name=name, format="FHIR") from error
     return entries_grid(people, entries, "")
@@ -58,12 +62,14 @@ def _documents(text: str) -> list[Json]:
 
 
 def _resources(resource: Json, url: str = "") -> Iterator[tuple[str, Json]]:
-    kind = _at(resource, "resourceType")
+    kind = key(_at(resource, "resourceType")).capitalize()
     if kind == "Bundle":
-        for entry in resource.get("entry", ()):
-            yield from _resources(entry.get("resource"), entry.get("fullUrl", ""))
+        for entry in (each for each in resource.get("entry", ()) if "resource" in each):
+            if not _at(entry, "resource.resourceType"):
+                raise KeyError("resourceType")
+            yield from _resources(entry["resource"], entry.get("fullUrl", ""))
     elif kind:
-        yield url, resource
+        yield url, resource | {"resourceType": kind}
 
 
 def _at(node: Json, path: str) -> Json:
@@ -136,8 +142,8 @@ def _entries(resource: Json, known: Mapping[str, Json]) -> Iterator[Fields]:
         medicine = _resolved(_at(resource, "medicationReference.reference"), resource, known)
         named = {"text": _at(resource, "medicationReference.display") or "#NAME?"}
         concept = resource.get("medicationCodeableConcept") or _at(medicine, "code") or named
-        yield _coded("medicines", concept, "stopped" if over and kind != "MedicationDispense" else "")
-    elif kind == "FamilyMemberHistory" and _at(resource, "relationship.coding.code") in _FIRST_DEGREE:
+        yield _coded("medicines", concept, "stopped" if over and kind != "Medicationdispense" else "")
+    elif kind == "Familymemberhistory" and _at(resource, "relationship.coding.code") in _FIRST_DEGREE:
         for condition in resource.get("condition", ()):
             yield listed("diagnoses", "", "", f"Family history of {_words(condition.get('code'))}")
 

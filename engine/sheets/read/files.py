@@ -30,7 +30,7 @@ Kind = Literal["workbook", "table", "html", "xml", "fhir", "hl7"]
 _SEPARATORS = "\t,;|"
 _STARTS: dict[Kind, str] = {
     "hl7": r"(MSH|FHS|BHS)\W\^~",
-    "fhir": r'(\[\s*)?\{\s*["}]',
+    "fhir": r'(?s)(\[\s*)?\{\s*["}]|.{0,200}\{\s*"resourceType"',
     "html": r"(?is)(?!.*<(\w+:)?Workbook\b)(?!.*urn:hl7-org)(?=<).*<(!doctype html|html|tr)\b",
     "xml": r"<\?xml|<(\w+:)?Workbook\b|<\w+ xmlns",
 }

@@ -1,5 +1,6 @@
 """The tables in a file: in the separator under which most headers are known, or on each of its sheets."""
 
+import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -63,7 +64,7 @@ def _tables(
 ) -> Iterator[SheetTable]:
     name, path = name_of(source), source if isinstance(source, Path) else None
     with read_errors(source):
-        found = [(grid, layout) for grid in grids if (layout := _layout(name, grid, mapping))]
+        found = list(_laid_out(name, grids, mapping))
         lists = [pair for pair in found if pair[0].sheet and pair[1].lines and _has_rows(*pair)]
         if mapping.sheet and any(grid.sheet for grid, _ in found):
             found = [(grid, layout) for grid, layout in found if grid.sheet == mapping.sheet]
@@ -84,11 +85,27 @@ def _tables(
             yield replace(table, path=path, other_sheets=sheets, hidden=grid.hidden)
 
 
-def _layout(name: str | Message, grid: Grid, mapping: ColumnMapping) -> HeaderLayout | None:
-    rows = list(islice(grid.rows(), ROWS_SEARCHED))
-    check_size(name, 0, max(map(len, rows), default=0))
-    texts = [[" ".join(text_of(cell)[: 2 * LONGEST_HEADER].split()) for cell in row] for row in rows]
-    return find_layout(texts, mapping.in_any_table())
+def _laid_out(
+    name: str | Message, grids: Iterator[Grid], mapping: ColumnMapping
+) -> Iterator[tuple[Grid, HeaderLayout]]:
+    """Under a wrong separator a line is one cell, too long to read, or a note's commas make too many."""
+    failures: list[Exception] = []
+    tops = []
+    for grid in grids:
+        try:
+            rows = list(islice(grid.rows(), ROWS_SEARCHED))
+            widths = sorted(map(len, rows)) or [0]
+            check_size(name, 0, widths[-1])
+            tops.append((grid, rows, widths[-1] > 1 or not grid.separator))
+        except (csv.Error, GlycastError) as error:
+            failures.append(error)
+    divided = [top for top in tops if top[2]]
+    if failures and not (divided and divided[0][0].separator):
+        raise failures[0]
+    for grid, rows, _ in divided or tops[:1]:
+        texts = [[" ".join(text_of(cell)[: 2 * LONGEST_HEADER].split()) for cell in row] for row in rows]
+        if layout := find_layout(texts, mapping.in_any_table()):
+            yield grid, layout
 
 
 def _has_rows(grid: Grid, layout: HeaderLayout) -> bool:

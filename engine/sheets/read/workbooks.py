@@ -64,26 +64,32 @@ def workbook_grids(path: Path, start: bytes) -> Iterator[Grid]:
 
 
 def _inspected(path: Path) -> tuple[BinaryIO, bool]:
-    """The workbook, unpacked and with what calamine would misread put right, and whether it merges cells."""
-    unpacked, merged = io.BytesIO(), False
-    with zipfile.ZipFile(path) as archive, zipfile.ZipFile(unpacked, "w") as copy:
-        names = archive.namelist()
+    """The workbook, with what calamine would misread put right, and whether it merges any cells."""
+    mended: dict[str, bytes] = {}
+    with zipfile.ZipFile(path) as archive:
+        names = dict.fromkeys(archive.namelist())
         if not any(name.lower().startswith("xl/") or name == "content.xml" for name in names):
             kind = Message("format.word" if "word/document.xml" in names else "format.archive")
             raise GlycastError("sheet_error.other_format", name=path.name, format=kind)
         check_bytes(path.name, sum(part.file_size for part in archive.infolist()))
-        never_computed = "xl/workbook.xml" in names and b'fullCalcOnLoad="1"' in archive.read(
-            "xl/workbook.xml"
-        )
-        for name in dict.fromkeys(names):
-            content = archive.read(name)
-            if _SHEET_PART.fullmatch(name):
-                _refuse_far_cells(path.name, content)
-                merged |= content.find(b"mergeCell ", content.rfind(b"sheetData")) > 0
-                if b"f>" in content:
-                    content = _FORMULA.sub(partial(_shown_if_uncomputed, never_computed), content)
-            merged |= name.endswith("workbook.bin")
-            copy.writestr(name, content)
+        merged = "xl/workbook.bin" in names
+        settings = archive.read("xl/workbook.xml") if "xl/workbook.xml" in names else b""
+        shown = partial(_shown_if_uncomputed, b'fullCalcOnLoad="1"' in settings)
+        for name in filter(_SHEET_PART.fullmatch, names):
+            sheet = archive.read(name)
+            _refuse_far_cells(path.name, sheet)
+            merged |= sheet.find(b"mergeCell ", sheet.rfind(b"sheetData")) > 0
+            # Looking for one letter is several times quicker, and few other tags among the cells have an f.
+            cells = sheet.find(b"sheetData"), sheet.rfind(b"sheetData")
+            has_formulas = sheet.find(b"f", *cells) > 0 and b"f>" in sheet
+            if has_formulas and (changed := _FORMULA.sub(shown, sheet)) != sheet:
+                mended[name] = changed
+        if not mended:
+            return path.open("rb"), merged
+        unpacked = io.BytesIO()
+        with zipfile.ZipFile(unpacked, "w") as copy:
+            for name in names:
+                copy.writestr(name, mended.get(name) or archive.read(name))
     unpacked.seek(0)
     return unpacked, merged
 

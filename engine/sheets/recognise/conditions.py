@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from datetime import date
 
@@ -36,6 +36,8 @@ LISTS = {"diagnoses": "known_diabetes", "medicines": "glucose_lowering_medicatio
 
 _YES_OR_NO = Variable(name="answer", label="Answer", group="history", kind="yes_no")
 _UNREAD = frozenset((UNFAMILIAR, UNLISTED, FOREIGN))
+_MILDER = frozenset((DENIED, "prediabetes_history", "gestational_diabetes", "family_history"))
+"""These speak of diabetes, and do not say that the patient has it."""
 _KNOWN_LANGUAGE = 1 / 3
 """The share of a column's rows that must hold a familiar word, before the other words count as read."""
 _FEW = 0.1
@@ -51,18 +53,7 @@ def read_list(header: str, table: SheetTable) -> Reading:
     reader, texts = _reader(meaning, cells), cells.distinct.tolist()
     findings = [reader.findings(text) for text in texts]
     if meaning.loose:
-        found = [
-            math.nan
-            if not each & {*reader.terms.deciding, UNCERTAIN}
-            else 1.0
-            if each & reader.terms.deciding
-            else None
-            for each in findings
-        ]
-        columns = [column_from(CATALOGUE[LISTS[meaning.name]], cells, found), *_others(findings, cells)]
-        return Reading(
-            header, tuple(_agreeing(column, table) for column in columns if not column.blank.all())
-        )
+        return _read_mentions(header, table, findings)
     unread = _unread(findings, cells, _is_described(header, table))
     unclear = np.array([not found & reader.terms.deciding and bool(found & unread) for found in findings])
     rest = dict(meaning.codes).get(OTHER, "")
@@ -81,7 +72,29 @@ def read_list(header: str, table: SheetTable) -> Reading:
 
     answers = list(map(answer, texts, findings, unclear))
     columns = [column_from(CATALOGUE[LISTS[meaning.name]], cells, answers), *_others(findings, cells)]
-    return Reading(header, tuple(_agreeing(column, table) for column in columns))
+    note = None
+    strange = np.array([UNFAMILIAR in found for found in findings]) & (np.array(answers, dtype=float) == 0)
+    if strange.any() and not rest:
+        commonest = _unread_items(reader, cells.take(strange[cells.codes]), {UNFAMILIAR}).most_common(_SHOWN)
+        values = quoted(item[:40] for item, _ in commonest)
+        note = message(f"sheet_note.other_{meaning.name}", header=header, values=values)
+    return Reading(header, tuple(_agreeing(column, table) for column in columns), note=note)
+
+
+def _read_mentions(header: str, table: SheetTable, findings: Sequence[frozenset[str]]) -> Reading:
+    """For text that is read both for diagnoses and for medicines, and is no whole list of either."""
+    kind, cells = table.meanings[header].name, table.columns[header]
+    (other,) = LISTS.keys() - {kind}
+    settled = terminology(other).deciding | _MILDER
+
+    def answer(text: str, found: frozenset[str]) -> float | None:
+        if found & terminology(kind).deciding:
+            return 1.0
+        return None if UNCERTAIN in found and not findings_in(text, other) & settled else math.nan
+
+    answers = list(map(answer, cells.distinct.tolist(), findings))
+    columns = [column_from(CATALOGUE[LISTS[kind]], cells, answers), *_others(findings, cells)]
+    return Reading(header, tuple(_agreeing(column, table) for column in columns if not column.blank.all()))
 
 
 def _reader(meaning: Meaning, cells: Cells) -> ListReader:
@@ -111,12 +124,17 @@ def _unread(findings: Sequence[frozenset[str]], cells: Cells, described: bool) -
     return _UNREAD - {UNFAMILIAR if known_language else "", UNLISTED if described else ""}
 
 
-def _doubt(header: str, meaning: Meaning, reader: ListReader, cells: Cells, unread: frozenset[str]) -> Doubt:
+def _unread_items(reader: ListReader, cells: Cells, unread: Set[str]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for text, count in zip(cells.distinct.tolist(), cells.counts.tolist(), strict=True):
         for item, found in reader.by_item(text):
             if found & unread:
                 counts[" ".join(re.sub("[(),;=]", " ", item).split())] += count
+    return counts
+
+
+def _doubt(header: str, meaning: Meaning, reader: ListReader, cells: Cells, unread: Set[str]) -> Doubt:
+    counts = _unread_items(reader, cells, unread)
     commonest = [item for item, _ in counts.most_common(_SHOWN)]
     system = reader.coding.name_in(meaning.wording)
 
@@ -177,8 +195,7 @@ def condition_in(text: str, variable: Variable) -> str:
     }
     if found & {variable.name, *means_yes.get(variable.name, ())}:
         return "yes"
-    milder = {DENIED, "prediabetes_history", "gestational_diabetes", "family_history"}
-    if variable.name == "known_diabetes" and found & milder and UNCERTAIN not in found:
+    if variable.name == "known_diabetes" and found & _MILDER and UNCERTAIN not in found:
         return "no"
     if variable.name in means_yes and found == {DENIED}:
         return "no"

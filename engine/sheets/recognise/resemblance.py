@@ -19,7 +19,7 @@ from engine.variables.catalogue import CATALOGUE, in_group
 from engine.variables.cells import Cells, Numbers
 from engine.variables.cohort import Cohort
 from engine.variables.units import symbol_of
-from engine.variables.words import folded, is_blank, is_no
+from engine.variables.words import answer_in, folded, is_blank, is_no
 
 _OFFERED = {
     "hba1c": ("hba1c",),
@@ -29,6 +29,7 @@ _OFFERED = {
     "lists": ("clinical_notes", "diagnoses", "medicines"),
 }
 _SPELLINGS = {"diabetes": "diabetes", "diabetic": "diabetes", "glucose": "glucose", "hba1c": "hba1c"}
+_DIABETES = CATALOGUE["known_diabetes"]
 _TEXTS_READ = 300
 """Of a column with more different texts, the rest are searched only for the commonest words."""
 _COMMONEST_WORDS = re.compile(r"diabet|\b(?:t[12])?dm\b|metformin|insulin|糖尿|당뇨|\be1[01]\b")
@@ -57,6 +58,12 @@ def resemblances(table: SheetTable, headers: list[str], cohort: Cohort, is_study
             # Laboratories call the glucose of any fluid just "glucose", and the codes for blood are listed.
             yield Reading(header, note=message("column_left_out.loinc", header=header))
             continue
+        if (
+            kind == "glucose"
+            and not _share_of_numbers(cells)
+            and "yes" in (answer_in(text, _DIABETES) for text in cells.sample())
+        ):
+            kind = "diabetes"  # "Sugar: yes."
         if not _bears_out(kind, cells, known):
             kind = "hba1c" if _like_hba1c(header, cells, tested) else "lists"
             if kind == "lists":
@@ -88,7 +95,7 @@ def _bears_out(kind: str, cells: Cells, known: Flags) -> bool:
     coded = set(cells.sample()) <= {"0", "1", "2"}
     measured = _share_of_numbers(cells) >= BULK and not coded
     if kind in ("hba1c", "glucose"):
-        return measured
+        return _share_of_numbers(cells) > 0 and not coded
     if not kind or (kind == "medicine" and measured):
         return False
     says_so = np.array([not (is_blank(text) or is_no(text)) for text in cells.distinct.tolist()])

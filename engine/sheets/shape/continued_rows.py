@@ -21,7 +21,7 @@ def with_continued_rows(table: SheetTable) -> SheetTable:
     """A row that says nothing of who it is about either extends the lists above it, or is another visit."""
     personal = table.headed(*PERSONAL, "age_and_sex")
     described = _filled(table, personal)
-    if not personal or described.all() or not described[0]:
+    if not table.headed("patient_id", "name", "last_name") or described.all() or not described[0]:
         return table
     lists = table.headed("diagnoses", "medicines")
     others = [header for header in table.meanings if header not in lists]
@@ -31,11 +31,10 @@ def with_continued_rows(table: SheetTable) -> SheetTable:
     # One result with no patient may be a slip, and is given to nobody.
     grouped = described.mean() <= 0.5 and (described[1:] & described[:-1]).sum() * 2 <= described.sum()
     grouped |= len(personal) > 1 and len(np.unique(above[~described])) > max(1, described.sum() / 4)
-    listing = _filled(table, lists)
     extending = ~described & ~_filled(
         table, others if identified else [each for each in others if each not in dates]
     )
-    visiting = ~described & ~extending & (grouped | listing | (_filled(table, dates) & (len(personal) > 1)))
+    visiting = ~described & ~extending & (grouped | (_filled(table, [*lists, *dates]) & (len(personal) > 1)))
     if not (extending | visiting).any():
         return table
     columns = dict(table.columns)

@@ -164,6 +164,10 @@ def _gravest(variable: Variable, symbol: str, results: str) -> str:
     return texts[int(held.argmax())] if held.max() >= high else results
 
 
+def _spelling(text: str) -> str:
+    return re.sub(r"(\.\d*?)0+$", r"\1", folded(text)).rstrip(".")
+
+
 def _gathered(cells: Cells, visits: Integers, rows: Integers, size: int, must_agree: bool) -> Cells:
     """Each visit's text among these rows. Two that must agree and do not are both kept, for review."""
     texts = [*cells.take(rows).distinct.tolist(), ""]
@@ -173,7 +177,7 @@ def _gathered(cells: Cells, visits: Integers, rows: Integers, size: int, must_ag
     for place in np.flatnonzero(codes[visits[rows]] != own) if must_agree else ():
         visit = visits[rows[place]]
         kept, other = texts[codes[visit]], texts[own[place]]
-        if not is_blank(other) and other not in kept.split(_OR):
+        if not is_blank(other) and _spelling(other) not in map(_spelling, kept.split(_OR)):
             texts.append(other if is_blank(kept) else f"{kept}{_OR}{other}")
             codes[visit] = len(texts) - 1
     return Cells(strings(texts), codes).take(slice(None))

@@ -75,7 +75,7 @@ class ListReader:
             return frozenset({UNCERTAIN})  # A formula with no stored value, or its error.
         if is_blank(item) or is_no(item):
             return frozenset()
-        said, (codes, worded) = folded(item), codes_in(item)
+        said, (codes, worded) = folded(item).replace("_", " "), codes_in(item)
         found = {self._in_context(*each, runs_on) for each in self._named(said)}
         for code in codes:
             before, after = folded(item[: code.start()]), folded(item[code.end() :])
@@ -135,4 +135,6 @@ def _any_coding(kind: str) -> Coding:
 
 def findings_in(text: str, kind: str = "diagnoses") -> frozenset[str]:
     """Of a text that stands alone, with no column of others to show its code system."""
-    return ListReader(terminology(kind), _any_coding(kind)).findings(text)
+    terms = terminology(kind)
+    coding = Coding.of(terms, "", [text]) if re.search(r"\b\d{3}\.\d\d\b", text) else _any_coding(kind)
+    return ListReader(terms, coding).findings(text)

@@ -25,6 +25,9 @@ def yeses(imported, row=0):
         ("Hypertension without heart disease", "hypertension"),
         ("Familial hypercholesterolaemia, diabetes", "high_cholesterol known_diabetes"),
         ("Z83.3 Family history of diabetes E11.9 Type 2 diabetes", "family_history known_diabetes"),
+        ("Type 2 diabetes (father too)", "known_diabetes"),
+        ("无症状糖尿病", "known_diabetes"),
+        ("non_diabetic", ""),
         ("Diabetes (mother)", "family_history"),
         ("Anaemia (resolved); diabetes resolved", "known_diabetes"),
         *(
@@ -104,7 +107,9 @@ def test_an_unlisted_code_is_judged_by_the_words_beside_it(read, said):
     assert (imported.doubts, said(imported, "known_diabetes")) == ((), ["yes", "no"])
 
 
-@pytest.mark.parametrize("text", ["daibetes", "not controlled diabetes", "E11.9 V", "Z79.4"])
+@pytest.mark.parametrize(
+    "text", ["daibetes", "not controlled diabetes", "E11.9 V", "Z79.4", "on metformin", "#REF!"]
+)
 def test_what_may_be_diabetes_needs_review(read, said, text):
     assert said(read(f"age\tDiagnoses\n50\t{text}\n60\tAsthma"), "known_diabetes") == ["UNREADABLE", "no"]
 
@@ -177,3 +182,8 @@ def test_one_medicines_row_does_not_deny_anothers(read, said):
 )
 def test_an_ethnicity_is_what_the_cell_says_and_not_what_it_denies(read, said, text, expected):
     assert said(read(f"age\tEthnicity\n50\t{text}"), "ethnicity") == [expected]
+
+
+def test_a_few_unknown_names_among_known_ones_are_pointed_out(read):
+    imported = read("age,Medication\n50,Ramipril\n50,Aspirin\n60,Zyxtra")
+    assert any('"Zyxtra"' in note for note in map(say, imported.notes))

@@ -29,6 +29,8 @@ def with_column(header, *cells):
                 "A1C POCT",
             )
         ),
+        ("HbA1c screening", ["8.2", "Normal", "High"], "hba1c", 8.2),
+        ("Zucker", ["ja", "nein"], "known_diabetes", "yes"),
         ("Langtidsverdi", ["66 mmol/mol"], "hba1c", 8.19),
         ("X17", ["8.2", "5.4", "5.6", "5.9", "6.1", "5.2"], "hba1c", 8.2),
         *(

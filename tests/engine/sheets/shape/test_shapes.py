@@ -120,3 +120,12 @@ def test_of_undated_repeats_the_gravest_glucose_and_the_first_pressure_count(rea
 def test_a_date_beside_any_value_is_its_own(read):
     imported = read("age,BP,BP date,Smoking status,Smoking date\n50,138/86,25/03/2020,never,01/02/2019")
     assert (days(imported, "diastolic_bp"), days(imported, "smoking")) == (["2020-03-25"], ["2019-02-01"])
+
+
+def test_a_patient_with_no_age_is_not_given_the_one_above(read, said):
+    assert said(read("Age,BMI,Diagnosis\n50,25,Gout\n,31,Asthma"), "age") == [50, None]
+
+
+def test_one_answer_in_two_spellings_is_no_conflict(read, said):
+    imported = read("ID,Sex,Test,Result\n1,Female,HbA1c,5.90\n1,FEMALE.,HbA1c,5.9")
+    assert (said(imported, "sex"), said(imported, "hba1c")) == (["female"], [5.9])
