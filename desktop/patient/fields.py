@@ -10,9 +10,11 @@ from desktop.shell.dropped_sheets import sheet_in
 from desktop.ui.choices import DropDown
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import Label, plain_tip, restyle, row
+from engine.text.languages import say
 from engine.variables.catalogue import Unit, Variable
 from engine.variables.entries import cohort_of
 from engine.variables.visit import Entry
+from engine.variables.wording import value_of
 
 _CONTROL_WIDTH = 22 * SPACE
 _UNIT_WIDTH = 11 * SPACE + SPACE // 2
@@ -250,7 +252,10 @@ class ToggleField(Field):
 
 class ListField(Field):
     def __init__(self, variable: Variable) -> None:
-        self.list = DropDown({answer: answer.capitalize() for answer in ("", *variable.answers)}, "")
+        names = {answer: say(value_of(variable, held)) for held, answer in enumerate(variable.answers)}
+        self.list = DropDown(
+            {"": ""} | {each: name[0].upper() + name[1:] for each, name in names.items()}, ""
+        )
         super().__init__(variable, self.list)
         self.list.activated.connect(self._chosen)
         self.list.installEventFilter(self)

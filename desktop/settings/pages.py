@@ -65,7 +65,7 @@ class RiskPage(SettingsPage):
         bands.add(
             self.tr("High from"),
             self.high_from,
-            self.tr("The risk within 5 years. Prediabetes and past gestational diabetes are never low."),
+            self.tr("The risk within 5 years."),
         )
         self.lay_out(
             Card(self.choices, title=self.tr("Your patients")), Card(bands, title=self.tr("Risk bands"))

@@ -97,7 +97,7 @@ class PatientTexts:
             case WorklistColumn.UNDIAGNOSED:
                 return self._in_100(Chance(assessment.undiagnosed_risk[place]))
             case WorklistColumn.STEP:
-                return self._say(assessment.next_step_of(place).headline)
+                return self._say(assessment.headline_of(place))
             case WorklistColumn.TEST_DUE:
                 due = assessment.next_test_due[place]
                 if assessment.test_due_now[place]:

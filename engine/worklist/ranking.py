@@ -123,13 +123,12 @@ class Worklist:
 
     def _ranked(self) -> Integers:
         assessment = self.assessment
-        # A high random glucose may be diabetes already, and a dangerous pressure cannot wait either.
-        suspect = (assessment.steps == Step.TEST_FASTING.code) & (self.aside == Aside.NO)
-        suspect |= (
-            any_of([suspect, *(rows for _, rows in assessment.triage.alerts)])
-            & (self.groups > Group.DIABETES_RANGE)
-            & (self.aside == Aside.NO)
-        )
+        # A high random glucose may be diabetes already, and a very high pressure cannot wait either.
+        pressing = [
+            assessment.steps == Step.TEST_FASTING.code,
+            *(rows for _, rows in assessment.triage.alerts),
+        ]
+        suspect = any_of(pressing) & (self.groups > Group.DIABETES_RANGE) & (self.aside == Aside.NO)
         return np.lexsort((-assessment.risk, ~suspect, np.where(suspect, Group.HIGH, self.groups)))
 
     def _keys(self, order: Order) -> Floats | Integers:
@@ -168,7 +167,7 @@ class Worklist:
 def _groups(assessment: Assessment) -> Integers:
     by_status = np.array([Group.__members__.get(status.name, -1) for status in Status])[assessment.statuses]
     by_band = np.array([*(Group[band.name] for band in Band), Group.NO_FIGURE])[assessment.bands]
-    return np.where(assessment.statuses == Status.ASSESSED.code, by_band, by_status)
+    return np.select([assessment.see_today, assessment.assessed], [Group.URGENT, by_band], by_status)
 
 
 def _set_aside(assessment: Assessment, leading: Integers | None) -> Integers:

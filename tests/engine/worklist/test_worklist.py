@@ -189,3 +189,11 @@ def test_a_large_cohorts_reasons_come_from_a_sample_and_skip_inputs_that_nobody_
     reasons = cohort_reasons(assessment, many.ranked, Question.FUTURE)
     assert (len(reasons.effects), reasons.answered) == (100, 400)
     assert "hba1c" not in [variable.name for variable in reasons.variables]
+
+
+def test_a_danger_other_than_glucose_is_seen_today_too():
+    worklist = worklist_of(
+        {"fasting_glucose": 7.4}, {"pregnant": "yes", "systolic_bp": 165, "diastolic_bp": 112}
+    )
+    assert worklist.ranked.tolist() == [1, 0]
+    assert worklist.groups.tolist() == [Group.DIABETES_RANGE, Group.URGENT]
