@@ -39,6 +39,7 @@ from engine.records.vault.audit import AuditLog
 from engine.records.vault.audit_references import patient_reference
 from engine.records.vault.backups import Backups
 from engine.records.vault.database import Sql
+from engine.records.vault.documents import Documents
 from engine.records.vault.errors import WrongPassword
 from engine.records.vault.keys import (
     RECOVERY,
@@ -64,6 +65,7 @@ class Records:
         self.store = store
         self.accounts = Accounts(store)
         self.backups = Backups(store)
+        self.documents = Documents(store)
         self.imports = Imports(store)
         self.waiting = WaitingRoom(store)
         self.log = AuditLog(store)

@@ -154,6 +154,8 @@ STEPS = (
     );
     CREATE INDEX events_by_patient ON events (patient);
 
+    CREATE TABLE documents (name TEXT PRIMARY KEY, edition BIGINT NOT NULL, content BLOB);
+
     CREATE TABLE removed (key TEXT PRIMARY KEY, counter BIGINT NOT NULL);
 
     CREATE TABLE identifiers (identifier TEXT PRIMARY KEY, patient TEXT NOT NULL);
