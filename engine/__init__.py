@@ -11,3 +11,6 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # that turns seconds of training into minutes. Each library reads its variable once, when it is loaded.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# dice-ml draws a progress bar, which fails where a windowed program has no stderr. tqdm reads this at import.
+os.environ["TQDM_DISABLE"] = "1"

@@ -37,11 +37,17 @@ class CardFigure(PlottedChart):
 
     def height_for(self, width: float) -> float | None:
         figure = self.figure
+        if self._is_heatmap:
+            return 20 * len(figure.categories) + 80
         around = 70 + 16 * math.ceil(min(len(figure.series), _LONGEST_KEY) / 2)
         if not figure.categories:
             return 200 + around if len(figure.series) > _SHORT_KEY else None
         row = max(20, 9 * len(self._abreast) + 4)
         return row * len(figure.categories) + around
+
+    @property
+    def _is_heatmap(self) -> bool:
+        return any(series.style == "cells" for series in self.figure.series)
 
     @property
     def _abreast(self) -> list[Series]:
@@ -51,6 +57,8 @@ class CardFigure(PlottedChart):
 
     def plot(self, colours: Colours) -> Plot:
         figure = self.figure
+        if self._is_heatmap:
+            return _heatmap(figure, colours)
         under: list[Mark] = []
         over: list[Mark] = []
         lines: list[Line] = []
@@ -87,6 +95,12 @@ class CardFigure(PlottedChart):
         return Plot(across, up, under, lines, over, key=key)
 
     def spots(self) -> list[Spot]:
+        if self._is_heatmap:
+            return [
+                Spot(x, -row, f"{say(series.label)}\n{name}\n{say(self.figure.y_label)}: {y:.2f}")
+                for row, series in enumerate(self.figure.series)
+                for name, x, y in zip(self.figure.categories, series.x, series.y, strict=True)
+            ]
         return [
             self._spot(series, row, place)
             for series in self.figure.series
@@ -152,6 +166,31 @@ class CardFigure(PlottedChart):
             places, say(figure.x_label), room=0.02, from_zero=0 in places and not figure.log_x
         )
         return (_logarithmic(across) if figure.log_x else across), amount
+
+
+def _heatmap(figure: Figure, colours: Colours) -> Plot:
+    """Columns are numbered as the rows are, since their names would not fit."""
+    values = np.array([series.y for series in figure.series])
+    rows, columns = np.indices(values.shape)
+    tenths = (values * 10).round()
+
+    def cells(tenth: float) -> Boxes:
+        x, y = columns[tenths == tenth], -rows[tenths == tenth]
+        fill = paler(colours.series[int(tenth < 0)], abs(tenth) / 10, colours)
+        return Boxes(x - 0.48, x + 0.48, y - 0.48, y + 0.48, fill)
+
+    count = len(figure.categories)
+    across = Axis(-0.5, count - 0.5, "", [(place, str(place + 1)) for place in range(count)])
+    up = Axis(
+        0.5 - count,
+        0.5,
+        "",
+        [(-place, f"{name} [{place + 1}]") for place, name in enumerate(figure.categories)],
+    )
+    key: list[tuple[str, Line | Dots | Boxes]] = [
+        (f"{tenth / 10:+g}", cells(tenth)) for tenth in (-10, -5, 5, 10)
+    ]
+    return Plot(across, up, [], [], list(map(cells, np.unique(tenths))), key=key)
 
 
 def _logarithmic(axis: Axis) -> Axis:

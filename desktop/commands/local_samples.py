@@ -2,7 +2,7 @@
 
 import textwrap
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,15 +13,17 @@ from engine.errors import GlycastError
 from engine.models.card import CardTable, Words, cell_text
 from engine.models.links import Question
 from engine.models.model import Model
-from engine.sheets.importing import interpret, settled
+from engine.sheets.importing import Imported, interpret, settled
 from engine.sheets.mapping import ColumnMapping, load_mapping
 from engine.sheets.read.table import read_table
+from engine.sheets.recognise.doubts import quoted
 from engine.sheets.write.export import check_destination, export, refuse_to_overwrite
 from engine.sheets.write.table import ExportTable
 from engine.text.languages import say
 from engine.text.messages import Message, message
 from engine.training.local.check import check
-from engine.training.local.outcome import OutcomeChoice, Sampling
+from engine.training.local.groups import site_column
+from engine.training.local.outcome import OutcomeChoice, Sampling, names_death
 from engine.training.local.sample import LocalSample, local_sample_of_sheet
 
 if TYPE_CHECKING:
@@ -65,13 +67,28 @@ def checked_sample(job: CommandInput, choice: OutcomeChoice) -> tuple[LocalSampl
     choice = choice.among(table.columns)
     own, inputs = current.manifest.extra_variables, adjusted(current).inputs
     imported = settled(interpret(table, mapping, job.today, choice.reserved, inputs, own))
-    for note in imported.notes:
+    for note in _notes(imported, choice):
         tell(note)
     local = local_sample_of_sheet(imported, choice, mapping, current, job.clinic, job.today)
     checked = check(local, current)
     print_section(Message("training.reading"), local.reading)
     print_section(Message("training.data"), (*checked.sentences, *checked.warnings), checked.tables)
     return local, current
+
+
+def _notes(imported: Imported, choice: OutcomeChoice) -> Iterator[Message]:
+    """The import's, which does not know that the study reads some of the columns that it left out."""
+    used = {
+        *choice.own_columns,
+        *choice.subgroups,
+        site_column(imported),
+        *filter(names_death, imported.extras),
+    }
+    for note in imported.notes:
+        if note.key != "sheet_note.unrecognised":
+            yield note
+        elif rest := [each for each in imported.extras if each not in used and f'"{each}"' in say(note)]:
+            yield message(note.key, headers=quoted(rest))
 
 
 def current_model(job: CommandInput, question: Question) -> Model:

@@ -11,15 +11,19 @@ from desktop.shell.workspace import Workspace
 from desktop.ui.jobs import Jobs
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Button, Label, Part, Rule, clear, column, row, scrolling
+from engine.assessment.answers import cohort_for
 from engine.assessment.opinions import Opinion, opinions_on
 from engine.assessment.patient import Answer, Future, PatientAssessment, PublishedScore
+from engine.assessment.plans.questionnaire import other_answers
+from engine.models.links import Question
 from engine.models.model import Model
+from engine.text.messages import Message
 
 
 class CompareTab(AnswerTab):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.jobs = Jobs(self)
+        self.jobs, self.searching = Jobs(self), Jobs(self)
         self.opinions: list[tuple[Opinion, ...]] = []
         """For each of the patient's answers, once they have been worked out."""
         self._content = column()
@@ -29,6 +33,7 @@ class CompareTab(AnswerTab):
 
     def fill(self, patient: PatientAssessment, future: Future) -> None:
         models = self.workspace.models
+        self.searching.cancel()
         clear(self._content)
         self.opinions, self._places = [], [column(gap=SPACE // 2) for _ in patient.answers]
         for answer, place in zip(patient.answers, self._places, strict=True):
@@ -47,6 +52,7 @@ class CompareTab(AnswerTab):
 
     def empty(self) -> None:
         self.jobs.cancel()
+        self.searching.cancel()
         self.opinions = []
 
     def _answer(self, answer: Answer) -> QLayout:
@@ -54,7 +60,29 @@ class CompareTab(AnswerTab):
             Label(self.say(answer.title), Type.STRONG, wrap=True), Label(self.say(answer.short), Type.STRONG)
         )
         line.setStretch(0, 1)
-        return column(line, _caption(self.say(answer.sentence)), gap=SPACE // 4)
+        more = column(gap=0)
+        if answer.question is Question.QUESTIONNAIRE:
+            line.insertWidget(1, self._ways_button(self.workspace.models[answer.question], more))
+        return column(line, _caption(self.say(answer.sentence)), more, gap=SPACE // 4)
+
+    def _ways_button(self, model: Model, place: QLayout) -> Button:
+        """It puts the questionnaire's counterfactuals in `place`."""
+
+        def search() -> None:
+            assert self.patient is not None
+            cohort, guideline = cohort_for(self.patient, model), self.workspace.guideline
+            self.searching.start(partial(other_answers, model, guideline, cohort), found)
+
+        def found(ways: tuple[Message, ...]) -> None:
+            button.hide()
+            for way in ways:
+                place.addWidget(_caption(self.say(way)))
+
+        button = Button(self.tr("What if"), search, kind="quiet")
+        button.setAccessibleName(
+            self.tr("Changes that would lower the figure of {}").format(model.manifest.name)
+        )
+        return button
 
     def _show_opinions(self, opinions: list[tuple[Opinion, ...]]) -> None:
         self.opinions = opinions
@@ -65,12 +93,15 @@ class CompareTab(AnswerTab):
     def _opinion(self, opinion: Opinion) -> QLayout:
         name, verdict = opinion.model.manifest.name, self.say(opinion.verdict)
         flag = Label(verdict, Type.STRONG, Tone.CAUTION) if opinion.disagrees else _caption(verdict)
-        line = row(column(Label(name, wrap=True), flag, gap=0))
+        more = column(*(_caption(self.say(each)) for each in opinion.calculator), gap=0)
+        line = row(column(Label(name, wrap=True), flag, more, gap=0))
         line.setStretch(0, 1)
         line.setContentsMargins(2 * SPACE, 0, 0, 0)
         if opinion.words:
             why = Button(self.tr("Why"), partial(self.explain, opinion.model), kind="quiet")
             why.setAccessibleName(self.tr("Reasons of {}").format(name))
+            if opinion.model.manifest.question is Question.QUESTIONNAIRE:
+                line.addWidget(self._ways_button(opinion.model, more))
             line.addWidget(why)
             line.addWidget(Label(self.say(opinion.words)))
         return line

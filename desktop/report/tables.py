@@ -63,7 +63,7 @@ def _interval_below(text: str, face: Face, width: float) -> str:
     """A figure that does not fit on one line has its interval on the next."""
     return (
         text.replace(" (", "\n(")
-        if text[:1].isdigit() and " (" in text and face.width(text) > width
+        if text.lstrip("-")[:1].isdigit() and " (" in text and face.width(text) > width
         else text
     )
 

@@ -1,6 +1,8 @@
 """The workstation's local models, and which model answers each question."""
 
+from contextlib import suppress
 from datetime import date
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -60,9 +62,23 @@ def local_models() -> dict[str, SavedModel | GlycastError]:
     return models
 
 
+def prediabetes_models() -> list[SavedModel]:
+    """Asked for with every patient, so each file is read only once. Its name is its fingerprint."""
+    return list(filter(None, map(_if_for_prediabetes, sorted(_folder().glob(f"[!.]*{SUFFIX}")))))
+
+
+@cache
+def _if_for_prediabetes(path: Path) -> SavedModel | None:
+    with suppress(GlycastError):  # The Models screen reports a damaged file.
+        if (model := read_model(path)).manifest.prediabetes_only:
+            return model
+    return None
+
+
 def add(model: SavedModel) -> None:
     """Keep a model without using it yet. Its file is named by its fingerprint, never by what it says."""
     model.write_file(_file_of(model.version))
+    _if_for_prediabetes.cache_clear()
 
 
 def import_model(path: Path) -> SavedModel:

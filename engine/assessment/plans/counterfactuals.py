@@ -93,19 +93,23 @@ def counterfactuals(
 def _proposals(search: _Search) -> Floats:
     import dice_ml
     import pandas as pd
+    from raiutils.exceptions import UserConfigValidationException
 
     ranges = {name: [0, int(most)] for name, most in zip(ACTIONS, search.most_ticks, strict=True) if most}
     explainer = dice_ml.Dice(
         dice_ml.Data(features=ranges, outcome_name="crosses"), dice_ml.Model(model=search, backend="sklearn")
     )
-    # The public wrapper adds only a progress bar, which fails where a windowed program has no stderr.
-    found = explainer._generate_counterfactuals(
-        pd.DataFrame(dict.fromkeys(ranges, (0.0,))),
-        _PROPOSALS,
-        desired_class=1,
-        posthoc_sparsity_param=None,
-        random_seed=0,
-    ).final_cfs_df
+    try:
+        (examples,) = explainer.generate_counterfactuals(
+            pd.DataFrame(dict.fromkeys(ranges, (0.0,))),
+            _PROPOSALS,
+            desired_class=1,
+            posthoc_sparsity_param=None,
+            random_seed=0,
+        ).cf_examples_list
+    except UserConfigValidationException:  # It is how dice-ml says that it found none.
+        return np.zeros((0, len(ACTIONS)))
+    found = examples.final_cfs_df
     return np.zeros((0, len(ACTIONS))) if found is None else _ticks_of(found)
 
 

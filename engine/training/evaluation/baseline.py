@@ -54,7 +54,11 @@ def baseline_table(title: Message, groups: Mapping[str, Sample], variables: Sequ
 
 def with_unit(variable: Variable) -> str:
     symbol = variable.unit().symbol
-    return f"{variable.label} ({symbol})" if symbol else variable.label
+    return (
+        f"{variable.label} ({symbol})"
+        if symbol and not variable.label.endswith((f"{symbol})", f"{symbol}]"))
+        else variable.label
+    )
 
 
 def _is_skewed(values: Floats) -> bool:

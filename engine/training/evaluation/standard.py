@@ -169,6 +169,14 @@ def _decision_curve(sample: Sample, predictions: Predictions) -> tuple[Figure, .
     return (figures.decision_figure({"Model": outcomes}, note=decision_note(sample, predictions)),)
 
 
+def confusion_table(title: Message, counts: measures.Confusion, note: Words) -> CardTable:
+    cells = (
+        (term("flagged"), round(counts.found), round(counts.false_alarms)),
+        (term("not_flagged"), round(counts.missed), round(counts.cleared)),
+    )
+    return CardTable(title, terms("prediction", "diabetes", "no_diabetes"), cells, note)
+
+
 def _at_threshold(sample: Sample, predictions: Predictions, threshold: float) -> Findings:
     outcomes, flagged = outcomes_of(sample, predictions), predictions.figure >= threshold
 
@@ -185,18 +193,12 @@ def _at_threshold(sample: Sample, predictions: Predictions, threshold: float) ->
         and np.count_nonzero(weight * outcomes.is_case) >= FEWEST_CASES
     )
     counts = measures.confusion(outcomes.is_case, flagged, outcomes.calibration_weight)
-    cells = (
-        (term("flagged"), round(counts.found), round(counts.false_alarms)),
-        (term("not_flagged"), round(counts.missed), round(counts.cleared)),
-    )
     note = message("card_note.flagged", percent=threshold * 100)
     if outcome := outcome_note(sample, predictions):
         note = passage([note, outcome])
     title = Message("card.flagging_by_sex_age_and_ethnicity")
     tables = (
-        CardTable(
-            Message("card.confusion_matrix"), terms("prediction", "diabetes", "no_diabetes"), cells, note
-        ),
+        confusion_table(Message("card.confusion_matrix"), counts, note),
         CardTable(title, terms("group", *(each.key for each in overall)), groups, note),
     )
     return Findings(

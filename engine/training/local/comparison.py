@@ -140,7 +140,7 @@ def _net_benefit(sample: Sample, old: Predictions, new: Predictions, bands: tupl
             measures.mean(worth * (each.risk >= limit), each.calibration_weight) for each in (before, after)
         )
         change = cell((now - was).by_person(sample.person), 1)
-        rows.append((f"{limit:.1%}", round(was.value, 1), round(now.value, 1), change))
+        rows.append((f"{limit:.1%}", f"{was.value:z.1f}", f"{now.value:z.1f}", change))
     note = decision_note(sample, new, year)
     explained = passage([Message("card_note.net_benefit"), *([note] if note else [])])
     columns = (term("risk_at_which_one_would_act"), *_BOTH, term("new_less_current"))

@@ -47,10 +47,15 @@ def titled(groups: Iterable[Grouping], title: Words) -> Grouping | None:
     return next((each for each in groups if each.title == title), None)
 
 
+def site_column(imported: Imported) -> str:
+    """Its header, or "" if there is none."""
+    sites = (each for each in imported.table.columns if _NAMES_A_SITE.fullmatch(" ".join(tokens_of(each))))
+    return next(sites, "")
+
+
 def groups_of_sheet(imported: Imported, subgroups: Sequence[str]) -> Iterator[Grouping]:
     """A column of sites is found by its header. The other columns are those that the user names."""
-    sites = (each for each in imported.table.columns if _NAMES_A_SITE.fullmatch(" ".join(tokens_of(each))))
-    site = next(sites, "")
+    site = site_column(imported)
     if by_site := site and _by_answer(imported, site):
         yield replace(by_site, title=SITE)
     for header in (each for each in dict.fromkeys(subgroups) if not (by_site and each == site)):

@@ -76,7 +76,7 @@ def climb(local: LocalSample, current: Model, scored: Scored, run: Run, may_exte
             is_taken = rung is not Rung.EXTEND or bool(new_curves(current, tried))
         reached, whole = (rung, tried) if is_taken else (reached, whole)
         taken = term("needed" if is_needed else "yes" if is_taken else "no")
-        rows.append((rung.described, cell(gain.difference, 4), round(gain.log_likelihood, 1), taken))
+        rows.append((rung.described, cell(gain.difference, 4), f"{gain.log_likelihood:z.1f}", taken))
     by_fold = tuple((testing, fits.get(reached, whole)) for testing, fits in folds)
     if reached is Rung.EXTEND:
         whole = with_errors(current, whole, [each for _, each in by_fold])

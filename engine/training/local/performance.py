@@ -18,6 +18,7 @@ from engine.training.evaluation import (
     outcomes_of,
 )
 from engine.training.evaluation.outcomes import observed_and_expected
+from engine.training.evaluation.standard import FEWEST_CASES
 from engine.training.local.sample import CASES_TO_FIT, LocalSample
 from engine.training.local.shown import predict_shown
 from engine.training.local.verdict import Rung
@@ -62,7 +63,7 @@ def performance_of(model: Model, local: LocalSample, predictions: Predictions | 
     if sample.question is Question.GLUCOSE:
         sentences = [*_amount_sentences({each.key: each for each in findings.measures})]
     else:
-        sentences = [*_risk_sentences(sample, predictions, ranking)]
+        sentences = [*_risk_sentences(sample, predictions, ranking), *_groups_that_differ(local, predictions)]
     headline = faults[0].words if faults else None
     if local.shortfall:
         headline = Message("fit.too_few")
@@ -110,6 +111,21 @@ def beats_chance(ranking: measures.Estimate, cases: int) -> bool:
 
 def is_backwards(ranking: measures.Estimate) -> bool:
     return ranking.value + _SURELY * ranking.error < 0.45
+
+
+def _groups_that_differ(local: LocalSample, predictions: Predictions) -> Iterator[Message]:
+    """A model that is right on the whole can be wrong at a site, in a period or for a subgroup."""
+    observed, expected = observed_and_expected(local.sample, predictions)
+    overall = observed.sum() / expected.sum()
+    for grouping in local.groups:
+        for label, rows in grouping:
+            ratio = measures.observed_over_expected(observed[rows].sum(), expected[rows].sum(), _SURELY)
+            if (
+                not (ratio.low or 0) <= overall <= (ratio.high or overall)
+                and observed[rows].sum() >= FEWEST_CASES
+            ):
+                group = message("card_note.named_group", kind=grouping.title, label=label)
+                yield message("fit.group_differs", group=group, ratio=100 * ratio.value)
 
 
 def _bare_count(model: Model, local: LocalSample) -> Iterator[Message]:

@@ -18,7 +18,7 @@ from engine.models.model import Model
 from engine.models.saved import REFITS_GRAPH, SavedModel
 from engine.models.sketch import PatientSketch
 from engine.text.languages import say
-from engine.text.messages import Listing, Message, message
+from engine.text.messages import Listing, Message, message, passage
 from engine.training.evaluation import Predictions, evaluate
 from engine.training.evaluation.outcomes import observed_and_expected
 from engine.training.local.check import described
@@ -128,7 +128,7 @@ def _by_recipe(
     reasons += [Message("training.only_prediabetes")] if only_prediabetes else []
     is_better = is_better and not tests
     comparison = band_changes(unseen, current, Model(model), local.bands) + compare(
-        unseen, old, new, how, local.bands
+        unseen, old, new, passage([how, Message("card_note.adjusted_first")]), local.bands
     )
     card = model.manifest.card
     card = replace(

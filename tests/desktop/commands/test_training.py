@@ -110,7 +110,7 @@ def test_a_validation_report_is_written_at_any_size(qapp, tmp_path, rows):
     assert ("too few patients" in text) == (rows < 1500)
 
 
-def test_training_writes_a_dossier_its_tables_and_its_held_out_predictions(qapp, tmp_path):
+def test_training_writes_a_dossier_its_tables_and_its_held_out_predictions(qapp, tmp_path, capsys):
     observed = MadeUpClinic(shift=0.8).patients(1500)[0]
     days = np.datetime64("2015-01-01") + np.arange(1500)
     columns = {"outcome": observed.target, "years": observed.years, "visit_date": days.astype(str)}
@@ -120,6 +120,7 @@ def test_training_writes_a_dossier_its_tables_and_its_held_out_predictions(qapp,
     options = [word for option, name in files.items() for word in (option, tmp_path / name)]
     assert glycast("train", sheet, *FUTURE, "--subgroup", "insurer", *options) == 0
 
+    assert "Not recognised" not in capsys.readouterr().err
     text, tables = text_of(tmp_path / "d.pdf"), (tmp_path / "t.csv").read_text(encoding="utf-8-sig")
     titles = ["Baseline by outcome", "By site", "By period", "By insurer", "At another time or site"]
     assert all(

@@ -3,7 +3,9 @@
 import re
 
 import pytest
+from pypdf import PdfReader
 
+from desktop.models.documents import write_pdf
 from desktop.report.document import Code, Document, Heading, Paragraph
 from desktop.report.letterhead import Letterhead
 from desktop.report.output import to_pdf
@@ -64,3 +66,14 @@ def test_awkward_blocks_are_printed_whole_and_within_the_page(laid_out, faults_o
         assert expected in text
     assert "made-up" not in text
     assert not any(map(faults_of, pages))
+
+
+def test_a_table_too_wide_for_the_page_breaks_no_number(qapp, tmp_path):
+    rows = tuple(
+        (f"Row {row}", *(f"-0.{row}{column:02}1 (0.1234 to 0.5678)" for column in range(16)))
+        for row in range(3)
+    )
+    table = CardTable("Wide", ("Name", *(f"Column{column}" for column in range(16))), rows)
+    write_pdf(Document("Made up", [table]), Clinic(), tmp_path / "wide.pdf")
+    text = " ".join(page.extract_text() for page in PdfReader(tmp_path / "wide.pdf").pages)
+    assert all(cell.split()[0] in text for row in rows for cell in row) and text.count("0.5678)") == 48

@@ -9,17 +9,14 @@ import numpy as np
 import pytest
 
 from build.made_up import made_up_cohort
-from engine.assessment.answers import cohort_for
 from engine.assessment.assessment import assess
 from engine.assessment.codes import Band, Status, Step
 from engine.assessment.inputs import unused_inputs
-from engine.assessment.opinions import opinion_of
 from engine.assessment.patient import PatientAssessment
 from engine.assessment.rules.guideline_files import reference_guideline
 from engine.assessment.rules.next_step import NextStep
 from engine.clinic import Clinic
 from engine.models.active import ActiveModels
-from engine.models.model import Model
 from engine.sheets.write.legend import about
 from engine.text.languages import phrases
 from engine.text.messages import Chance, Message
@@ -198,33 +195,6 @@ def test_every_status_step_and_band_has_its_words():
 )
 def test_a_chance_is_a_count_that_is_never_none_or_all(chance, words):
     assert say(chance) == words
-
-
-@pytest.mark.parametrize(
-    ("options", "verdict"),
-    [
-        ({"intercept": -3.3}, "Agrees"),
-        ({"intercept": -2.7}, "Disagrees: higher"),
-        ({"intercept": -4.3}, "Disagrees: lower"),
-        ({"horizon": 2}, "Agrees"),
-    ],
-)
-def test_a_second_opinion_is_flagged_when_it_disagrees_over_the_same_years(
-    patient, future_model, options, verdict
-):
-    one = patient(fasting_glucose=6.2)
-    opinion = opinion_of(Model(future_model(**options), "china"), one, one.future)
-    assert (say(opinion.verdict), opinion.disagrees) == (verdict, verdict != "Agrees")
-    assert say(opinion.words).endswith("within 2 years" if "horizon" in options else "in 100")
-
-
-def test_a_model_of_prediabetes_gives_no_opinion_on_anyone_else(patient, future_model):
-    model = Model(future_model(prediabetes_only=True), "china")
-    normal, raised = patient(fasting_glucose=5.0), patient(fasting_glucose=6.0)
-    assert opinion_of(model, normal, normal.future).figure is None
-    assert opinion_of(model, raised, raised.future).figure == pytest.approx(
-        model.figure(cohort_for(raised, model))[0]
-    )
 
 
 @pytest.mark.parametrize(

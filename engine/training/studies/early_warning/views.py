@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.decomposition import PCA
 
-from engine.models.card import CardTable, Figure, Findings
+from engine.models.card import Figure, Findings
 from engine.text.messages import Message
 from engine.training.evaluation.figures import series
 from engine.training.onnx.export import cluster_centres
 from engine.training.sample import Sample
-from engine.training.studies.shared.description import labels_of
+from engine.training.studies.shared.description import correlation_figure, labels_of
 from engine.training.studies.shared.learners.preparation import scaling
 
 _POINTS_A_CLASS = 40
@@ -22,15 +22,9 @@ def correlation_and_components(sample: Sample, names: Sequence[str], seed: int) 
     scaled = scaling(raw).apply(raw)
     labels = (*labels_of(sample, names), "Diabetes")
     correlations = np.corrcoef(np.column_stack([scaled, sample.target]), rowvar=False).round(2)
-    numbered = tuple(str(number + 1) for number in range(len(labels)))
-    rows = tuple(
-        (f"{number}. {label}", *row.tolist())
-        for number, label, row in zip(numbered, labels, correlations, strict=True)
-    )
-    title = Message("card.correlations")
-    table = CardTable(title, ("Variable", *numbered), rows, "Pearson's, in a balanced sample.")
+    heatmap = correlation_figure(labels, correlations, "Pearson's, in a balanced sample.")
     if len(names) < 2:
-        return Findings(tables=(table,))
+        return Findings(figures=(heatmap,))
 
     components = PCA(2, random_state=seed)
     placed = components.fit_transform(scaled)
@@ -44,4 +38,9 @@ def correlation_and_components(sample: Sample, names: Sequence[str], seed: int) 
     )
     note = "Each point is the centre of a cluster of people."
     title = Message("card.principal_components")
-    return Findings(tables=(table,), figures=(Figure(title, x_label, y_label, tuple(clouds), note=note),))
+    return Findings(
+        figures=(
+            heatmap,
+            Figure(title, x_label, y_label, tuple(clouds), note=note),
+        )
+    )

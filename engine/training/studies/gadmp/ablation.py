@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.models.card import CardTable, Figure, Findings, terms
+from engine.models.card import CardTable, Figure, Findings, term, terms
 from engine.models.graph import Graph
 from engine.text.messages import Message, message
 from engine.training.evaluation import cell, measures
@@ -16,6 +16,9 @@ from engine.training.studies.gadmp.group_network import panel_label
 from engine.training.studies.shared.comparison import in_turn
 from engine.training.studies.shared.learners.learners import Estimator
 from engine.training.studies.shared.learners.preparation import FittedLearner
+
+_PERTURBATIONS = (0.05, 0.1)
+"""The study's twentieth of each mean, and twice that."""
 
 
 def ablation(
@@ -64,6 +67,40 @@ def ablation(
     )
     return Findings(
         tables=(CardTable(title, (*terms("model", "mae", "mse", "rmse"), f"MAE less {first}'s"), rows, note),)
+    )
+
+
+def robustness(
+    estimators: Sequence[Estimator],
+    matrix: Floats,
+    target: Floats,
+    held_out: Flags,
+    measured: Flags,
+    run: Run,
+) -> Findings:
+    """The study's claim for its augmentation: that an estimate holds when results fluctuate."""
+    test, actual = matrix[held_out], target[held_out]
+    means = np.nansum(test, axis=0) / np.maximum((~np.isnan(test)).sum(axis=0), 1)
+    noise = np.random.default_rng(run.seed).uniform(-1, 1, test.shape) * means * measured
+    title = Message("card.with_perturbed_inputs")
+
+    def estimates(estimator: Estimator) -> list[Floats]:
+        fitted = estimator.fit(matrix[~held_out], target[~held_out], run.seed)
+        return [fitted.score((test + share * noise).astype(test.dtype)) for share in (0, *_PERTURBATIONS)]
+
+    rows = []
+    for estimator, stretch in in_turn(estimators, run):
+        doing = message("doing.part", whole=title, name=estimator.title)
+        steady, *moved = stretch.step(doing, 0, partial(estimates, estimator))
+        for share, each in zip(_PERTURBATIONS, moved, strict=True):
+            rise = measures.mae(actual, each) - measures.mae(actual, steady)
+            error = round(measures.mae(actual, each).value, 3)
+            rows.append(
+                (estimator.title, f"{share:.0%}", error, cell(rise), cell(measures.mae(steady, each)))
+            )
+    columns = (term("model"), "Moved by up to", term("mae"), "Rise in MAE", "Change in the estimate")
+    return Findings(
+        tables=(CardTable(title, columns, tuple(rows), message("card_note.perturbed", people=len(actual))),)
     )
 
 

@@ -10,7 +10,7 @@ from engine.training.evaluation import measures
 from engine.training.onnx.export import ModelDraft
 from engine.training.run import Run
 from engine.training.sample import Sample
-from engine.training.studies.gadmp.ablation import ablation, panel_importance
+from engine.training.studies.gadmp.ablation import ablation, panel_importance, robustness
 from engine.training.studies.gadmp.group_network import GroupNetwork
 from engine.training.studies.shared.blanks import Blanks
 from engine.training.studies.shared.comparison import TRIALS, settings_table
@@ -45,7 +45,10 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     estimators: list[Estimator] = [gadmp, *gadmp.ablations(), lightgbm]
     folds = [(~held_out, held_out)]
     title = Message("card.each_part_switched_off")
-    findings += ablation(title, estimators, matrix, sample.target, folds, run.within(0.25, 0.35))
+    findings += ablation(title, estimators, matrix, sample.target, folds, run.within(0.25, 0.32))
+    unaugmented = (each for each in gadmp.ablations() if not each.sample_augmentation)
+    rivals: list[Estimator] = [gadmp, *unaugmented, lightgbm]
+    findings += robustness(rivals, matrix, sample.target, held_out, gadmp.measured, run.within(0.32, 0.35))
     if "tianchi" in run.others:
         findings += _on_tianchi(run.others["tianchi"], gadmp.tabnet, imputer, lightgbm, run.within(0.35, 0.9))
 

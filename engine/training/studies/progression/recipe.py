@@ -19,7 +19,12 @@ from engine.training.studies.progression.cox import select_by_cox
 from engine.training.studies.progression.imputed_fits import Imputed, compare_learners, pooled_shap
 from engine.training.studies.progression.risk_groups import risk_groups, stratify
 from engine.training.studies.progression.survival_learners import COX, four_learners
-from engine.training.studies.progression.survival_validation import added_value, sites_to_hold_out, validate
+from engine.training.studies.progression.survival_validation import (
+    added_value,
+    latest_to_hold_out,
+    sites_to_hold_out,
+    validate,
+)
 from engine.training.studies.shared.curves import (
     GLUCOSE_TESTS,
     MISSING_DATA,
@@ -28,7 +33,7 @@ from engine.training.studies.shared.curves import (
     population_limits,
     with_fewer_inputs,
 )
-from engine.training.studies.shared.screening import screen
+from engine.training.studies.shared.screening import correlation_heatmap, screen
 
 _FEWEST_CASES = 40
 _MOST_MISSING = 0.4
@@ -49,9 +54,13 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
             others=len(studied) - studied.cases,
         )
     elsewhere = sites_to_hold_out(studied, run.seed)
-    tested = (studied.fold_numbers(5, run.seed) == 0) & ~elsewhere
-    training, held_out = studied.take(~tested & ~elsewhere), studied.take(tested | elsewhere)
+    later = latest_to_hold_out(studied, elsewhere)
+    tested = (studied.fold_numbers(5, run.seed) == 0) & ~elsewhere & ~later
+    unseen = tested | later | elsewhere
+    training, held_out = studied.take(~unseen), studied.take(unseen)
     cohorts = {"Testing": studied.take(tested)}
+    if later.any():
+        cohorts["Later patients"] = studied.take(later)
     if elsewhere.any():
         cohorts["Other sites"] = studied.take(elsewhere)
     furthest = list(cohorts)[-1]
@@ -99,7 +108,7 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     findings = (
         evaluate(held_out, shipped.predict(held_out), Clinic().high_from)
         + with_fewer_inputs(shipped, held_out)
-        + Findings(tables=tables)
+        + Findings(tables=tables, figures=(correlation_heatmap(training),))
         + selection
         + compare_learners(fits, cohorts)
         + validate(cohorts, answers[final])
@@ -120,6 +129,7 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
         missing_data=f"Training used multiple imputation by chained equations. {MISSING_DATA}",
         validation=(
             f"On {len(held_out):,} people who took no part in any choice: a random fifth"
+            f"{', the latest patients' if later.any() else ''}"
             f"{', and whole sites left out' if elsewhere.any() else ''}."
         ),
         limits=_limits(inputs, final) + population_limits(others),

@@ -27,8 +27,10 @@ _NOT_ONSET = (
 def stratify(cohorts: Mapping[str, Sample], high_risk: Mapping[str, Flags], detailed: str) -> Findings:
     """Every cohort's two groups, and the subgroups of the `detailed` one."""
     rows, figures = [], []
+    at_risk: list[tuple[str | int, ...]] = []
     for name, sample in cohorts.items():
         groups = risk_groups(sample, high_risk[name])
+        at_risk += [(name, label, *_at_risk(group)) for label, group in groups.items()]
         rows.append((name, "Everyone", *_compared(sample, high_risk[name])))
         figures.append(_figure(message("card.kaplan_meier", cohort=name), groups, with_visits=True))
     sample, high = cohorts[detailed], high_risk[detailed]
@@ -39,6 +41,7 @@ def stratify(cohorts: Mapping[str, Sample], high_risk: Mapping[str, Flags], deta
                 rows.append((detailed, part, *_compared(sample.take(members), high[members])))
                 within = risk_groups(sample.take(members), high[members])
                 groups |= {f"{part}, {label.lower()}": group for label, group in within.items()}
+        at_risk += [(detailed, label, *_at_risk(group)) for label, group in groups.items()]
         figures.append(_figure(message("card.kaplan_meier_within", factor=factor, cohort=detailed), groups))
     columns = ("Cohort", "Subgroup", "Cases at high risk", "Cases at low risk", "Log-rank P")
     table = CardTable(
@@ -47,11 +50,19 @@ def stratify(cohorts: Mapping[str, Sample], high_risk: Mapping[str, Flags], deta
         tuple(rows),
         "High risk is above the training cohort's median score.",
     )
-    return Findings(tables=(table,), figures=tuple(figure for figure in figures if figure.series))
+    years = ("Cohort", "Group", "Start", *(f"Year {year}" for year in YEARS))
+    numbers = CardTable(
+        Message("card.numbers_at_risk"), years, tuple(at_risk), Message("card_note.numbers_at_risk")
+    )
+    return Findings(tables=(table, numbers), figures=tuple(figure for figure in figures if figure.series))
 
 
 def risk_groups(sample: Sample, high: Flags) -> dict[str, Sample]:
     return {"High risk": sample.take(high), "Low risk": sample.take(~high)}
+
+
+def _at_risk(group: Sample) -> list[int]:
+    return [int(np.sum(onset_years(group) >= year)) for year in (0, *YEARS)]
 
 
 def _compared(sample: Sample, high: Flags) -> tuple[str | None, ...]:

@@ -14,14 +14,14 @@ from engine.training.evaluation.figures import (
     decision_figure,
     roc_figure,
 )
-from engine.training.evaluation.outcomes import Outcomes, has_onset_dates
-from engine.training.evaluation.standard import FEWEST_CASES, outcome_note
+from engine.training.evaluation.outcomes import Outcomes, has_onset_dates, outcomes_for_decisions
+from engine.training.evaluation.standard import FEWEST_CASES, decision_note, outcome_note
 from engine.training.sample import Sample
 
 _HORIZONS = (1, 3, 5)
 _DECISION_YEAR = 3
 _FEWEST_CASES_ELSEWHERE = 20
-_MOST_ELSEWHERE = 0.25
+_MOST_ELSEWHERE, _MOST_UNDATED = 0.25, 0.2
 
 
 def sites_to_hold_out(sample: Sample, seed: int) -> Flags:
@@ -33,6 +33,15 @@ def sites_to_hold_out(sample: Sample, seed: int) -> Flags:
             elsewhere = widened
     cases = int(sample.is_case[elsewhere].sum())
     return elsewhere & (_FEWEST_CASES_ELSEWHERE <= cases <= sample.cases / 3)
+
+
+def latest_to_hold_out(sample: Sample, taken: Flags) -> Flags:
+    """For temporal validation: the latest fifth of the others by their visit, if they have cases enough."""
+    days = np.where(taken, np.nan, sample.cohort.values("visit_date"))
+    if np.isnan(days[~taken]).mean() > _MOST_UNDATED:
+        return np.zeros(len(sample), dtype=bool)
+    later = np.isin(sample.person, sample.person[days > np.nanquantile(days, 0.8)]) & ~taken
+    return later & (_FEWEST_CASES_ELSEWHERE <= sample.is_case[later].sum() <= sample.cases / 3)
 
 
 def validate(cohorts: Mapping[str, Sample], predictions: Mapping[str, Predictions]) -> Findings:
@@ -83,7 +92,8 @@ def added_value(
             rows.append((name, model, cell(gain), year, *moved))
         if at:
             title = message("card.decision_curve_in_cohort", cohort=name)
-            figures.append(decision_figure(at, title, outcome_note(sample, answers[final], year)))
+            deciding = {model: outcomes_for_decisions(sample, answers[model], year) for model in at}
+            figures.append(decision_figure(deciding, title, decision_note(sample, answers[final], year)))
     columns = ("Cohort", "Compared with", "Change in C-index", "Year", "Continuous NRI", "IDI")
     note = "NRI and IDI are for the risk at the year shown, judged as in the time-dependent AUC."
     table = CardTable(Message("card.gain_over_simpler_models"), columns, tuple(rows), note)

@@ -99,7 +99,7 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
         + sample_size_curve(by_size, LIGHTGBM.title, LOGISTIC.title)
     )
     return ModelDraft(
-        name=f"LightGBM at {YEAR} years",
+        name="Tuned LightGBM",
         inputs=inputs,
         graph=committee.whole.graph(),
         native=committee.whole.score,

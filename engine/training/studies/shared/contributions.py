@@ -10,13 +10,13 @@ from engine.models.card import CardTable, Figure, Findings
 from engine.models.graph import Graph
 from engine.models.sampled import sampled_contributions
 from engine.text.messages import message
-from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, series
+from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, groups_by_rank, series
 from engine.training.onnx.export import typical_people
 from engine.training.run import Run
 from engine.training.studies.shared.learners.fitted import Explainable
 from engine.training.studies.shared.learners.preparation import FittedLearner
 
-_MOST_BARS = 20
+_MOST_BARS, _MOST_DOTS = 20, 12
 _ROWS_AT_A_TIME = 10
 
 
@@ -44,7 +44,9 @@ class Reliance:
             run.progress(start / len(people), message("doing.explaining", name=self.title))
             parts.append(explain(people[start : start + _ROWS_AT_A_TIME]))
         values = np.vstack(parts)
-        directions = Findings(tables=(self._directions(people, values),))
+        directions = Findings(
+            tables=(self._directions(people, values),), figures=self._beeswarm(people, values)
+        )
         return self._bars("SHAP", "Contribution to the log-odds", values, explain, centres) + directions
 
     def attention(self, seed: int) -> Findings:
@@ -77,9 +79,37 @@ class Reliance:
             )
         )
 
-    def _directions(self, people: Floats, values: Floats) -> CardTable:
-        """What a beeswarm plot shows, without a dot for each person."""
+    def _beeswarm(self, people: Floats, values: Floats) -> tuple[Figure, ...]:
+        """A dot is a group of people with like values of an input, and like contributions from it."""
+        order = np.argsort(-np.abs(values).mean(axis=0))[:_MOST_BARS]
+        dots: list[list[tuple[int, float]]] = [[], [], []]
+        for place, column in enumerate(order):
+            known = ~np.isnan(people[:, column])
+            given, effects = people[known, column], values[known, column]
+            if len(given) < 2 * FEWEST_IN_A_GROUP:
+                continue
+            levels = 2 * (given > given.min()) if len(np.unique(given)) == 2 else groups_by_rank(given, 3)
+            levels = np.where(levels == levels.max(), 2, levels) if levels.any() else levels + 1
+            for level, found in enumerate(dots):
+                ordered = np.sort(effects[levels == level])
+                if count := min(len(ordered) // FEWEST_IN_A_GROUP, _MOST_DOTS):
+                    found += [(place, float(each.mean())) for each in np.array_split(ordered, count)]
+        labels = ("Low value, or no", "Middle value", "High value, or yes")
+        swarms = tuple(
+            series(label, (x for x, _ in found), (y for _, y in found), "points")
+            for label, found in zip(labels, dots, strict=True)
+            if found
+        )
+        title, names = (
+            message("card.shap_beeswarm", model=self.title),
+            tuple(self.labels[each] for each in order),
+        )
+        note = message("card_note.beeswarm", group=FEWEST_IN_A_GROUP, people=len(people))
+        return (
+            (Figure(title, "", "Contribution to the log-odds", swarms, names, note=note),) if swarms else ()
+        )
 
+    def _directions(self, people: Floats, values: Floats) -> CardTable:
         def halves(column: int) -> list[float | None]:
             known = ~np.isnan(people[:, column])
             given, effects = people[known, column], values[known, column]

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from engine.models.card import CardTable, Figure
+from engine.arrays import Floats
+from engine.models.card import CardTable, Figure, term
 from engine.text.messages import Message, message
 from engine.training.evaluation.baseline import variables_of, with_unit
 from engine.training.evaluation.figures import FEWEST_IN_A_GROUP, series
@@ -16,6 +17,16 @@ from engine.variables.wording import label_of
 
 def labels_of(sample: Sample, names: Sequence[str]) -> tuple[str, ...]:
     return tuple(variable.label for variable in variables_of(sample, names))
+
+
+def correlation_figure(labels: Sequence[str], correlations: Floats, note: str) -> Figure:
+    rows = (
+        series(label, range(len(labels)), row.round(2), "cells")
+        for label, row in zip(labels, correlations, strict=True)
+    )
+    return Figure(
+        Message("card.correlations"), "", term("correlation"), tuple(rows), tuple(labels), note=note
+    )
 
 
 def distribution_figure(groups: Mapping[str, Sample], variable: Variable) -> Figure:

@@ -1,13 +1,15 @@
 """Thinning a study's candidate predictors, and its rows, before anything is fitted."""
 
+from itertools import combinations
+
 import numpy as np
 from scipy import stats
 
 from engine.arrays import Flags, Floats
-from engine.models.card import CardTable
+from engine.models.card import CardTable, Figure
 from engine.text.messages import Message, message
 from engine.training.sample import Sample
-from engine.training.studies.shared.description import labels_of
+from engine.training.studies.shared.description import correlation_figure, labels_of
 
 ESTABLISHED = ("fasting_glucose", "hba1c", "age", "bmi", "sex")
 _MOST_RELEVANT_FIRST = (
@@ -48,6 +50,18 @@ def screen(sample: Sample, most_missing: float) -> tuple[tuple[str, ...], CardTa
     columns = ("Variable", "Missing", "Closest variable kept before it", "Spearman correlation", "Verdict")
     note = message("card_note.screening", most_missing=most_missing, most_correlated=_MOST_CORRELATED)
     return tuple(kept), CardTable(Message("card.screening_of_predictors"), columns, tuple(rows), note)
+
+
+def correlation_heatmap(sample: Sample) -> Figure:
+    """Of every ordered predictor, which shows why screening dropped some."""
+    names = [name for name in sample.predictors if name not in _UNORDERED]
+    correlations = np.eye(len(names))
+    for first, second in combinations(range(len(names)), 2):
+        found = spearman(sample.cohort.values(names[first]), sample.cohort.values(names[second]))
+        correlations[first, second] = correlations[second, first] = found
+    return correlation_figure(
+        labels_of(sample, names), correlations, "Spearman's, among those with both known."
+    )
 
 
 def spearman(first: Floats, second: Floats) -> float:

@@ -9,6 +9,8 @@ from engine.arrays import Floats
 from engine.models.card import Findings, term
 from engine.text.languages import say
 from engine.text.messages import Message, message
+from engine.training.evaluation import measures
+from engine.training.evaluation.standard import confusion_table
 from engine.training.onnx.export import ModelDraft
 from engine.training.run import Run
 from engine.training.sample import Sample
@@ -64,7 +66,7 @@ def fit(sample: Sample, run: Run) -> ModelDraft:
     stack = Reliance(
         "the stack", result.fitted, labels_of(sample, result.inputs), held_out.cohort.matrix(result.inputs)
     )
-    rows = run.count("rows explained", 100, least=2)
+    rows = run.count("rows explained", 300, least=2)
     shap = run.step(Message("doing.explaining_stack"), 0.85, lambda: stack.shap(rows, run.within(0.85, 0.93)))
     return SecondOpinion.calibrated(result.fitted, result.inputs, held_out, run.within(0.93, 1)).draft(
         "Stack with FT-Transformer",
@@ -115,6 +117,10 @@ def _study(training: Sample, held_out: Sample, who: str, run: Run, with_blanks: 
         note += " Only the stacks were trained to do without some inputs."
     findings = boruta + compared + settings_table(Message(f"card.tuned_settings_for_{who}"), tuned)
     findings += classifiers(Message(f"card.learners_and_stacks_for_{who}"), held_out, scores, note)
+    if who == "men":
+        title, final_stack = Message("card.confusion_matrix_for_men"), stacks[0].title
+        counts = measures.confusion(held_out.is_case, scores[final_stack] >= 0)
+        findings += Findings(tables=(confusion_table(title, counts, f"{final_stack}. {note}"),))
     return _StackResult(Prepared(preparation, fitted[stacks[0].title]), inputs, findings)
 
 

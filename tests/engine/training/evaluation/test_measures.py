@@ -135,3 +135,18 @@ def test_a_sample_without_cases_gives_no_figure_rather_than_a_wrong_one():
         measures.calibration_slope(nobody, risk),
     )
     assert np.isnan([each.value for each in found]).all()
+
+
+@pytest.mark.parametrize(("size", "centre"), [(500, -1.0), (5000, -4.5), (5000, -2.0)])
+def test_the_interval_for_ece_holds_zero_when_risks_are_right_and_not_when_they_are_wrong(size, centre):
+    rng, weight, person = np.random.default_rng(0), np.ones(size), np.arange(size)
+    risk = 1 / (1 + np.exp(-centre - 1.3 * rng.standard_normal(size)))
+
+    def intervals(truth):
+        return [
+            measures.ece_with_interval(rng.random(size) < truth, risk, weight, person) for _ in range(300)
+        ]
+
+    assert np.mean([each.low > 0 for each in intervals(risk)]) < 0.05
+    wrong = intervals(np.sqrt(risk))
+    assert np.mean([0 < each.low <= np.mean(np.sqrt(risk) - risk) <= each.high for each in wrong]) > 0.93

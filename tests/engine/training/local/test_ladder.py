@@ -208,3 +208,31 @@ def test_an_extended_model_explains_itself_and_can_be_adjusted_again(local_sampl
     again = Model(train(fewer, model, None, Run()).model)
     assert again.manifest.recipe != "keep" and own.name in again.inputs
     assert any("CRP" in say(limit) for limit in again.manifest.card.limits)
+
+
+def test_a_site_that_differs_is_named_although_the_whole_fits(local_sample_with):
+    observed = MadeUpClinic().patients(3000)[0]
+    north = np.random.default_rng(0).random(3000) < np.where(observed.target == 1, 0.8, 0.5)
+    columns = {"outcome": observed.target, "years": observed.years, "site": np.where(north, "North", "South")}
+    performance = performance_of(MadeUpClinic().model, local_sample_with(columns, time="years"))
+    assert performance.fits and "Site South differs" in " ".join(map(say, performance.sentences))
+
+
+def test_a_recipe_has_to_beat_the_recalibrated_model_and_says_what_it_ran(local_sample_at):
+    clinic = MadeUpClinic(Question.QUESTIONNAIRE, shift=1.2)
+    local = local_sample_at(clinic, 2500)
+    trained = train(local, clinic.model, TrainingMethod("default", 0.1), Run())
+    card = trained.model.manifest.card
+    assert trained.verdict is Verdict.KEEP and "new overall level" in say(card.comparator)
+    assert card.patients == pytest.approx(0.8 * local.patients, abs=2)
+    assert any("about 2% of the study's" in say(limit) for limit in card.limits)
+
+
+def test_a_recipe_that_cannot_read_hba1c_is_never_better(local_sample_with):
+    clinic = MadeUpClinic(marker=2.5)
+    observed, marker = clinic.patients(2000)
+    columns = {"marker": marker, "outcome": observed.target, "years": observed.years}
+    local = local_sample_with(columns, time="years", own_columns=("marker",))
+    trained = train(local, clinic.model, TrainingMethod("default", 0.1), Run())
+    assert trained.verdict is Verdict.KEEP and "cannot read HbA1c" in " ".join(map(say, trained.reasons))
+    assert NOT_BETTER in trained.model.manifest.card.limits

@@ -13,6 +13,7 @@ from engine.training.run import Run
 from engine.training.sample import Provenance, Sample
 from engine.training.studies.early_warning.causal import causal_effects
 from engine.training.studies.gadmp.grouped_imputation import Groups, stepwise_imputation, with_group_means
+from engine.training.studies.progression.survival_validation import latest_to_hold_out
 from engine.training.studies.shared.blanks import Blanks
 from engine.training.studies.shared.boruta import boruta
 from engine.training.studies.shared.comparison import fairness_by_sex
@@ -165,3 +166,13 @@ def test_fairness_shows_that_one_sex_is_found_less_often():
     (table,) = fairness_by_sex(sample_of(is_case, sex=sex), risk, 0.15).tables
     recall = {key_of(row[0]): row[1:] for row in table.rows}["recall"]
     assert [each.split()[0] for each in recall] == ["1.000", "0.500", "-0.500"]
+
+
+def test_the_latest_patients_are_held_out_only_where_there_are_dates():
+    days, nobody = 17_000 + np.arange(1000.0), np.zeros(1000, dtype=bool)
+    dated, undated = (
+        Sample.of(Question.FUTURE, cohort, (), np.arange(1000) % 5 == 0, Provenance("", "", ""))
+        for cohort in (Cohort.of(visit_date=days), Cohort(1000))
+    )
+    assert np.flatnonzero(latest_to_hold_out(dated, nobody)).tolist() == list(range(800, 1000))
+    assert not latest_to_hold_out(undated, nobody).any()
