@@ -171,7 +171,7 @@ class CardFigure(PlottedChart):
 def _heatmap(figure: Figure, colours: Colours) -> Plot:
     """Columns are numbered as the rows are, since their names would not fit."""
     values = np.array([series.y for series in figure.series])
-    rows, columns = np.indices(values.shape)
+    columns, rows = np.meshgrid(np.arange(len(values)), np.arange(len(values)))
     tenths = (values * 10).round()
 
     def cells(tenth: float) -> Boxes:

@@ -40,8 +40,8 @@ def latest_to_hold_out(sample: Sample, taken: Flags) -> Flags:
     days = np.where(taken, np.nan, sample.cohort.values("visit_date"))
     if np.isnan(days[~taken]).mean() > _MOST_UNDATED:
         return np.zeros(len(sample), dtype=bool)
-    later = np.isin(sample.person, sample.person[days > np.nanquantile(days, 0.8)]) & ~taken
-    return later & (_FEWEST_CASES_ELSEWHERE <= sample.is_case[later].sum() <= sample.cases / 3)
+    later: Flags = np.isin(sample.person, sample.person[days > np.nanquantile(days, 0.8)]) & ~taken
+    return later & (_FEWEST_CASES_ELSEWHERE <= int(sample.is_case[later].sum()) <= sample.cases / 3)
 
 
 def validate(cohorts: Mapping[str, Sample], predictions: Mapping[str, Predictions]) -> Findings:

@@ -24,6 +24,8 @@ from engine.variables.cohort import Cohort, Column
 STEPS = {
     "progression": {
         "baseline_by_cohort",
+        "correlations",
+        "numbers_at_risk",
         "baseline_by_outcome",
         "screening_of_predictors",
         "univariate_cox_regression",

@@ -25,14 +25,19 @@ CLASSIFIERS = ("stacking", "early_warning", "tabnet")
 FINDINGS = {
     "stacking": (
         *(f"{key}_for_{who}" for who in ("men", "everyone") for key in ("boruta", "learners_and_stacks")),
-        "reliance_overall",
+        *("reliance_overall", "confusion_matrix_for_men"),
     ),
     "early_warning": (
         *("correlations", "principal_components", "causal_effects", "on_a_balanced_sample", "spread_of_f1"),
-        *("reliance_typical", "fairness_by_sex"),
+        *("reliance_typical", "fairness_by_sex", "shap_beeswarm"),
     ),
     "tabnet": ("on_a_balanced_sample", "reliance_overall", "fairness_by_sex"),
-    "gadmp": ("each_part_switched_off", "each_part_switched_off_on_tianchi", "importance_by_panel"),
+    "gadmp": (
+        "each_part_switched_off",
+        "each_part_switched_off_on_tianchi",
+        "importance_by_panel",
+        "with_perturbed_inputs",
+    ),
 }
 
 
