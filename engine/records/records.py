@@ -1,16 +1,18 @@
 """A clinic's records, open to the person who is signed in. Any thread may call any method."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Self
 
+import msgspec
 import numpy as np
 
 from engine.assessment.patient import PatientAssessment
 from engine.assessment.rules.guidelines import Guideline
 from engine.errors import GlycastError
+from engine.programme.activities import Activity
 from engine.progress import Progress, unwatched
 from engine.records.patients import erasure, index, merging, migration
 from engine.records.patients.assessor import Assessor
@@ -29,7 +31,15 @@ from engine.records.patients.matching import SheetMatch
 from engine.records.patients.outcomes import StoredOutcomes
 from engine.records.patients.packing import Terms
 from engine.records.patients.reprints import saved_report
-from engine.records.patients.stored import Visits, add_events, note_removed, visit_days
+from engine.records.patients.stored import (
+    ActivityFeed,
+    Visits,
+    add_events,
+    new_keys,
+    note_removed,
+    read_activities,
+    visit_days,
+)
 from engine.records.patients.visits import PatientRecord, Saved, corrections_to, save_visit
 from engine.records.patients.waiting import WaitingRoom
 from engine.records.vault import restoring
@@ -280,9 +290,30 @@ class Records:
                 self.store.note(sql, "changed", f"{patient_reference(patient_id)}: follow-up closed")
             index.refresh(sql, terms, ids, date.today())
 
-    def worklist(self, guideline: Guideline, today: date) -> index.StoredPatients:
+    def add_activities(self, done: Sequence[tuple[str, Activity]]) -> list[tuple[str, Activity]]:
+        """Each with its patient's id. Returns them as stored. `revision` stays as it is."""
+        at, tokens = now(), new_keys(len(done))
+        stored = [
+            (patient_id, msgspec.structs.replace(each, at=at, who=self.user, token=each.token or token))
+            for (patient_id, each), token in zip(done, tokens, strict=True)
+        ]
+        with self.store.changing(revises=False) as sql:
+            owners = owners_of(sql, {patient_id for patient_id, _ in done})
+            if any(patient_id not in owners for patient_id, _ in done):
+                raise GlycastError("records.follow_up_unstored")
+            add_events(sql, [(owners[patient_id][1].key, each) for patient_id, each in stored])
+            for patient_id, _ in done:
+                self.store.note(sql, "changed", f"{patient_reference(patient_id)}: follow-up logged")
+        return stored
+
+    def activities(self, after: int = -1) -> ActivityFeed:
+        """Of every patient, since an earlier feed's `counter`."""
         with self.store.database.reading() as sql:
-            return index.read_standings(sql, guideline, today)
+            return read_activities(sql, after)
+
+    def worklist(self, guideline: Guideline, today: date, since: date | None = None) -> index.StoredPatients:
+        with self.store.database.reading() as sql:
+            return index.read_standings(sql, guideline, today, since)
 
     def judged(
         self, sheet: Cohort, view: View, guideline: Guideline, today: date, people: People | None = None

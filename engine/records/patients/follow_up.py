@@ -1,15 +1,18 @@
 """How a follow-up can be closed, and what that does to a patient's results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
+from engine.programme.activities import Activity, ActivityKind
 from engine.timeline.facts import Facts, Mark, Timeline
 from engine.variables.catalogue import in_group
+from engine.variables.days import day_number
 
 
 class FollowUp(StrEnum):
@@ -39,6 +42,20 @@ class Closing(msgspec.Struct, frozen=True, tag="closing"):
     outcome: FollowUp
     results: tuple[DatedResult, ...]
     """Every glucose result that was known at the time, whatever any guideline makes of it."""
+
+
+def activities_among(events: Iterable[object]) -> list[Activity]:
+    """A closed follow-up is read as an activity too."""
+    return [
+        _as_activity(each) if isinstance(each, Closing) else each
+        for each in events
+        if isinstance(each, Closing | Activity)
+    ]
+
+
+def _as_activity(closing: Closing) -> Activity:
+    day = day_number(datetime.fromisoformat(closing.at).astimezone().date())
+    return Activity(ActivityKind(closing.outcome), int(day), at=closing.at, who=closing.who)
 
 
 def confirmation(closings: Sequence[Closing]) -> Closing | None:

@@ -50,6 +50,9 @@ class StoredPatients:
     history: History
     follow_ups: Texts
     """Each a `FollowUp`'s value, or ""."""
+    keys: Sequence[str]
+    timeline: Timeline
+    """Enough to judge them on any day from the one that was asked for. It holds every glucose result."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ def timeline_for(
     return timeline.joined(more.changed(lambda facts: replace(facts, rows=np.full(len(facts), NONE))))
 
 
-def read_standings(sql: Sql, guideline: Guideline, today: date) -> StoredPatients:
+def read_standings(sql: Sql, guideline: Guideline, today: date, since: date | None = None) -> StoredPatients:
     terms = Terms.read(sql)
     rows = [
         (key, _DIGESTS.decode(content))
@@ -94,11 +97,14 @@ def read_standings(sql: Sql, guideline: Guideline, today: date) -> StoredPatient
     ]
     rows.sort(key=lambda row: row[1].patient_id)
     keys, digests = [key for key, _ in rows], [digest for _, digest in rows]
-    known = as_of_today(timeline_for(sql, terms, keys, digests, day_number(today) + 1), guideline, today)
+    timeline = timeline_for(sql, terms, keys, digests, day_number(since) if since else day_number(today) + 1)
+    known = as_of_today(timeline, guideline, today)
     return StoredPatients(
         with_ids(known.cohort, [each.patient_id for each in digests]),
         known.history,
         np.array([each.follow_up for each in digests], dtype=object),
+        keys,
+        timeline,
     )
 
 

@@ -14,8 +14,9 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.assessment.rules.dates import first_known
+from engine.programme.activities import Activity
 from engine.records.patients.assessor import Shown
-from engine.records.patients.follow_up import Closing, with_closings
+from engine.records.patients.follow_up import Closing, activities_among, with_closings
 from engine.records.patients.packing import Packed, Terms
 from engine.records.vault.database import AMONG, Sql, listed
 from engine.timeline.facts import Timeline
@@ -55,7 +56,7 @@ class Merge(msgspec.Struct, frozen=True, tag="merge"):
     survivor: str | None
 
 
-PatientEvent = Closing | NewId | Merge
+PatientEvent = Activity | Closing | NewId | Merge
 _VISITS, _EVENTS = msgspec.msgpack.Decoder(VisitContent), msgspec.msgpack.Decoder(PatientEvent)
 
 
@@ -133,6 +134,28 @@ def read_events(sql: Sql, places: Mapping[str, int]) -> dict[int, list[tuple[int
     ):
         events.setdefault(places[patient], []).append((counter, _EVENTS.decode(content)))
     return events
+
+
+class ActivityFeed(NamedTuple):
+    counter: int
+    """Ask for those after this one next."""
+    activities: list[tuple[str, Activity]]
+    """The oldest first, each with the key of its patient, or of the one that they were merged into."""
+
+
+def read_activities(sql: Sql, after: int) -> ActivityFeed:
+    (counter,) = sql.execute("SELECT counter FROM state").fetchone()
+    rows = sql.execute(
+        "SELECT patient, content FROM events WHERE counter > ? AND counter <= ? ORDER BY counter, key",
+        (after, counter),
+    ).fetchall()
+    merges = Merges(sql)
+    found = [
+        (merges.survivor(patient), each)
+        for patient, content in rows
+        for each in activities_among([_EVENTS.decode(content)])
+    ]
+    return ActivityFeed(counter, found)
 
 
 def closings_among(events: Mapping[int, Collection[tuple[int, PatientEvent]]]) -> dict[int, list[Closing]]:

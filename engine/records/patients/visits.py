@@ -15,9 +15,10 @@ from engine.assessment.patient import PatientAssessment
 from engine.assessment.rules.guidelines import Guideline
 from engine.errors import GlycastError
 from engine.models.links import Question
+from engine.programme.activities import Activity
 from engine.records.patients import index
 from engine.records.patients.assessor import Assessor, Basis, Shown, read_basis
-from engine.records.patients.follow_up import Closing, with_closings
+from engine.records.patients.follow_up import Closing, activities_among, with_closings
 from engine.records.patients.identifiers import (
     NATIONAL,
     AnotherPatient,
@@ -145,6 +146,10 @@ class PatientRecord:
     @property
     def closings(self) -> Sequence[Closing]:
         return closings_among(self.visits.events).get(0, ())
+
+    @property
+    def activities(self) -> list[Activity]:
+        return activities_among(each for _, each in self.visits.events.get(0, ()))
 
     @cached_property
     def timeline(self) -> Timeline:

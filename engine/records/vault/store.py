@@ -83,12 +83,12 @@ class Store:
         )
 
     @contextmanager
-    def changing(self) -> Iterator[Sql]:
-        """A transaction that makes the next backup due."""
+    def changing(self, *, revises: bool = True) -> Iterator[Sql]:
+        """A transaction that makes the next backup due. Unless it `revises`, no list need be loaded again."""
         with self.database.writing() as sql:
             yield sql
             sql.execute("UPDATE state SET changes = changes + 1")
-        self.revision += 1
+        self.revision += revises
 
     def rewrite(self, ring: Keyring, amend: Callable[[Sql], object], progress: Progress = unwatched) -> None:
         """Make a change, and copy only what is left of the database, under a new key that only `ring` gets.

@@ -1,0 +1,63 @@
+"""What staff do for a patient between visits. An activity is never changed; a later one can void it."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+import msgspec
+
+
+class ActivityKind(StrEnum):
+    """The values are stored, so none is ever removed."""
+
+    NO_ANSWER = "no_answer"
+    CALL_BACK = "call_back"
+    BOOKED = "booked"
+    DECLINED = "declined"
+    WRONG_NUMBER = "wrong_number"
+    MOVED = "moved"
+    DIED = "died"
+    DO_NOT_CONTACT = "do_not_contact"
+    RESUMED = "resumed"
+
+    RECALL = "recall"
+    CLINICIAN = "clinician"
+
+    OFFERED = "offered"
+    REFERRED = "referred"
+    STARTED = "started"
+    COMPLETED = "completed"
+    REFERRAL_DECLINED = "referral_declined"
+    DROPPED_OUT = "dropped_out"
+
+    INVITATION_LETTER = "invitation_letter"
+    INVITATION_TEXT = "invitation_text"
+    RESULT_LETTER = "result_letter"
+
+    CONTACTED = "contacted"
+    CONFIRMED = "confirmed"
+    NOT_CONFIRMED = "not_confirmed"
+
+    VOID = "void"
+
+
+class Activity(msgspec.Struct, frozen=True, tag="activity", omit_defaults=True, gc=False):
+    kind: ActivityKind
+    day: int
+    """When it happened, as a day number."""
+    until: int | None = None
+    """The day of the booking, the call back or the recall."""
+    text: str = ""
+    """A note or, for `CLINICIAN`, the name."""
+    seen: int = 0
+    """A fingerprint of the patient's results as staff saw them, so that a later result is told apart."""
+    token: str = ""
+    """Its own, except that a `VOID` has that of the activity which it takes back."""
+    at: str = ""
+    who: str = ""
+
+
+def in_force(activities: Iterable[Activity]) -> list[Activity]:
+    """Those of one patient that were not voided, by their day and then in the order given."""
+    activities = list(activities)
+    voided = {each.token for each in activities if each.kind is ActivityKind.VOID}
+    return sorted((each for each in activities if each.token not in voided), key=lambda each: each.day)
