@@ -131,8 +131,10 @@ class ImportDialog(QDialog):
         progress = JobBar(self.jobs)
         progress.cancel.hide()
         buttons = (Button(self.tr("Cancel"), self.reject), self.anyway_button, self.import_button)
+        heading = row(self._title, self._sheets, self.add_button)
+        heading.setStretch(0, 1)
         layout = column(
-            row(self._title, self._sheets, self.add_button),
+            heading,
             row(self._counts, self._parts),
             self._remembered,
             self._pages,

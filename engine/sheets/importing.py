@@ -68,9 +68,9 @@ def interpret_all(
     for table, link in zip(tables, links_of(tables, mapping), strict=True):
         is_extra_sheet = table.path in files
         files.add(table.path)
-        shown = with_own_title(table) if link.shares_ids and not link.lists_people else table
+        shown = with_own_title(link.table) if link.shares_ids and not link.lists_people else link.table
         imported = interpreted(shown, link.mapping, today, reserved, inputs, own, unused)
-        if not link.lists_people and not link.shares_ids and is_about_others(imported):
+        if not link.lists_people and not link.shares_ids and is_about_others(imported, link):
             imported = replace(imported, doubts=(whose_rows(imported.table, "doubt.whose_table"),))
             used = True
         else:

@@ -39,13 +39,15 @@ def _holds(imported: Imported) -> set[str]:
     return {*imported.cohort.columns, *imported.cohort.unsettled}
 
 
-def is_about_others(imported: Imported) -> bool:
-    """Whether a table has results or diagnoses, and nothing to say whose they are."""
+def is_about_others(imported: Imported, link: Link) -> bool:
+    """Whether a table has results or diagnoses, and nothing to tie them to the patients."""
     names = {meaning.name for meaning in imported.table.meanings.values()}
     deciding = names & {*in_group("safety", "glucose"), "glucose", "diagnoses", "medicines"} or is_lab_export(
         imported.table, meaning_of
     )
-    return bool(deciding) and not names & {"patient_id", "national_id", "age", "birth_date"}
+    ids = (imported.table.meanings[header] for header in imported.table.headed("patient_id"))
+    identified = any(each.confirmed or not link.has_people for each in ids)
+    return bool(deciding) and not identified and not names & {"national_id", "age", "birth_date"}
 
 
 def adds_to_export(imported: Imported, link: Link, is_extra_sheet: bool) -> bool:

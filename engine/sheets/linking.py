@@ -1,6 +1,7 @@
 """Which column of each table of an export says whose rows they are."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from engine.sheets.headers import IGNORE, Meaning, meaning_of
@@ -16,17 +17,21 @@ _SURE = 0.8
 
 @dataclass(frozen=True)
 class Link:
+    table: SheetTable
+    """With its ids spelt as in the list of patients."""
     mapping: ColumnMapping
     """The table's own, which names its id."""
     shares_ids: bool
     lists_people: bool = False
     """Of all the tables, this says most about who the patients are."""
+    has_people: bool = True
+    """Some table of the export gives the patients' ages, so the others should be about those patients."""
 
 
 def links_of(tables: Sequence[SheetTable], mapping: ColumnMapping) -> list[Link]:
     own = [mapping.within(table.title) for table in tables]
     if len(tables) == 1:
-        return [Link(own[0], True, True)]
+        return [Link(tables[0], own[0], True, True)]
     known = [_recognised(table, each) for table, each in zip(tables, own, strict=True)]
     main = max(range(len(known)), key=lambda place: _describes(known[place]))
     people, others = known[main], [table for place, table in enumerate(known) if place != main]
@@ -34,17 +39,27 @@ def links_of(tables: Sequence[SheetTable], mapping: ColumnMapping) -> list[Link]
     numbers = [*filter(None, [id_column(people)]), *people.headed("patient_id", "national_id")]
     key = max(
         numbers,
-        key=lambda each: sum(_matching(table, _ids(people, each)) is not None for table in others),
+        key=lambda each: _tables_matching(others, _ids(people, each)),
         default="",
     )
-    ids = _ids(people, key) if key else set()
+    ids = _ids(people, key) if key else {}
+    # The patients may be in several lists, one for each month or site.
+    lists = (_ids(table, each) for table in others if _describes(table)[1] and (each := id_column(table)))
+    everyone = {spelling: each for found in (*lists, ids) for spelling, each in found.items()}
     links = []
     for place, table in enumerate(known):
-        header = key if place == main else _matching(table, ids)
+        is_list = _describes(table)[1]
+        header = key if place == main else _matching(table, ids if is_list else everyone)
         if header and header != id_column(table):
             rivals = (each for each in table.headed("patient_id") if each != header)
             own[place] = own[place].renaming({**dict.fromkeys(rivals, IGNORE), header: "patient_id"})
-        links.append(Link(own[place], bool(header), place == main))
+        as_read = tables[place]
+        if header and place != main and not is_list:
+            respelt = as_read.columns[header].rewritten(
+                lambda text: everyone.get(text) or everyone.get(_bare(text), text)
+            )
+            as_read = as_read.with_column(header, respelt, None)
+        links.append(Link(as_read, own[place], bool(header), place == main, _describes(people)[1]))
     return links
 
 
@@ -59,18 +74,32 @@ def _describes(table: SheetTable) -> tuple[bool, bool, int]:
     return not table.hidden, bool(person & {"age", "birth_date"}), len(person - {"visit_date"})
 
 
-def _ids(table: SheetTable, header: str) -> set[str]:
-    return {text for text in table.columns[header].distinct.tolist() if text}
+def _bare(text: str) -> str:
+    """A spreadsheet drops an id's leading zeros, and a script may add ".0" or write "Patient/" before it."""
+    return text.casefold().removeprefix("patient/").removesuffix(".0").replace(" ", "").lstrip("0")
 
 
-def _matching(table: SheetTable, ids: set[str]) -> str | None:
+def _ids(table: SheetTable, header: str) -> dict[str, str]:
+    """Each id under its own spelling and, where no other id shares that, under its bare one."""
+    ids = dict.fromkeys(filter(None, table.columns[header].distinct.tolist()))
+    counts = Counter(map(_bare, ids))
+    return {bare: each for each in ids if counts[bare := _bare(each)] == 1 and bare} | {
+        each: each for each in ids
+    }
+
+
+def _tables_matching(tables: Sequence[SheetTable], ids: Mapping[str, str]) -> int:
+    return sum(_matching(table, ids) is not None for table in tables)
+
+
+def _matching(table: SheetTable, ids: Mapping[str, str]) -> str | None:
     """The column that holds these ids."""
     shares, usual = {}, id_column(table)
     for header, cells in table.columns.items():
         meaning: Meaning | None = table.meanings.get(header)
         if meaning is None or meaning.name in ("patient_id", "national_id", "name"):
             texts = [text for text in cells.distinct[:2000].tolist() if not is_blank(text)]
-            share = sum(text in ids for text in texts) / max(len(texts), 1)
+            share = sum(text in ids or _bare(text) in ids for text in texts) / max(len(texts), 1)
             said = meaning is not None and (meaning.name == "name" or not meaning.loose)
             # Small numbers match by chance: a row's count, a quantity or an age.
             distinctive = not all(text.isdecimal() and len(text) < 4 for text in texts)

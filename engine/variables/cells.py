@@ -79,6 +79,10 @@ class Cells:
 
     def sample(self) -> list[str]:
         """The first few different texts that say anything."""
+        return self._sample
+
+    @cached_property
+    def _sample(self) -> list[str]:
         return [text for text in self.distinct[:200].tolist() if not is_blank(text)]
 
     def take(self, rows: Rows) -> Self:

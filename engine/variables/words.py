@@ -47,6 +47,8 @@ def _keys(kind: str) -> frozenset[str]:
 
 def is_blank(text: str) -> bool:
     """Whether a cell says that there is no result. Dashes, dots and question marks alone say so, too."""
+    if len(text) < 8 and text.replace(".", "", 1).isdecimal():
+        return False
     # A number too wide for its column is copied as "####": there was a result, and it is lost.
     return "##" not in text and (
         not (word := key(text)) or word in _keys("blank") or is_placeholder_date(text)

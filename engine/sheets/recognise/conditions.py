@@ -67,15 +67,22 @@ def read_list(header: str, table: SheetTable) -> Reading:
             return 1.0
         if UNCERTAIN in found or (is_unclear and rest != "no"):
             return None
+        if OTHER in found:
+            return 0.0
         silent = is_blank(text) or answer_in(text, _YES_OR_NO) == "yes" or found == {UNLISTED}
         return math.nan if silent and not is_unclear else 0.0
 
     answers = list(map(answer, texts, findings, unclear))
     columns = [column_from(CATALOGUE[LISTS[meaning.name]], cells, answers), *_others(findings, cells)]
     note = None
-    strange = np.array([UNFAMILIAR in found for found in findings]) & (np.array(answers, dtype=float) == 0)
-    if strange.any() and not rest:
-        commonest = _unread_items(reader, cells.take(strange[cells.codes]), {UNFAMILIAR}).most_common(_SHOWN)
+    # After the user's "none of them", next month's new code is still pointed out.
+    passed = {UNFAMILIAR, *(unread if rest == "no" else ())}
+    strange = np.array([not passed.isdisjoint(each) for each in findings]) & (
+        np.array(answers, dtype=float) == 0
+    )
+    if strange.any():
+        sample = cells.take(np.flatnonzero(strange[cells.codes])[:_TEXTS_SAMPLED])
+        commonest = _unread_items(reader, sample, passed).most_common(_SHOWN)
         values = quoted(item[:40] for item, _ in commonest)
         note = message(f"sheet_note.other_{meaning.name}", header=header, values=values)
     return Reading(header, tuple(_agreeing(column, table) for column in columns), note=note)
@@ -100,7 +107,7 @@ def _read_mentions(header: str, table: SheetTable, findings: Sequence[frozenset[
 def _reader(meaning: Meaning, cells: Cells) -> ListReader:
     terms = terminology(meaning.name)
     sample = cells.distinct[:_TEXTS_SAMPLED].tolist()
-    items = {item for text in sample for items in items_in(text, terms) for item in items}
+    items = {item for text in sample for item in items_in(text, terms)}
     diabetes = "known_diabetes" if meaning.name == "diagnoses" else "treating"
     told = {key(item): OTHER if is_no(said) else diabetes for item, said in meaning.codes if item != OTHER}
     return ListReader(terms, Coding.of(terms, meaning.wording, items), told)
@@ -108,6 +115,8 @@ def _reader(meaning: Meaning, cells: Cells) -> ListReader:
 
 def _is_described(header: str, table: SheetTable) -> bool:
     """Whether there is a column of words for each column of codes, as with "Code" and "Description"."""
+    if len(table.headed(table.meanings[header].name)) < 2:
+        return False
     worded = {
         each: any(codes_in(text)[1] for text in table.columns[each].sample())
         for each in table.headed(table.meanings[header].name)

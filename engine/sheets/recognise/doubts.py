@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from engine.sheets.headers import IGNORE
+from engine.sheets.headers import CONFIRMED, IGNORE
 from engine.sheets.mapping import line_for, qualified
 from engine.sheets.read.sheet_table import SheetTable
 from engine.text.messages import Message, message, passage, verbatim
@@ -77,15 +77,14 @@ def first_values(cells: Cells, most: int = 4) -> Message:
 
 def whose_rows(table: SheetTable, question: str) -> Doubt:
     """For results with no known column for the patient."""
-    unknown = (
-        header for header in table.columns if header not in table.meanings or table.meanings[header].loose
-    )
+    ids = table.headed("patient_id")
+    unknown = (each for each in table.columns if each not in table.meanings or table.meanings[each].loose)
     choices = [
         Resolution(
             message("resolution.use", header=each, values=first_values(table.columns[each], 2)),
-            {each: "patient_id"},
+            {**dict.fromkeys(ids, IGNORE), each: f"patient_id ({CONFIRMED})"},
         )
-        for each in unknown
+        for each in dict.fromkeys([*ids, *unknown])
     ]
     results = table.headed("test_value") or list(table.meanings)
     choices.append(Resolution(message("resolution.no_results"), dict.fromkeys(results, IGNORE)))

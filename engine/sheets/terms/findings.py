@@ -25,21 +25,26 @@ _FOREIGN_WORD = re.compile(
 _CLAUSES = re.compile(r"[;|\n。；]|\.\s+(?=[A-Z][a-z])| but ")
 _BETWEEN_CODES = re.compile(r"[\s/]+(?=[A-Za-z]\d\d)")
 _CJK_DENIAL = re.compile("(否认|无)[^,，;；。]*")
-_MOST_CHARACTERS = 400
-"""A longer item is read in pieces of this size, since the patterns' cost grows faster than their text."""
+_PIECES = re.compile(r"\S.{0,400}(?!\S)|\S{1,400}")
+"""A long item is read in pieces, since the patterns' cost grows faster than their text."""
 
 
-def items_in(text: str, terms: Terminology) -> Iterator[list[str]]:
-    """The items of each clause."""
-    # A Chinese denial runs on over the list that follows it.
-    text = _CJK_DENIAL.sub(lambda denial: denial[0].replace("、", " "), text)
-    for clause in _CLAUSES.split(re.sub(terms.continued, " ", text, flags=re.IGNORECASE)):
-        items = []
-        for item in re.split(terms.separators, clause):
-            coded = _BETWEEN_CODES.split(item)
-            for part in coded if len(coded) > 2 or re.match(r"\s*[A-Za-z]\d\d", item) else [item]:
-                items += re.findall(rf"\S.{{0,{_MOST_CHARACTERS}}}(?!\S)|\S{{1,{_MOST_CHARACTERS}}}", part)
-        yield [item.strip() for item in items]
+def _clauses(text: str, terms: Terminology) -> list[str]:
+    if not text.isascii():
+        # A Chinese denial runs on over the list that follows it.
+        text = _CJK_DENIAL.sub(lambda denial: denial[0].replace("、", " "), text)
+    return _CLAUSES.split(re.sub(terms.continued, " ", text, flags=re.IGNORECASE) if "," in text else text)
+
+
+def _items(clause: str, terms: Terminology) -> Iterator[str]:
+    for item in re.split(terms.separators, clause):
+        coded = _BETWEEN_CODES.split(item)
+        for part in coded if len(coded) > 2 or re.match(r"\s*[A-Za-z]\d\d", item) else [item]:
+            yield from map(str.strip, _PIECES.findall(part))
+
+
+def items_in(text: str, terms: Terminology) -> Iterator[str]:
+    return (item for clause in _clauses(text, terms) for item in _items(clause, terms))
 
 
 @dataclass(frozen=True)
@@ -50,23 +55,30 @@ class ListReader:
     coding: Coding
     told: Mapping[str, str] = field(default_factory=dict)
     """The findings of the items that the user has explained, by their keys."""
-    _judged: dict[tuple[str, bool], tuple[frozenset[str], bool]] = field(default_factory=dict)
+    _items: dict[tuple[str, bool], tuple[frozenset[str], bool]] = field(default_factory=dict)
+    _clauses: dict[str, frozenset[str]] = field(default_factory=dict)
 
     def findings(self, text: str) -> frozenset[str]:
-        return frozenset().union(*(found for _, found in self.by_item(text)))
+        clauses = _clauses(text, self.terms)
+        for clause in clauses:
+            if clause not in self._clauses:
+                self._clauses[clause] = frozenset().union(*(found for _, found in self._in_clause(clause)))
+        return frozenset().union(*map(self._clauses.__getitem__, clauses))
 
     def by_item(self, text: str) -> Iterator[tuple[str, frozenset[str]]]:
-        for items in items_in(text, self.terms):
-            # After "no asthma" or "family history: asthma", the next item may be more of the same.
-            runs_on = False
-            for item in items:
-                if (item, runs_on) not in self._judged:
-                    found = self._of_item(item, runs_on)
-                    opens = self.terms.says("runs_on", folded(item))
-                    ends = not found.isdisjoint({DENIED, "family_history"})
-                    self._judged[item, runs_on] = found, (runs_on or opens) and not ends
-                found, runs_on = self._judged[item, runs_on]
-                yield item, found
+        return (pair for clause in _clauses(text, self.terms) for pair in self._in_clause(clause))
+
+    def _in_clause(self, clause: str) -> Iterator[tuple[str, frozenset[str]]]:
+        # After "no asthma" or "family history: asthma", the next item may be more of the same.
+        runs_on = False
+        for item in _items(clause, self.terms):
+            if (item, runs_on) not in self._items:
+                found = self._of_item(item, runs_on)
+                opens = self.terms.says("runs_on", folded(item))
+                ends = not found.isdisjoint({DENIED, "family_history"})
+                self._items[item, runs_on] = found, (runs_on or opens) and not ends
+            found, runs_on = self._items[item, runs_on]
+            yield item, found
 
     def _of_item(self, item: str, runs_on: bool) -> frozenset[str]:
         if key(item) in self.told:

@@ -54,7 +54,7 @@ def test_diagnoses_that_cannot_be_tied_to_the_patients_raise_a_question(tmp_path
         People=[["MRN", "age", "sex"], [1, 50, "F"]],
         Problems=[["Key", "ICD10"], [1, "E11"]],
     )
-    with pytest.raises(GlycastError, match='"Problems :: Key" = "patient_id"'):
+    with pytest.raises(GlycastError, match='"Problems :: Key" = "patient_id'):
         import_files([path])
 
 
@@ -86,3 +86,29 @@ def test_a_problems_status_is_not_the_patients(read, said):
     imported = read("MRN,Problem,Status\nA,Anaemia,Resolved\nB,Diabetes,Ruled out\nC,Diabetes,Inactive")
     assert said(imported, "known_diabetes") == ["no", None, "yes"]
     assert not {"contact_status", "anemia"} & set(imported.cohort.columns)
+
+
+def test_ids_that_lost_their_zeros_in_one_table_are_still_their_patients(tmp_path, said):
+    folder_of(tmp_path, a="MRN,age,sex\n007,50,F\n012,60,M", b="MRN,ICD10\n12,E11.9")
+    assert said(import_files([tmp_path]), "patient_id") == ["007", "012", "012"]
+
+
+def test_diagnoses_under_another_kind_of_id_raise_a_question(tmp_path, said):
+    folder_of(tmp_path, a="MRN,age,sex\nA,50,F", b="Hospital number,ICD10\nH99,E11.9")
+    tables = read_tables([tmp_path], ColumnMapping())
+    (doubt,) = interpret_all(tables, ColumnMapping(), TODAY).doubts
+    for choice in doubt.choices:
+        assert interpret_all(tables, ColumnMapping(dict(choice.renames)), TODAY).doubts == ()
+
+
+def test_ids_that_lost_their_zeros_in_one_table_are_still_their_patients(tmp_path, said):
+    folder_of(tmp_path, a="MRN,age,sex\n007,50,F\n012,60,M", b="MRN,ICD10\n12,E11.9")
+    assert said(import_files([tmp_path]), "patient_id") == ["007", "012", "012"]
+
+
+def test_diagnoses_under_another_kind_of_id_raise_a_question(tmp_path):
+    folder_of(tmp_path, a="MRN,age,sex\nA,50,F", b="Hospital number,ICD10\nH99,E11.9")
+    tables = read_tables([tmp_path], ColumnMapping())
+    (doubt,) = interpret_all(tables, ColumnMapping(), TODAY).doubts
+    for choice in doubt.choices:
+        assert interpret_all(tables, ColumnMapping(dict(choice.renames)), TODAY).doubts == ()
