@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine.errors import GlycastError
 from engine.sheets.interpretation import DIABETES_UNSAID, Imported, ImportedTable, interpreted
-from engine.sheets.joining import adds_to_export, is_about_others, stacked, with_own_title
+from engine.sheets.joining import adds_to_export, are_dated, is_about_others, stacked, with_own_title
 from engine.sheets.linking import links_of
 from engine.sheets.mapping import ColumnMapping, load_mapping
 from engine.sheets.read.table import SheetTable, read_tables
@@ -64,11 +64,11 @@ def interpret_all(
     unused: Collection[str] | None = None,
 ) -> Imported:
     """An export's tables, one under another. Each is read as `interpret` reads it."""
-    parts, files = [], set()
+    parts, files, dated = [], set(), are_dated(tables)
     for table, link in zip(tables, links_of(tables, mapping), strict=True):
         is_extra_sheet = table.path in files
         files.add(table.path)
-        shown = with_own_title(link.table) if link.shares_ids and not link.lists_people else link.table
+        shown = with_own_title(link, dated, today)
         imported = interpreted(shown, link.mapping, today, reserved, inputs, own, unused)
         if not link.lists_people and not link.shares_ids and is_about_others(imported, link):
             imported = replace(imported, doubts=(whose_rows(imported.table, "doubt.whose_table"),))

@@ -1,6 +1,6 @@
 """Which column of each table of an export says whose rows they are."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from engine.sheets.mapping import ColumnMapping
 from engine.sheets.read.sheet_table import SheetTable, without_count
 from engine.sheets.recognise.matching import id_column
 from engine.variables.catalogue import in_group
-from engine.variables.words import is_blank
+from engine.variables.words import is_blank, key
 
 _SURE = 0.8
 """The share of a column's values that must be patients' ids, where its header does not say that they are."""
@@ -34,22 +34,24 @@ def links_of(tables: Sequence[SheetTable], mapping: ColumnMapping) -> list[Link]
         return [Link(tables[0], own[0], True, True)]
     known = [_recognised(table, each) for table, each in zip(tables, own, strict=True)]
     main = max(range(len(known)), key=lambda place: _describes(known[place]))
+    tables = _with_ids_from_names(tables, known, main)
+    known = [_recognised(table, each) for table, each in zip(tables, own, strict=True)]
     people, others = known[main], [table for place, table in enumerate(known) if place != main]
     # Patients may have several numbers, of which the other tables use one.
     numbers = [*filter(None, [id_column(people)]), *people.headed("patient_id", "national_id")]
-    key = max(
+    shared = max(
         numbers,
         key=lambda each: _tables_matching(others, _ids(people, each)),
         default="",
     )
-    ids = _ids(people, key) if key else {}
+    ids = _ids(people, shared) if shared else {}
     # The patients may be in several lists, one for each month or site.
     lists = (_ids(table, each) for table in others if _describes(table)[1] and (each := id_column(table)))
     everyone = {spelling: each for found in (*lists, ids) for spelling, each in found.items()}
     links = []
     for place, table in enumerate(known):
         is_list = _describes(table)[1]
-        header = key if place == main else _matching(table, ids if is_list else everyone)
+        header = shared if place == main else _matching(table, ids if is_list else everyone)
         if header and header != id_column(table):
             rivals = (each for each in table.headed("patient_id") if each != header)
             own[place] = own[place].renaming({**dict.fromkeys(rivals, IGNORE), header: "patient_id"})
@@ -61,6 +63,35 @@ def links_of(tables: Sequence[SheetTable], mapping: ColumnMapping) -> list[Link]
             as_read = as_read.with_column(header, respelt, None)
         links.append(Link(as_read, own[place], bool(header), place == main, _describes(people)[1]))
     return links
+
+
+def _with_ids_from_names(
+    tables: Sequence[SheetTable], known: Sequence[SheetTable], main: int
+) -> list[SheetTable]:
+    """A table that only names its patients takes their ids or, if they have none, their names as ids."""
+    people, whole = known[main], list(tables)
+    naming = [
+        place
+        for place, table in enumerate(known)
+        if table.headed("name") and not id_column(table) and not _describes(table)[1] and place != main
+    ]
+    if not naming or not people.headed("name"):
+        return whole
+    names, numbered = people.columns[people.headed("name")[0]], id_column(people)
+    ids: dict[str, set[str]] = defaultdict(set)
+    for name, number in zip(
+        names.texts(), (people.columns[numbered] if numbered else names).texts(), strict=True
+    ):
+        ids[key(name)].add(number)
+
+    def id_of(name: str) -> str:
+        return min(ids[key(name)]) if len(ids[key(name)]) == 1 else ""
+
+    found = {place: known[place].columns[known[place].headed("name")[0]].rewritten(id_of) for place in naming}
+    found = {place: cells for place, cells in found.items() if cells.filled.any()}
+    for place, cells in (found if numbered or not found else {**found, main: names}).items():
+        whole[place] = tables[place].with_column("patient_id", cells, None)
+    return whole
 
 
 def _recognised(table: SheetTable, mapping: ColumnMapping) -> SheetTable:

@@ -116,6 +116,7 @@ def collected(name: str | Message, grid: Grid, layout: HeaderLayout, progress: P
         separator=grid.separator,
         encoding=grid.encoding,
         has_header=bool(layout.lines),
+        heading=layout.heading,
     )
     if not from_workbook:
         _refuse_swallowed_rows(name, table)

@@ -31,6 +31,7 @@ class HeaderLayout:
     recognised: int
     regular: bool = True
     """The rows under the header are cut into several cells too, as under the right separator."""
+    heading: tuple[str, ...] = ()
 
 
 def find_layout(rows: Sequence[Row], mapping: ColumnMapping) -> HeaderLayout | None:
@@ -65,7 +66,10 @@ def find_layout(rows: Sequence[Row], mapping: ColumnMapping) -> HeaderLayout | N
         headers = _stacked(headers, line, labels_above=line is row)
     under = [len(each) > 1 for each in rows[last + 1 :] if any(each)]
     regular = sum(under) * 2 >= len(under) > 0 or not best
-    return HeaderLayout(tuple(headers), tuple(lines), last + 1, _recognised(headers, mapping), regular)
+    heading = tuple(max(each, key=len) for each in rows[:best] if sum(map(bool, each)) == 1 and each[0])
+    return HeaderLayout(
+        tuple(headers), tuple(lines), last + 1, _recognised(headers, mapping), regular, heading
+    )
 
 
 def _is_value(text: str) -> bool:

@@ -30,6 +30,8 @@ class SheetTable:
     encoding: str = ""
     hidden: bool = False
     has_header: bool = True
+    heading: tuple[str, ...] = ()
+    """The titles above the header."""
     notes: tuple[Message, ...] = ()
     meanings: Mapping[str, Meaning] = field(default_factory=dict)
     """What the columns mean, once they have been recognised. An unknown column is absent."""

@@ -25,13 +25,28 @@ _SETTLING = re.compile(
 def with_entry_lists(table: SheetTable) -> SheetTable:
     for header in table.headed("clinical_notes"):
         table = _with_lists(table, header, table.columns[header])
+    table = _with_coded_tests(table)
     names, values = table.headed("test_name", "test_code"), table.headed("test_value")
     subject = meaning_of(table.sheet or PurePath(table.name).stem)
     if subject and subject.is_list and not values:
+        if table.headed("patient_id") and not table.headed("age", "birth_date", subject.name, "test_name"):
+            names += table.headed("name")
         table = table.meaning({each: Meaning(subject.name, wording=each) for each in names})
-    elif names:
+    elif names and not names[0].endswith(": test"):
         table = _among_tests(table, (table.headed("test_name") or names)[0], values[:1])
     return _with_states(table)
+
+
+def _with_coded_tests(table: SheetTable) -> SheetTable:
+    """Beside a column of results, a column of clinical codes may name the tests as well as the diagnoses."""
+    for header in table.headed("diagnoses") if table.headed("test_value") else ():
+        cells, meaning = table.columns[header], table.meanings[header]
+        tests = (meaning_of(text) for text in cells.distinct[:2000].tolist() if len(text) < 20)
+        if any(each and each.variable and each.variable.kind == "number" for each in tests):
+            if table.headed("test_name"):
+                return table.meaning({header: replace(meaning, loose=True)})
+            return table.with_column(f"{header}: test", cells, Meaning("test_code"))
+    return table
 
 
 def _with_lists(table: SheetTable, header: str, cells: Cells) -> SheetTable:

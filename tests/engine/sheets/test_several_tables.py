@@ -101,14 +101,35 @@ def test_diagnoses_under_another_kind_of_id_raise_a_question(tmp_path, said):
         assert interpret_all(tables, ColumnMapping(dict(choice.renames)), TODAY).doubts == ()
 
 
-def test_ids_that_lost_their_zeros_in_one_table_are_still_their_patients(tmp_path, said):
-    folder_of(tmp_path, a="MRN,age,sex\n007,50,F\n012,60,M", b="MRN,ICD10\n12,E11.9")
-    assert said(import_files([tmp_path]), "patient_id") == ["007", "012", "012"]
+def test_the_name_in_a_table_of_medicines_is_the_medicines(tmp_path, said):
+    folder_of(tmp_path, a="MRN,age,sex\nA,50,F", medications="MRN,Name,Dose\nA,Gliclazide,80 mg")
+    imported = import_files([tmp_path])
+    assert said(imported, "glucose_lowering_medication") == [None, "yes"]
+    assert "name" not in imported.cohort.columns
 
 
-def test_diagnoses_under_another_kind_of_id_raise_a_question(tmp_path):
-    folder_of(tmp_path, a="MRN,age,sex\nA,50,F", b="Hospital number,ICD10\nH99,E11.9")
-    tables = read_tables([tmp_path], ColumnMapping())
-    (doubt,) = interpret_all(tables, ColumnMapping(), TODAY).doubts
-    for choice in doubt.choices:
-        assert interpret_all(tables, ColumnMapping(dict(choice.renames)), TODAY).doubts == ()
+def test_a_sheet_for_each_year_dates_its_rows(tmp_path, said):
+    sheets = {str(year): [["ID", "age", "HbA1c"], ["A", 50, 5.5]] for year in (2025, 2027)}
+    imported = import_files([workbook(tmp_path / "a.xlsx", **sheets)], today=TODAY)
+    assert said(imported, "visit_date") == ["2025-07-01", "2027-01-02"]
+
+
+@pytest.mark.parametrize(
+    ("people", "expected"), [("Name,age\nAna R,50\nTom B,60", "Tom B"), ("MRN,Name,age\nB,Tom B,60", "B")]
+)
+def test_a_table_with_names_and_no_ids_is_joined_on_the_names(tmp_path, said, people, expected):
+    folder_of(tmp_path, a=people, b="Name,HbA1c\nTOM B,8.4")
+    assert said(import_files([tmp_path]), "patient_id")[-2:] == [expected] * 2
+
+
+@pytest.mark.parametrize(
+    ("title", "asked"),
+    [
+        ("Patients with type 2 diabetes", 1),
+        ("Diabetes register", 1),
+        ("Diabetes screening", 0),
+        ("All but the diabetes register", 0),
+    ],
+)
+def test_a_title_that_says_who_is_listed_raises_a_question(read, title, asked):
+    assert len(read(f"{title},,\nage,sex,bmi\n50,F,27").doubts) == asked

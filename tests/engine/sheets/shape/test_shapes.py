@@ -129,3 +129,8 @@ def test_a_patient_with_no_age_is_not_given_the_one_above(read, said):
 def test_one_answer_in_two_spellings_is_no_conflict(read, said):
     imported = read("ID,Sex,Test,Result\n1,Female,HbA1c,5.90\n1,FEMALE.,HbA1c,5.9")
     assert (said(imported, "sex"), said(imported, "hba1c")) == (["female"], [5.9])
+
+
+def test_a_column_of_read_codes_may_name_both_tests_and_diagnoses(read, said):
+    imported = read("ID,Read code,Value\nA,C109.,\nB,E1120,\nB,42W5.,64")
+    assert (said(imported, "known_diabetes"), said(imported, "hba1c")) == (["yes", "no"], [None, 8.01])
