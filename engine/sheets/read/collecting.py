@@ -20,9 +20,7 @@ from engine.text.languages import say
 from engine.text.messages import Message, message
 from engine.variables.cells import Cells, Strings, strings
 
-_ROWS_AT_ONCE = 250
-"""Few enough that the garbage collector seldom wakes while a batch is held."""
-_ROWS_BETWEEN_REPORTS = 500
+_ROWS_AT_ONCE = 500
 _TEXTS_REMEMBERED = 50_000
 _MOST_EXACT = 1e15
 """A spreadsheet keeps 15 digits of a number."""
@@ -92,8 +90,7 @@ def collected(name: str | Message, grid: Grid, layout: HeaderLayout, progress: P
         for place, collector in enumerate(collectors):
             collector.add(columns[place] if place < len(columns) else [""] * len(rows))
         lengths += map(len, rows)
-        if not len(lengths) % _ROWS_BETWEEN_REPORTS or len(rows) < _ROWS_AT_ONCE:
-            progress(None, message("sheet.reading_row", row=len(lengths)))
+        progress(None, message("sheet.reading_row", row=len(lengths)))
     cells = [collector.cells() for collector in collectors]
     for place, top, bottom in grid.merged_down:
         if 0 <= (first := top - layout.first_row) < len(lengths) and 0 <= place < len(cells):
