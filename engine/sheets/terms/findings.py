@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
+from string import ascii_lowercase
 
 from engine.sheets.terms.code_systems import Coding, codes_in
 from engine.sheets.terms.terminology import OTHER, UNCERTAIN, Terminology, any_of, terminology
@@ -125,7 +126,8 @@ class ListReader:
         for whose, outcome in (("distant", DENIED), ("family", "family_history")):
             if says(whose, before) or (says(whose, after) and says("whose_after", after)):
                 return outcome if deciding else OTHER
-        whole = f"{before} {after}"
+        # A term may be only the stem of its word.
+        whole = f"{before} {after.lstrip(ascii_lowercase)}"
         if runs_on or says("uncertain", whole) or says("perhaps_denied", before):
             return UNCERTAIN if deciding else OTHER
         lasts = deciding or finding in ("gestational_diabetes", "pancreatitis", "stroke", "heart_disease")

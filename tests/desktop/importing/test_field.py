@@ -1,4 +1,4 @@
-"""The sheets of `tests/spreadsheets/field`, each judged as `expected.csv` says."""
+"""The sheets of `tests/spreadsheets/field` and `clinical`, each judged as `expected.csv` says."""
 
 import csv
 import re
@@ -10,9 +10,14 @@ from desktop.cli import main
 from engine.sheets.mapping import ColumnMapping, save_mapping
 from tests.paths import SHEETS
 
-FIELD = SHEETS / "field"
-with (FIELD / "expected.csv").open(encoding="utf-8", newline="") as file:
-    EXPECTED = list(csv.DictReader(file))
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+FIELD, CLINICAL = SHEETS / "field", SHEETS / "clinical"
+EXPECTED = rows_of(FIELD / "expected.csv")
 NAMES = list(dict.fromkeys(row["file"] for row in EXPECTED))
 ANSWERS = {
     "age_in_days.csv": {"age": "age (days)"},
@@ -35,18 +40,43 @@ def is_right(cell, right):
     return bool(re.fullmatch(right, cell, re.IGNORECASE | re.DOTALL))
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_field_sheet_gives_its_result_on_the_command_line(name, tmp_path, capsys, monkeypatch):
+def wrong_cells(results, expected):
+    patients = {row.get("patient_id"): row for row in results} | {
+        f"#{n}": row for n, row in enumerate(results, 1)
+    }
+    for row in expected:
+        cell, (right, _, other) = (
+            patients[row["patient"]].get(row["column"], ""),
+            row["right"].partition(" x "),
+        )
+        if other:
+            cell = str(float(cell) / float(patients[other][row["column"]]))
+        if not is_right(cell, right):
+            yield row["patient"], row["column"], cell
+
+
+@pytest.fixture
+def command_for(tmp_path, monkeypatch):
     monkeypatch.setattr("desktop.commands.inputs.date", Today)
-    command = [
+    return lambda path: [
         "assess",
-        str(FIELD / name),
+        str(path),
         "--population",
         "us",
         "--per-patient",
         "-o",
         str(tmp_path / "out.csv"),
     ]
+
+
+def test_the_hard_patients_get_their_results(command_for, tmp_path):
+    assert main(command_for(CLINICAL / "patients.csv")) == 0
+    assert list(wrong_cells(rows_of(tmp_path / "out.csv"), rows_of(CLINICAL / "expected.csv"))) == []
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_field_sheet_gives_its_result_on_the_command_line(name, command_for, tmp_path, capsys):
+    command = command_for(FIELD / name)
     expected = [row for row in EXPECTED if row["file"] == name]
     if name in ANSWERS:
         assert main(command) == 2
@@ -56,15 +86,7 @@ def test_a_field_sheet_gives_its_result_on_the_command_line(name, tmp_path, caps
         save_mapping(ColumnMapping(ANSWERS[name]), tmp_path / "answers.toml")
         command += ["--mapping", str(tmp_path / "answers.toml")]
     assert main(command) == 0, capsys.readouterr().err
-    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
-        results = list(csv.DictReader(file))
-    patients = {row.get("patient_id"): row for row in results} | {
-        f"#{n}": row for n, row in enumerate(results, 1)
-    }
-    cells = [(row, patients[row["patient"]].get(row["column"], "")) for row in expected]
-    assert [
-        (row["patient"], row["column"], cell) for row, cell in cells if not is_right(cell, row["right"])
-    ] == []
+    assert list(wrong_cells(rows_of(tmp_path / "out.csv"), expected)) == []
 
 
 @pytest.mark.parametrize("name", NAMES)

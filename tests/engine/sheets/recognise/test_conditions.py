@@ -14,8 +14,11 @@ def yeses(imported, row=0):
     ("diagnoses", "expected"),
     [
         ("sickle cell anemia D57.1", "hemoglobin_disorder anemia"),
-        ("ESRD on hemodialysis", "dialysis"),
+        ("ESRD on hemodialysis", "dialysis kidney_failure"),
         ("prediabetes R73.03", "prediabetes_history"),
+        ("Cystic fibrosis; CKD stage 5", "other_cause kidney_failure"),
+        ("Renal transplant; polydipsia", "symptoms other_cause"),
+        ("Thalassaemia", "hemoglobin_disorder"),
         ("PCOS; chronic pancreatitis; HIV", "pcos pancreatitis hiv"),
         ("I10, I25.1, I63.9, K76.0", "hypertension heart_disease stroke fatty_liver"),
         ("高血压、脂肪肝", "hypertension fatty_liver"),
