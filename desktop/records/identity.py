@@ -67,13 +67,19 @@ class IdentityBar(QWidget):
                 "{} ({}) becomes part of {} ({}). Both histories count, and both ids find the patient. "
                 "It can be undone."
             ).format(other.patient_id, say(other.identity.words), kept.patient_id, say(kept.identity.words))
-            if confirm(self, self.tr("Merge the two records?"), text, self.tr("Merge")):
+            kept.patient.refuse_stranger(other.identity, self._workspace.today)
+            differ = bool(kept.identity.differences(other.identity, self._workspace.today))
+            text += self.tr(" They differ in name, age or sex, and the newer entry will stand.") * differ
+            if confirm(self, self.tr("Merge the two records?"), text, self.tr("Merge"), danger=differ):
                 records.merge(other.patient_id, kept.patient_id, self._workspace.today)
                 self._reopen(kept.patient_id, self.tr("The records are merged"))
 
     def _unmerge(self, key: str) -> None:
         records = self._workspace.records
-        text = self.tr("Each takes back the visits and follow-ups that were stored under their own id.")
+        text = self.tr(
+            "Each takes back the visits and follow-ups that were stored under their own id. Check the name "
+            "and date of birth in any visit that was saved since the merge."
+        )
         if records and confirm(
             self, self.tr("Make them two patients again?"), text, self.tr("Undo the merge")
         ):

@@ -81,9 +81,20 @@ class UnmatchedDialog(QDialog):
     def _choose(self) -> None:
         line = self.list.lines[self.list.current or 0]
         title = self.tr("Whose is the result under id {}?").format(line[0])
-        if match := ChoosePatient(
-            self._workspace, self, title, self._people[self.list.current or 0].name
-        ).ask():
+        records, said = self._workspace.records, self._people[self.list.current or 0]
+        assert records is not None
+        sought = line[0] if records.find(line[0]) else said.name
+        if not (match := ChoosePatient(self._workspace, self, title, sought).ask()):
+            return
+        chosen = records.patient(match.patient_id).identity
+        text = self.tr("The row says: {}. The patient is: {}. The newer of the two will stand.")
+        if chosen.differences(said, self._workspace.today) != 1 or confirm(
+            self,
+            self.tr("Are these the same person?"),
+            text.format(say(said.words), say(chosen.words)),
+            self.tr("Give it to this patient"),
+            danger=True,
+        ):
             self._assign(match.patient_id)
 
     def _assign(self, patient_id: str | None) -> None:

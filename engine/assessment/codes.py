@@ -39,6 +39,7 @@ class Step(_Coded):
     """What happens next. A guideline says when each applies."""
 
     SEE_TODAY = "see_today"
+    DEAD = "dead"
     KNOWN_DIABETES = "known_diabetes"
     PREGNANT = "pregnant"
     UNDER_18 = "under_18"

@@ -47,7 +47,7 @@ def _every_remark(assessment: CohortFigures) -> Iterator[Remark]:
 
     very_high = triage.very_high | {"hba1c": triage.dangerous_hba1c}
     not_yet_told = {name: rows & ~very_high[name] for name, rows in triage.in_diabetes_range.items()}
-    yield Remark("finding", "symptoms", triage.symptoms)
+    yield Remark("finding", "symptoms", triage.symptoms & urgent)
     yield from for_each("finding", "very_high", very_high, urgent)
     yield from for_each("finding", "very_low", triage.very_low, urgent)
     yield from for_each("finding", "diabetes_range", not_yet_told, in_range)
@@ -89,5 +89,6 @@ def _every_remark(assessment: CohortFigures) -> Iterator[Remark]:
     )
     yield Remark("prompt", "hba1c_left_out", triage.unreliable_hba1c & assessed)
     yield Remark("prompt", "hba1c_misleads", triage.unreliable_hba1c & in_range)
+    yield Remark("prompt", "antenatal", triage.history.antenatal & (assessed | under_review))
     yield Remark("prompt", "old_test", assessment.has_figure & (years_overdue(triage.usable) > 0))
     yield Remark("prompt", "no_bmi", assessment.has_figure & ~triage.usable.known("bmi"))

@@ -210,9 +210,9 @@ class Timeline:
 
 
 def _digest(facts: Facts) -> Facts:
-    """The last of each kind of fact. Every glucose result stays, since its meaning is the guideline's."""
+    """The last of each kind of fact. Every glucose result stays, with all that alters its meaning."""
     variable, column = facts.variable, facts.column
-    if variable.group == "glucose" or variable.alters_hba1c:
+    if variable.group == "glucose" or variable.alters_hba1c or variable.name == "pregnant":
         return facts
     kinds = facts.marks + 32 * facts.sound.astype(np.uint8)
     if variable.lifelong:

@@ -73,6 +73,10 @@ class Identity(msgspec.Struct, frozen=True, array_like=True, gc=False):
         in_sex = None not in (self.sex, other.sex) and self.sex != other.sex
         return in_age + in_sex + (not _names_agree(self.name, other.name))
 
+    def is_stranger_to(self, other: "Identity", today: date) -> bool:
+        """One difference may be a slip or a marriage."""
+        return self.differences(other, today) > 1
+
     def resembles(self, other: "Identity") -> bool:
         """Born on the same day, with the same name or, being of one sex, a word of it."""
         if self.born is None or self.born != other.born or not (self.name and other.name):
@@ -252,7 +256,7 @@ def _tell_apart(sheet: Cohort, rows: Integers, groups: Integers, contested: Flag
                 people[fits[0]] = (person.completed_by(identity), theirs + descriptions[identity])
             else:
                 unplaced.append(descriptions[identity])
-        # One difference may be a slip or a marriage, and then each would lack the other's results.
+        # If they are one person after all, each would lack the other's results.
         alike = (a.differences(b, today) == 1 for (a, _), (b, _) in combinations(people, 2))
         contested[everyone] = bool(unplaced) or any(alike)
         for theirs in (*(each for _, each in people), *unplaced):

@@ -15,6 +15,7 @@ from engine.assessment.rules.history import History
 from engine.assessment.rules.triage import Triage
 from engine.timeline.choosing import Occasions, own_facts, recency, standing, true_on, with_own
 from engine.timeline.facts import NONE, Facts, Timeline, at
+from engine.timeline.pregnancies import Pregnancies
 from engine.timeline.results import Results
 from engine.variables.catalogue import ADULT_FROM, CATALOGUE, in_group
 from engine.variables.cohort import Cohort, Column, Fault
@@ -75,17 +76,33 @@ class _Recall:
 
     def known(self) -> Known:
         facts, found = self.timeline.facts, dict(self._chosen)
-        tests = {test: facts[test] for test in _TESTS if test in facts}
-        results = Results(tests, self.asked, self.guideline, self._chosen, self._own)
-        found |= results.shown
         self._drop_what_ran_out(found)
+        pregnancies = Pregnancies(facts, self.asked, found, self.guideline)
+        antenatal = np.zeros(len(self.asked), dtype=bool)
+        for name, rows in pregnancies.misleading().items():
+            antenatal |= rows & (found[name] != self._own[name])
+            self._drop(found, name, rows)
+        tests = {test: facts[test] for test in _TESTS if test in facts}
+        results = Results(tests, self.asked, self.guideline, dict(found), self._own)
+        found |= results.shown
+        self._drop_a_move_undone(found)
         cohort = self._with_age(self._cohort(found), found)
         self._drop_what_no_longer_fits(found, cohort)
         thinned = (name for name in found if name in _GROWING or name in self._paired)
         cohort = cohort.with_columns(self._column(name, found[name]) for name in thinned)
-        cohort = _with_yes(cohort, "prediabetes_history", results.had_prediabetes(self._unreliable_hba1c()))
-        confirmed = self.timeline.confirmed[self.asked.patients]
-        history = History(results.unresolved, results.dismissed, confirmed, self.asked.days)
+        unreliable = self._unreliable_hba1c()
+        cohort = _with_yes(cohort, "prediabetes_history", results.had_prediabetes(unreliable))
+        cohort = _with_yes(cohort, "gestational_diabetes", pregnancies.had_diabetes())
+        history = replace(
+            History.none(len(cohort)),
+            unresolved=results.unresolved,
+            dismissed=results.dismissed,
+            confirmed=self.timeline.confirmed[self.asked.patients],
+            antenatal=antenatal,
+            as_of=self.asked.days,
+        )
+        if unreliable.any():
+            history = replace(history, hba1c_misled=at(unreliable, found["hba1c"], False))
         sources = {name: at(facts[name].rows, each, NONE) for name, each in found.items()}
         return Known(self._with_dates(cohort, found), history, sources)
 
@@ -125,6 +142,17 @@ class _Recall:
                 taken = at(true_on(everything["hba1c"]), found["hba1c"])
                 since = np.fmin(since, months_after(taken, -int(months)))
             self._drop(found, name, at(true_on(facts), found[name]) < since)
+
+    def _drop_a_move_undone(self, found: dict[str, Integers]) -> None:
+        """Someone who has been seen or tested here since they moved away has come back."""
+        everything = self.timeline.facts
+        if not (contact := everything.get("contact_status")):
+            return
+        moved = contact.column.values == contact.variable.choices.index("moved away")
+        since = at(np.where(moved, true_on(contact), np.nan), found["contact_status"]) + RESULTS_FOLLOW_WITHIN
+        for name in (each for each in ("visit_date", *_TESTS) if each in everything):
+            seen = np.where(everything[name].dated, everything[name].days, np.nan)
+            self._drop(found, "contact_status", at(seen, found[name]) > since)
 
     @cached_property
     def _paired(self) -> set[str]:

@@ -14,6 +14,7 @@ from engine.timeline.choosing import Occasions, latest, true_on
 from engine.timeline.facts import NONE, RANKS, Facts, Mark, at
 from engine.variables.catalogue import SCREENING_TESTS
 from engine.variables.cohort import Cohort
+from engine.variables.days import DAYS_A_YEAR
 
 _URGENT_MONTHS = 1
 """For so long a dangerous glucose calls for another glucose. After that a later HbA1c will do."""
@@ -51,7 +52,7 @@ class Results:
     def had_prediabetes(self, unreliable_hba1c: Flags) -> Flags:
         """By a result that has been superseded, or that was not confirmed as diabetes."""
         in_range = {
-            test: self._reaches(test, limit) & ~self._in_diabetes_range[test]
+            test: reaching(self.tests[test], limit) & ~self._in_diabetes_range[test]
             for test, limit in self.guideline.prediabetes.items()
             if test in self.tests
         }
@@ -62,7 +63,7 @@ class Results:
 
     @cached_property
     def _in_diabetes_range(self) -> dict[str, Flags]:
-        return {test: self._reaches(test, self.guideline.diabetes.get(test)) for test in self.tests}
+        return {test: reaching(self.tests[test], self.guideline.diabetes.get(test)) for test in self.tests}
 
     @cached_property
     def _dismissed(self) -> dict[str, Flags]:
@@ -78,11 +79,11 @@ class Results:
         return self._last_of(SCREENING_TESTS)
 
     def _without_old_fault(self, test: str) -> Integers:
-        """An unreadable result holds the patient back until they have been tested again."""
+        """An unreadable result holds the patient back until another test, over a year later, overtakes it."""
         facts, found = self.tests[test], self.latest[test]
         if facts.sound.all():
             return found
-        retested = self._last_screened > np.floor(at(np.where(facts.sound, np.nan, _when(facts)), found)) + 1
+        retested = self._last_screened > at(np.where(facts.sound, np.nan, _when(facts)), found) + DAYS_A_YEAR
         return np.where(retested & (found != self.own[test]), latest(facts, self.asked, facts.sound), found)
 
     def _with_dangers(self, test: str, found: Integers) -> Integers:
@@ -90,7 +91,7 @@ class Results:
         facts, limits, asked = self.tests[test], self.guideline.glucose, self.asked
         if test not in limits.tests:
             return found
-        high = self._reaches(test, limits.urgent_from) & ~self._dismissed[test]
+        high = reaching(self.tests[test], limits.urgent_from) & ~self._dismissed[test]
         low = is_under(_alone(facts), test, limits.urgent_under)
         if not (high | low).any():
             return found
@@ -141,9 +142,9 @@ class Results:
         flags = (at(kinds[test], found[test], False) for test in self.tests)
         return any_of([np.zeros(len(self.asked), dtype=bool), *flags])
 
-    def _reaches(self, test: str, limit: Limit | None) -> Flags:
-        facts = self.tests[test]
-        return reaches(_alone(facts), test, limit) if limit else np.zeros(len(facts), dtype=bool)
+
+def reaching(facts: Facts, limit: Limit | None) -> Flags:
+    return reaches(_alone(facts), facts.variable.name, limit) if limit else np.zeros(len(facts), dtype=bool)
 
 
 def _when(facts: Facts) -> Floats:

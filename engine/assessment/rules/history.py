@@ -1,7 +1,7 @@
 """What is known of a patient beyond one row of entries."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,13 +18,20 @@ class History:
     dismissed: Flags
     """This visit's diabetes-range results were followed up, and diabetes was not confirmed."""
     confirmed: Flags
+    hba1c_misled: Flags
+    """The HbA1c was unreliable when it was taken, whatever has been treated since."""
+    antenatal: Flags
+    """A result or a weight from a past pregnancy was left out."""
+    row_waits: Flags
+    """A row that may be this patient's has not been given to anyone yet."""
     as_of: Floats | None = None
     """The day that each row is judged on, where that is not the day of its visit."""
 
     @classmethod
     def none(cls, size: int) -> Self:
-        return cls(np.zeros(size, dtype=np.int8), np.zeros(size, dtype=bool), np.zeros(size, dtype=bool))
+        no = np.zeros(size, dtype=bool)
+        return cls(np.zeros(size, dtype=np.int8), no, no, no, no, no)
 
     def take(self, rows: Rows) -> Self:
-        as_of = None if self.as_of is None else self.as_of[rows]
-        return type(self)(self.unresolved[rows], self.dismissed[rows], self.confirmed[rows], as_of)
+        taken: dict[str, Any] = {name: each[rows] for name, each in vars(self).items() if each is not None}
+        return replace(self, **taken)

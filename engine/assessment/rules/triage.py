@@ -89,6 +89,10 @@ class Triage:
     # Who the patient is
 
     @property
+    def dead(self) -> Flags:
+        return answered(self.entered, "contact_status", "dead")
+
+    @property
     def symptoms(self) -> Flags:
         return self.said_yes("symptoms")
 
@@ -131,7 +135,7 @@ class Triage:
     @cached_property
     def entry_problem(self) -> Flags:
         faults = (column.faults != 0 for column in self.entered.columns.values())
-        return any_of([self.unexplained_medicine, *self.missing.values(), *faults])
+        return any_of([self.unexplained_medicine, self.history.row_waits, *self.missing.values(), *faults])
 
     @property
     def _status_in_doubt(self) -> Flags:
@@ -147,6 +151,7 @@ class Triage:
         objections = {
             **{name: (rows & held_back, f"problem.missing_{name}") for name, rows in self.missing.items()},
             "glucose_lowering_medication": (self.unexplained_medicine, "problem.medicine_unexplained"),
+            "patient_id": (self.history.row_waits, "problem.row_waits"),
         }
         found = [
             *(ColumnProblem(column, column.faults != 0) for column in cohort.columns.values()),
@@ -226,7 +231,7 @@ class Triage:
         """Dangers that the status does not speak of, each with the patients in it."""
         found: list[tuple[Alert, Flags]] = []
         for alert in self.guideline.alerts:
-            if (rows := meets(self.entered, alert)).any():
+            if (rows := meets(self.entered, alert) & ~self.dead).any():
                 told = (~flags for other, flags in found if other.variable == alert.variable)
                 recent = any_of(map(self._is_recent, alert.reaching | alert.under))
                 conditions = (getattr(self, name) for name in alert.when)
@@ -280,7 +285,7 @@ class Triage:
 
     @cached_property
     def unreliable_hba1c(self) -> Flags:
-        return self.hba1c_misleads & self.entered.known("hba1c")
+        return (self.hba1c_misleads | self.history.hba1c_misled) & self.entered.known("hba1c")
 
     @cached_property
     def _reliable(self) -> Cohort:

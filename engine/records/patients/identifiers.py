@@ -46,6 +46,11 @@ class StoredPatient:
             return True
         return any(not each.differences(identity, today) for each in self.summary.others)
 
+    def refuse_stranger(self, identity: Identity, today: date) -> None:
+        """Joining the two would give one of them the other's name, age and results."""
+        if self.identity.is_stranger_to(identity, today):
+            raise GlycastError("records.strangers", one=self.identity.words, other=identity.words)
+
 
 class AnotherPatient(GlycastError):
     def __init__(self, patient_id: str, stored: Identity) -> None:
@@ -97,6 +102,13 @@ def national_identifier(text: str) -> str:
 def give(sql: Sql, owners: Mapping[str, str]) -> None:
     """Identifiers to patients' keys. One that is somebody's already stays theirs."""
     sql.executemany("INSERT INTO identifiers VALUES (?, ?) ON CONFLICT DO NOTHING", sorted(owners.items()))
+
+
+def give_new(sql: Sql, identifiers: Collection[str], key: str) -> set[str]:
+    """Returns those that were nobody's. Rows that wait under any other are for staff to settle."""
+    fresh = set(identifiers) - set(owners_of(sql, identifiers))
+    give(sql, dict.fromkeys(fresh, key))
+    return fresh
 
 
 def resembling(sql: Sql, identities: Sequence[Identity]) -> list[StoredPatient | None]:

@@ -14,6 +14,7 @@ from engine.arrays import Floats, Texts
 from engine.assessment.rules.guidelines import Guideline
 from engine.assessment.rules.history import History
 from engine.progress import Progress, unwatched
+from engine.records.patients.claims import claimed, with_claims
 from engine.records.patients.digests import Digest, digests_of, layout, timeline_of
 from engine.records.patients.follow_up import Closing, FollowUp, confirmation
 from engine.records.patients.identifiers import (
@@ -98,9 +99,10 @@ def read_standings(sql: Sql, guideline: Guideline, today: date, since: date | No
     rows.sort(key=lambda row: row[1].patient_id)
     keys, digests = [key for key, _ in rows], [digest for _, digest in rows]
     timeline = timeline_for(sql, terms, keys, digests, day_number(since) if since else day_number(today) + 1)
-    known = as_of_today(timeline, guideline, today)
+    ids = [each.patient_id for each in digests]
+    known = with_claims(as_of_today(timeline, guideline, today), claimed(sql, terms, keys, ids, today))
     return StoredPatients(
-        with_ids(known.cohort, [each.patient_id for each in digests]),
+        with_ids(known.cohort, ids),
         known.history,
         np.array([each.follow_up for each in digests], dtype=object),
         keys,

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.assessment.rules.guidelines import Guideline
+from engine.records.patients.claims import claimed, disputed_ids, with_claims
 from engine.records.patients.identifiers import (
     MADE,
     NATIONAL,
@@ -108,7 +109,10 @@ class SheetMatch:
             earliest = np.full(len(keys), day_number(self._today) + 1)
             np.minimum.at(earliest, asked.patients, asked.known_by)
             earlier = timeline_for(self._sql, self._terms, keys, read_digests(self._sql, keys), earliest)
-        return judged(sheet, view, guideline, self._today, self.people, earlier)
+        known = judged(sheet, view, guideline, self._today, self.people, earlier)
+        ids = [arrival.identifiers[0] for arrival in self.arrivals]
+        waits = claimed(self._sql, self._terms, keys, ids, self._today)
+        return with_claims(known, waits if view is View.BY_PATIENT else waits[self.people.patients])
 
     @cached_property
     def packed(self) -> Packed:
@@ -137,7 +141,7 @@ class SheetMatch:
         alike = dict(
             zip(map(id, unknown), resembling(self._sql, [each.identity for each in unknown]), strict=True)
         )
-        keys = iter(new_keys(len(arrivals)))
+        keys, disputed = iter(new_keys(len(arrivals))), disputed_ids(self._sql, self._terms)
         lost_ids = (self._sheet.column(CATALOGUE["patient_id"]).faults == Fault.UNREADABLE).tolist()
         # In order of id, the indexes are written, and later read, from end to end.
         for arrival in sorted(
@@ -149,6 +153,7 @@ class SheetMatch:
                 self._owner(arrival, owners),
             )
             waits = not found and (not identity.is_described or lost_ids[arrival.rows[0]])
+            waits = waits or (not identity.is_described and patient_id in disputed)
             doubted = found[1] if found and not found[1].may_be(identity, self._today) else None
             doubted = doubted if found else alike.get(id(arrival))
             if doubted and same_person and any(row in same_person for row in arrival.rows):

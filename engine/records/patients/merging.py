@@ -41,6 +41,7 @@ def merge(store: Store, patient_id: str, into: str, today: date) -> None:
         absorbed, survivor = required_patient(sql, patient_id), required_patient(sql, into)
         if absorbed.key == survivor.key:
             raise GlycastError("records.same_patient")
+        survivor.refuse_stranger(absorbed.identity, today)
         add_events(sql, [(absorbed.key, Merge(now(), store.who, absorbed.patient_id, survivor.key))])
         sql.execute("INSERT INTO merged VALUES (?, ?)", (absorbed.key, survivor.key))
         for table in ("patients", "digests"):

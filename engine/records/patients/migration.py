@@ -209,8 +209,11 @@ class _Migration:
         cohort = entries.with_columns(
             entries.column(each.variable).overlaid(each.entered, each) for each in recalled.columns.values()
         )
-        history = History(
-            np.array(old["unresolved"]), np.array(old["dismissed"], bool), np.array(old["confirmed"], bool)
+        history = replace(
+            History.none(len(entries)),
+            unresolved=np.array(old["unresolved"]),
+            dismissed=np.array(old["dismissed"], bool),
+            confirmed=np.array(old["confirmed"], bool),
         )
         groups: dict[tuple[int, str], list[int]] = defaultdict(list)
         for row, group in enumerate(zip(old["basis"], old["status"], strict=True)):

@@ -29,7 +29,7 @@ from engine.records.patients.index import with_ids
 from engine.records.patients.packing import Terms
 from engine.records.patients.stored import Merges, Version, Visits, read_versions
 from engine.records.vault.database import Sql
-from engine.text.messages import Chance, Message, in_100, message
+from engine.text.messages import Chance, Day, Message, in_100, message
 from engine.timeline.known import Known, known_on, occasions_of
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.days import day_of
@@ -52,6 +52,15 @@ def saved_report(sql: Sql, key: str) -> PatientAssessment:
     if row[0] is not None:
         return msgspec.json.decode(row[0], type=PatientAssessment)
     then = _as_it_was(sql, *read_versions(sql, "key = ?", key))
+    report = _worked_out_again(sql, then)
+    if then.known.cohort.known("visit_date")[0] or not then.known.cohort.known("test_date")[0]:
+        return report
+    # A result that came with no visit was judged on the day of its import.
+    days = {"stored": Day(then.basis.day), "day": Day(day_of(then.known.cohort.values("test_date")[0]))}
+    return msgspec.structs.replace(report, findings=(message("finding.reprint", **days), *report.findings))
+
+
+def _worked_out_again(sql: Sql, then: _Then) -> PatientAssessment:
     basis, plain = then.basis, _from_what_was_kept(then)
     versions = (evidence_version(), guideline_version(guideline_named(then.clinic.guideline)))
     if versions != (basis.evidence_version, basis.guideline_version):

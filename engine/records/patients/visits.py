@@ -18,13 +18,14 @@ from engine.models.links import Question
 from engine.programme.activities import Activity
 from engine.records.patients import index
 from engine.records.patients.assessor import Assessor, Basis, Shown, read_basis
+from engine.records.patients.claims import claimed, with_claims
 from engine.records.patients.follow_up import Closing, activities_among, with_closings
 from engine.records.patients.identifiers import (
     NATIONAL,
     AnotherPatient,
     PatientSummary,
     StoredPatient,
-    give,
+    give_new,
     identifiers_in,
     made_id,
     owner_of,
@@ -107,6 +108,7 @@ class PatientRecord:
     other_ids: Sequence[str] = ()
     merged: Mapping[str, str] = field(default_factory=dict)
     """The ids of the records that were merged into this one, by key."""
+    row_waits: bool = False
 
     @classmethod
     def read(cls, sql: Sql, terms: Terms, patient: StoredPatient) -> Self:
@@ -133,7 +135,8 @@ class PatientRecord:
             for _, each in events[place]
             if isinstance(each, Merge)
         }
-        return cls(patient, visits, [saved[row] for row in order], entries.take(order), others, merged)
+        (waits,) = claimed(sql, terms, [patient.key], [patient.patient_id], date.today())
+        return cls(patient, visits, [saved[row] for row in order], entries.take(order), others, merged, waits)
 
     @property
     def patient_id(self) -> str:
@@ -201,7 +204,7 @@ class PatientRecord:
         return self._heading | {"visit_date": Entry(str(today))}
 
     def known_today(self, guideline: Guideline, today: date) -> Known:
-        return self._under_own_id(as_of_today(self.timeline, guideline, today))
+        return self._as_theirs(as_of_today(self.timeline, guideline, today))
 
     def known_with(
         self, entries: Cohort, guideline: Guideline, today: date, corrects: str | None = None
@@ -225,11 +228,12 @@ class PatientRecord:
             np.append(visits.placed, placed),
         )
         asked = occasions_of(entries, np.zeros(1, dtype=np.int64), np.array([len(visits)]), today)
-        return self._under_own_id(
+        return self._as_theirs(
             known_on(with_closings(everything, {0: self.closings}), asked, guideline, today)
         )
 
-    def _under_own_id(self, known: Known) -> Known:
+    def _as_theirs(self, known: Known) -> Known:
+        known = with_claims(known, np.array([self.row_waits]))
         return replace(known, cohort=index.with_ids(known.cohort, [self.patient_id]))
 
     @cached_property
@@ -331,9 +335,9 @@ def save_visit(
             *(msgspec.msgpack.encode(content), msgspec.json.encode(assessment.patient(0))),
         ),
     )
-    give(sql, dict.fromkeys(identifiers_in(entries)[0], owner))
+    fresh = give_new(sql, identifiers_in(entries)[0], owner)
     index.refresh(sql, terms, {patient.key: patient.patient_id}, today)
-    adopt(sql, terms, identifiers_in(entries)[0], today)
+    adopt(sql, terms, fresh, today)
     return Saved(corrects or key, visit | {"patient_id": Entry(patient.patient_id)})
 
 

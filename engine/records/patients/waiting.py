@@ -13,8 +13,10 @@ from engine.assessment.rules.history import History
 from engine.assessment.rules.triage import Triage
 from engine.errors import GlycastError
 from engine.records.patients import index
+from engine.records.patients.claims import WAITING
 from engine.records.patients.identifiers import (
     give,
+    give_new,
     identifiers_in,
     made_id,
     owner_of,
@@ -35,8 +37,6 @@ from engine.records.vault.database import AMONG, Sql, listed
 from engine.records.vault.store import Store, now
 from engine.timeline.identity import identities_of
 from engine.variables.cohort import Cohort
-
-_WAITING = "patient IS NULL"
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,11 @@ class WaitingRoom:
 
     def count(self) -> int:
         with self._store.database.reading() as sql:
-            return int(sql.execute(f"SELECT count(*) FROM visits WHERE {_WAITING}").fetchone()[0])
+            return int(sql.execute(f"SELECT count(*) FROM visits WHERE {WAITING}").fetchone()[0])
 
     def all(self, guideline: Guideline, today: date) -> WaitingRows:
         with self._store.database.reading() as sql:
-            versions = read_versions(sql, _WAITING)
+            versions = read_versions(sql, WAITING)
             entries = entries_of(Terms.read(sql), versions)
         statuses = Triage(entries, guideline, today, History.none(len(entries))).ruling().statuses
         order = np.argsort(statuses, kind="stable")
@@ -77,6 +77,8 @@ class WaitingRoom:
             if patient_id is not None:
                 patient = required_patient(sql, patient_id)
                 owner, patient_id = patient.key, patient.patient_id
+                for identity in identities_of(entries):
+                    patient.refuse_stranger(identity, today)
             else:
                 if not any(each.is_described for each in identities_of(entries)):
                     raise GlycastError("records.bare_result")
@@ -86,9 +88,9 @@ class WaitingRoom:
                     add_events(sql, [(owner, NewId(now(), self._store.who, taken, patient_id))])
             identifiers = {patient_id}.union(*identifiers_in(entries))
             _place(sql, dict.fromkeys(keys, owner))
-            give(sql, dict.fromkeys(identifiers, owner))
+            fresh = give_new(sql, identifiers, owner)
             index.refresh(sql, terms, {owner: patient_id}, today)
-            adopt(sql, terms, identifiers, today)
+            adopt(sql, terms, fresh, today)
             what = f"{count_of(len(keys), 'waiting row')} added"
             self._store.note(sql, "changed", f"{patient_reference(patient_id)}: {what}")
         return patient_id
@@ -97,7 +99,7 @@ class WaitingRoom:
         self._store.require_administrator()
         with self._store.changing() as sql:
             gone = sql.execute(
-                f"DELETE FROM visits WHERE {_WAITING} AND key {AMONG} RETURNING key", (listed(keys),)
+                f"DELETE FROM visits WHERE {WAITING} AND key {AMONG} RETURNING key", (listed(keys),)
             ).fetchall()
             note_removed(sql, [key for (key,) in gone])
             self._store.note(sql, "deleted", count_of(len(gone), "waiting row"))
@@ -147,7 +149,11 @@ def _with_fellows(sql: Sql, terms: Terms, key: str, today: date) -> tuple[list[s
     if key not in keys:
         raise GlycastError("records.not_waiting")
     identities = identities_of(entries)
-    rows = [
-        row for row, each in enumerate(identities) if not each.differences(identities[keys.index(key)], today)
-    ]
+    chosen = identities[keys.index(key)]
+    rows = [row for row, each in enumerate(identities) if not each.differences(chosen, today)]
+    if owners_of(sql, entries.text("patient_id").tolist()):
+        # Under a disputed id, each bare result may be either person's.
+        rows = [
+            row for row in rows if keys[row] == key or (chosen.is_described and identities[row].is_described)
+        ]
     return [keys[row] for row in rows], entries.take(rows)

@@ -117,7 +117,7 @@ def test_a_repeated_row_is_not_an_earlier_result():
 )
 def test_passing_states_pass(said, still, over):
     assert today(visit(still, **said)).status in (Status.URGENT, Status.NOT_ELIGIBLE)
-    assert today(visit(over, **said)).status is Status.ASSESSED
+    assert today(visit(over, **said), later("2026-12-20", weight=80)).status is Status.ASSESSED
 
 
 @pytest.mark.parametrize("glucose", [2.1, 22])
@@ -278,3 +278,60 @@ def test_a_register_that_repeats_an_old_result_does_not_put_off_the_retest():
 def test_an_id_that_a_spreadsheet_rounded_joins_nobody_and_needs_review(read):
     rows = read("Patient ID,age,sex,bmi / 3.20123E+17,52,F,27 / 3.20123E+17,52,F,30")
     assert statuses(assessed(rows)) == ["needs_review"] * 2
+
+
+@pytest.mark.parametrize(
+    ("ill", "well"), [({"hemoglobin": 82}, {"hemoglobin": 135}), ({"anemia": "yes"}, {"anemia": "no"})]
+)
+def test_treating_anaemia_does_not_mend_the_hba1c_that_was_taken_with_it(ill, well):
+    rows = visit("2026-11-01", hba1c=5.4, **ill), later("2026-12-20", **well)
+    assert today(*rows).step is Step.TEST_NOT_HBA1C
+    assert today(*rows, later("2026-12-28", hba1c=5.4)).step is Step.RETEST
+
+
+def test_a_normal_result_from_pregnancy_is_no_screening_test():
+    rows = visit("2025-01-10"), later("2025-12-01", pregnant="yes"), later("2026-05-01", hba1c=4.9)
+    patient = today(*rows)
+    assert (patient.step, patient.future.figure) == (Step.TEST, today(rows[0]).future.figure)
+    assert "from pregnancy was left out" in " ".join(map(Wording(), patient.prompts))
+    assert today(*rows, later("2026-04-01", pregnant="no")).step is Step.RETEST
+
+
+def test_a_weight_from_pregnancy_is_not_her_weight():
+    assert today(visit("2026-02-01", pregnant="yes")).status is Status.NEEDS_REVIEW
+
+
+@pytest.mark.parametrize(("glucose", "counted"), [(5.0, False), (5.4, True)])
+def test_a_glucose_that_was_high_for_pregnancy_counts_as_gestational_diabetes(glucose, counted):
+    patient = today(
+        visit("2026-02-01", pregnant="yes", fasting_glucose=glucose), later("2026-12-01", weight=70)
+    )
+    assert (patient.values.get("gestational_diabetes") == 1, patient.step) == (counted, Step.TEST)
+
+
+def test_a_diabetes_range_result_from_pregnancy_still_stands():
+    assert today(visit("2026-02-01", pregnant="yes", fasting_glucose=7.4)).status is Status.DIABETES_RANGE
+
+
+def test_another_test_that_week_does_not_clear_an_unreadable_one():
+    rows = visit("2026-12-01", fasting_glucose="7.x"), later("2026-12-10", hba1c=5.2)
+    assert today(*rows).status is Status.NEEDS_REVIEW
+    assert today(*rows, later("2026-12-11", fasting_glucose=5)).status is Status.ASSESSED
+
+
+@pytest.mark.parametrize(("seen", "gone"), [("2024-02-03", True), ("2026-12-30", False)])
+def test_someone_who_is_seen_again_has_not_moved_away(seen, gone):
+    rows = visit("2024-02-01", contact_status="moved away"), later(seen, fasting_glucose=5)
+    assert assessed(sheet(*rows)).cohort.known("contact_status")[0] == gone
+
+
+def test_the_dead_have_no_figure_and_no_recall():
+    patient = today(
+        visit("2026-02-01", hba1c=6.2, systolic_bp=190), later("2026-06-01", contact_status="dead")
+    )
+    assert (patient.step, patient.future, patient.next_test_due, patient.alerts) == (
+        Step.DEAD,
+        None,
+        None,
+        (),
+    )

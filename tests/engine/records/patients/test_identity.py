@@ -126,3 +126,44 @@ def test_erasure_clears_every_table_of_every_record_of_the_patient(records, asse
 
 def test_a_row_whose_id_was_rounded_away_makes_no_patient(records, assessor):
     assert records.imports.store(sheet(visit(patient_id="3.20123E+17")), assessor).waiting == [0]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        visit(patient_id="A07", name="Zebedia Married", hba1c=7.8),
+        visit(patient_id="A07", birth_date="1970-02-03", hba1c=7.8),
+        visit(patient_id="B9", hba1c=7.8),
+        result("a07"),
+    ],
+)
+def test_a_patient_has_no_figure_while_a_row_waits_that_may_be_theirs(records, assessor, now, row):
+    records.save(visit("2026-01-10", patient_id="A07", hba1c=5.2), assessor)
+    records.imports.store(sheet(row), assessor, unasked=True)
+    assert now("A07").status is Status.NEEDS_REVIEW
+    assert records.patient("A07").known_today(ADA, TODAY).history.row_waits.all()
+    records.waiting.discard(records.waiting.all(ADA, TODAY).keys)
+    assert now("A07").status is Status.ASSESSED
+
+
+def test_a_bare_result_under_a_disputed_id_goes_to_neither_by_itself(records, assessor, now):
+    records.save(visit("2026-01-10", hba1c=5.2), assessor)
+    records.imports.store(sheet(visit(name="Tom Other", sex="male")), assessor)
+    assert now().status is Status.ASSESSED
+    records.imports.store(sheet(result("1")), assessor)
+    records.save(visit(), assessor)
+    bare, tom = records.waiting.all(ADA, TODAY).keys
+    given = records.waiting.assign(tom, None, TODAY)
+    assert records.waiting.all(ADA, TODAY).keys == [bare]
+    records.waiting.assign(bare, given, TODAY)
+    assert (now().status, now(given).status) == (Status.ASSESSED, Status.DIABETES_RANGE)
+
+
+def test_strangers_are_neither_merged_nor_given_each_others_rows(records, assessor):
+    records.save(visit(), assessor)
+    records.save(visit(patient_id="2", name="Tom Other", sex="male"), assessor)
+    records.imports.store(sheet(visit(name="Tim Third", sex="male")), assessor)
+    with pytest.raises(GlycastError, match="differ in more than one"):
+        records.merge("2", "1", TODAY)
+    with pytest.raises(GlycastError, match="differ in more than one"):
+        records.waiting.assign(records.waiting.all(ADA, TODAY).keys[0], "1", TODAY)
