@@ -1,5 +1,6 @@
 """A clinic's settings. They hold no patient data, so the command line reads them without a login."""
 
+from datetime import date
 from importlib.resources import files
 from typing import Literal
 
@@ -9,8 +10,13 @@ from engine.errors import GlycastError
 from engine.files import home, replacing
 from engine.populations import POPULATIONS
 from engine.text.languages import ENGLISH
+from engine.variables.catalogue import CATALOGUE
+from engine.variables.dates import read_date
+from engine.variables.days import day_of
 
 GUIDELINES = files("resources") / "guidelines"
+DATE_ORDERS = ("day_first", "month_first")
+_USUAL_DATE_ORDERS = {"us": "month_first", "uk": "day_first", "india": "day_first"}
 
 
 def guideline_keys() -> list[str]:
@@ -25,6 +31,8 @@ class Clinic(msgspec.Struct, frozen=True, kw_only=True):
     high_from: float = 0.15
     units: dict[str, str] = {}
     """The unit in which staff type and read a variable, where it is not the catalogue's first."""
+    date_order: Literal["", "day_first", "month_first"] = ""
+    """How staff type a date. Blank for whatever is usual in the population."""
     name: str = ""
     logo: bytes = b""
     report_language: str = ENGLISH
@@ -38,6 +46,26 @@ class Clinic(msgspec.Struct, frozen=True, kw_only=True):
             raise ValueError("there is no such population or guideline")
         if not 0 < self.raised_from < self.high_from < 1:
             raise GlycastError("settings.bands")
+
+    @property
+    def dates_typed(self) -> str:
+        """One of `DATE_ORDERS`, or "" where neither can be assumed."""
+        return self.date_order or _USUAL_DATE_ORDERS.get(self.population or "", "")
+
+    @property
+    def typed_in(self) -> dict[str, str]:
+        """By variable, the unit of a number or the order of a date."""
+        dates = (name for name, variable in CATALOGUE.items() if variable.kind == "date")
+        return self.units | dict.fromkeys(dates, self.dates_typed)
+
+
+def typed_date(text: str, order: str, latest: date) -> date | None:
+    """None if it is no date, or could be two and there is no `order` to choose by."""
+    readings = dict(zip(DATE_ORDERS, read_date(text, latest), strict=True))
+    days = {day for day in readings.values() if day == day}
+    if len(days) == 1:
+        return day_of(days.pop())
+    return day_of(readings[order]) if days and order else None
 
 
 def load_clinic() -> Clinic:

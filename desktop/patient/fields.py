@@ -1,6 +1,7 @@
 """One line of the form: a variable's label, the control that suits its kind, and a note under it."""
 
 import re
+from datetime import date
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
@@ -10,6 +11,7 @@ from desktop.shell.dropped_sheets import sheet_in
 from desktop.ui.choices import DropDown
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import Label, plain_tip, restyle, row
+from engine.clinic import typed_date
 from engine.text.languages import say
 from engine.variables.catalogue import Unit, Variable
 from engine.variables.entries import cohort_of
@@ -122,6 +124,27 @@ class TextField(Field):
 
     def _typed(self, text: str) -> None:
         self._enter(text)
+
+
+class DateField(TextField):
+    """Its usual unit is the clinic's date order. On leaving, it shows how the date was read."""
+
+    def __init__(self, variable: Variable) -> None:
+        super().__init__(variable)
+        self._order = ""
+        self.box.editingFinished.connect(lambda: self.load(self.entry, self._order))
+
+    def load(self, entry: Entry | None, usual_unit: str = "") -> None:
+        super().load(entry)
+        self._order = usual_unit
+
+    def suggest(self, text: str, worked_out: bool = False) -> None:
+        hints = {"day_first": self.tr("DD/MM/YYYY"), "month_first": self.tr("MM/DD/YYYY")}
+        super().suggest(text if text[:1].isdigit() else hints.get(self._order, text), worked_out)
+
+    def _typed(self, text: str) -> None:
+        day = typed_date(text, self._order, date.today()) if re.fullmatch(r"[\d\s./-]{6,}", text) else None
+        self._enter(day.isoformat() if day else text)
 
 
 class NumberField(TextField):
@@ -281,4 +304,4 @@ class ListField(Field):
 def field_for(variable: Variable) -> Field:
     if variable.answers:
         return ToggleField(variable) if len(variable.answers) == 2 else ListField(variable)
-    return NumberField(variable) if variable.kind == "number" else TextField(variable)
+    return {"number": NumberField, "date": DateField}.get(variable.kind, TextField)(variable)

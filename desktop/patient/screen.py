@@ -149,7 +149,7 @@ class PatientScreen(QWidget):
     def refresh(self, typing_in: str = "") -> None:
         self._pause.stop()
         workspace, visit = self._workspace, self.form.visit()
-        self.form.set_units(workspace.clinic.units)
+        self.form.set_units(workspace.clinic.typed_in)
         cohort, patient = Cohort(1), None
         try:
             cohort, history = self._read(visit)

@@ -22,6 +22,7 @@ class FieldGroup:
 def groups() -> list[FieldGroup]:
     """In the order of a visit. A variable that no group names goes in the last, so each has one field."""
     first = ("name", "patient_id", "birth_date", "age", "sex")
+    contact = ("phone", "address", "email", "language", "clinician", "contact_status", "national_id")
     usual_tests = ("fasting_glucose", "hba1c")
     wanted = (
         FieldGroup(QCoreApplication.translate("form", "Patient"), first, True),
@@ -43,9 +44,9 @@ def groups() -> list[FieldGroup]:
         FieldGroup(
             QCoreApplication.translate("form", "Blood count"), in_group("blood_count", "differential")
         ),
+        FieldGroup(QCoreApplication.translate("form", "Contact"), contact),
         FieldGroup(
-            QCoreApplication.translate("form", "Dates and contact"),
-            ("visit_date", *in_group("test_dates"), *CATALOGUE),
+            QCoreApplication.translate("form", "Dates"), ("visit_date", *in_group("test_dates"), *CATALOGUE)
         ),
     )
     home = {name: group for group in reversed(wanted) for name in group.names}

@@ -1,4 +1,6 @@
-"""The three choices that a clinic makes first: its population, its guideline and its units."""
+"""The choices that a clinic makes first: its population, guideline, units and date order."""
+
+from typing import Literal
 
 from msgspec.structs import replace
 from PySide6.QtCore import Signal
@@ -16,6 +18,7 @@ from engine.variables.catalogue import CATALOGUE
 UNIT_SYSTEMS: dict[str, dict[str, str]] = {
     "si": {},
     "ifcc": {"hba1c": "mmol/mol"},
+    "metric_mg": {name: each.us for name, each in CATALOGUE.items() if each.us and each.is_lab},
     "us": {name: variable.us for name, variable in CATALOGUE.items() if variable.us},
 }
 
@@ -32,10 +35,18 @@ class ClinicChoices(QWidget):
             {
                 "si": self.tr("kg, cm, mmol/L, HbA1c in %"),
                 "ifcc": self.tr("kg, cm, mmol/L, HbA1c in mmol/mol"),
+                "metric_mg": self.tr("kg, cm, mg/dL, HbA1c in %"),
                 "us": self.tr("lb, inches, mg/dL, HbA1c in %"),
             }
         )
         self.units.setPlaceholderText(self.tr("Chosen one by one"))
+        self.date_order: DropDown[Literal["", "day_first", "month_first"]] = DropDown(
+            {
+                "": self.tr("As is usual in the population"),
+                "day_first": self.tr("Day first: 31/01/1971"),
+                "month_first": self.tr("Month first: 01/31/1971"),
+            }
+        )
         self._meaning = Label("", Type.CAPTION, Tone.MUTED, wrap=True)
         rows = SettingRows()
         rows.add(self.tr("Population"), self.population, self._meaning)
@@ -45,16 +56,18 @@ class ClinicChoices(QWidget):
             self.tr("Decides where prediabetes starts, and when the next test is due."),
         )
         rows.add(self.tr("Units"), self.units)
+        rows.add(self.tr("Typing dates"), self.date_order)
         self.setLayout(rows)
         self.population.currentIndexChanged.connect(self._explain)
         self.show_clinic(clinic)
-        for choice in (self.population, self.guideline, self.units):
+        for choice in (self.population, self.guideline, self.units, self.date_order):
             choice.activated.connect(self.changed)
 
     def show_clinic(self, clinic: Clinic) -> None:
         self.population.set_value(clinic.population)
         self.guideline.set_value(clinic.guideline)
         self.units.set_value(next((key for key, each in UNIT_SYSTEMS.items() if each == clinic.units), None))
+        self.date_order.set_value(clinic.date_order)
         self._explain()
 
     def applied_to(self, clinic: Clinic) -> Clinic:
@@ -64,6 +77,7 @@ class ClinicChoices(QWidget):
             population=self.population.value(),
             guideline=self.guideline.value() or clinic.guideline,
             units=UNIT_SYSTEMS[system] if system else clinic.units,
+            date_order=self.date_order.value() or "",
         )
 
     def _explain(self) -> None:

@@ -71,6 +71,8 @@ class Workspace(QObject):
     opening_requested = Signal(Opening)
     place_requested = Signal(Place)
     import_requested = Signal()
+    changes_requested = Signal(object)
+    """To show what an import that was stored has changed."""
     cover_requested = Signal(object)
     noticed = Signal(str)
 

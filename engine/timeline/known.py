@@ -208,7 +208,7 @@ class _Recall:
         if facts.variable.group in ("person", "test_dates") or self.dates_in_doubt:
             return column
         days = np.where(
-            facts.dated[found], facts.days[found], np.fmin(_stand_in_days(facts)[found], self.asked.days)
+            facts.dated[found], facts.days[found], np.fmin(stand_in_days(facts)[found], self.asked.days)
         )
         # A row's own entry that is dated ahead goes by the row's dates.
         is_ahead = (
@@ -255,7 +255,7 @@ class _Recall:
         return cohort.with_columns(columns)
 
 
-def _stand_in_days(facts: Facts) -> Floats:
+def stand_in_days(facts: Facts) -> Floats:
     """For undated facts. A register repeats the last result, which is no newer for being repeated."""
     if facts.variable.group != "glucose" or facts.dated.all() or np.isnan(true_on(facts)).all():
         return facts.placed

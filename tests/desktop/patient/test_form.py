@@ -6,6 +6,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from desktop.patient.form import PatientForm
+from engine.clinic import Clinic
 from engine.variables.catalogue import CATALOGUE, Unit, Variable
 from engine.variables.derived import with_derived
 from engine.variables.entries import cohort_of
@@ -151,3 +152,20 @@ def test_going_to_a_field_unfolds_it_and_scrolls_to_it(form):
     form.go_to("basophils")
     box = form.fields["basophils"].box
     assert box.hasFocus() and not box.visibleRegion().isEmpty()
+
+
+@pytest.mark.parametrize(
+    ("population", "order", "read"),
+    [
+        ("uk", "", "1971-03-04"),
+        ("us", "", "1971-04-03"),
+        ("us", "day_first", "1971-03-04"),
+        ("china", "", ""),
+    ],
+)
+def test_a_typed_date_follows_the_clinics_order(workspace, screen, type_in, population, order, read):
+    workspace.set_clinic(Clinic(population=population, date_order=order))
+    type_in(birth_date="04/03/1971")
+    field = screen.form.fields["birth_date"]
+    assert (field.entry.text, field.box.text()) == 2 * (read or "04/03/1971",)
+    assert bool(field.problem) == (not read)
