@@ -20,7 +20,7 @@ from engine.training.local.sample import LocalSample
 from engine.training.local.shown import Scored
 from engine.training.run import Run
 
-_SCENARIOS = ((1.0, 25), (1.0, 100), (1.0, 300), (1.5, 100), (1 / 1.5, 100), (2.5, 25), (None, 130))
+_SCENARIOS = ((1.0, 100), (1.5, 100), (1 / 1.5, 100), (1.0, 25), (2.5, 25), (None, 130))
 """Observed over expected in truth, and the cases in a sample."""
 
 

@@ -79,8 +79,10 @@ def opinion_of(model: Model, patient: PatientAssessment, answer: Answer, current
         for name in adjusted(current).inputs
         if name in patient.values and name not in (*adjusted(model).inputs, *REQUIRED)
     ]
-    alike = figure_of(current, unread)
-    if _are_apart(question, alike, ours, _NOTABLE):
+    figure, alike = figure_of(model), figure_of(current, unread)
+    # A figure that is all but the same can mislead nobody, whatever it rests on.
+    differs = _are_apart(question, figure, ours, _NOTABLE)
+    if differs and _are_apart(question, alike, ours, _NOTABLE):
         moves = {name: abs(figure_of(current, [name]) - ours) for name in unread}
         named = [
             name
@@ -95,13 +97,12 @@ def opinion_of(model: Model, patient: PatientAssessment, answer: Answer, current
             else Message("opinion_left_out.other_model")
         )
         return Opinion(model, None, None, why, disagrees=False)
-    if current.manifest.local and not model.manifest.local:
+    if differs and current.manifest.local and not model.manifest.local:
         bundled_level = figure_of(_default(question, model.chosen_population), unread)
         if _are_apart(question, bundled_level, ours, _NOTABLE):
             return Opinion(model, None, None, Message("opinion_left_out.level"), disagrees=False)
         alike = bundled_level
 
-    figure = figure_of(model)
     words = figure_words(question, figure)
     if isinstance(answer, Future) and years < answer.horizon:
         words = message("opinion.figure", figure=words, within=within_words(years))

@@ -27,6 +27,7 @@ _SAYS_ONSET = re.compile(
     r"\b(event|onset|diagnos\w*|dx|survival|surv|tte|censor\w*|incidence"
     r"|(to|until|till) (t2d\w*|dm|diabetes))\b|发病|确诊"
 )
+_SAYS_SURVIVAL = re.compile(r"\b(event|censor\w*)\b")
 _SAYS_MATCHED = re.compile(r"\b(match\w*|pair|stratum|controls?)\b|对照")
 _LEAST_RISE, _USUAL_RISE = 0.4, 0.8
 """As a power of the time. At a last check, the share of cases rises about in proportion to it, or faster."""
@@ -96,11 +97,15 @@ def settle_time(sample: Sample, choice: OutcomeChoice) -> None:
         return
     if _SAYS_ONSET.search(" ".join(tokens_of(choice.time))):
         raise GlycastError("design.time_header", header=choice.time)
-    if sample.cases >= _FEWEST_CASES and sample.cases < len(sample) and np.ptp(sample.years) > 0:
-        times, share = np.log(sample.years) - np.log(sample.years).mean(), sample.target.mean()
-        rise = measures.mean(times * (sample.target - share) / times.var() / share / (1 - share))
-        if rise.value < _LEAST_RISE and rise.high < _USUAL_RISE:
-            raise GlycastError("design.time_data", header=choice.time)
+    if not 0 < sample.cases < len(sample) or not np.ptp(sample.years):
+        return
+    times, share = np.log(sample.years) - np.log(sample.years).mean(), sample.target.mean()
+    rise = measures.mean(times * (sample.target - share) / times.var() / share / (1 - share))
+    if sample.cases >= _FEWEST_CASES and rise.value < _LEAST_RISE and rise.high < _USUAL_RISE:
+        raise GlycastError("design.time_data", header=choice.time)
+    # An outcome in the words of survival analysis goes with a time of onset, unless the data say otherwise.
+    if _SAYS_SURVIVAL.search(" ".join(tokens_of(choice.column))) and not rise.low > _LEAST_RISE:
+        raise GlycastError("design.time_header", header=choice.time)
 
 
 def settle_sampling(

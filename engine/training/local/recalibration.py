@@ -4,7 +4,7 @@ from dataclasses import replace as with_fields
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize
 
 from engine.arrays import Floats
 from engine.models.links import AmountLink, CurveLink, Link, with_hazard_ratio
@@ -12,6 +12,7 @@ from engine.models.manifest import Calibration
 from engine.models.model import Model
 from engine.training.calibration import FreeParameters, fit_line
 from engine.training.evaluation.measures import log_losses, negative_log_likelihood
+from engine.training.evaluation.outcomes import observed_and_expected
 from engine.training.likelihood import quantile_loss
 from engine.training.local.shown import Scored, evidence_ratio
 from engine.training.local.verdict import Rung
@@ -20,6 +21,9 @@ from engine.training.sample import Sample
 # Prior standard deviations, which keep to the current model wherever a clinic's cases say little.
 _LEVEL, _SLOPE, _PATTERN, _STEEPNESS, _CURVATURE, _EVENNESS = 0.5, 0.5, 0.4, 0.7, 0.3, 0.7
 _SCORE_STEP, _LOG_TIME_STEP, _EVIDENCE_STEP = 0.15, 0.08, 0.25
+_FREEDOM = 3
+"""The level's prior is Student's t, so that a level which is far out is not held back."""
+_FURTHEST = 20
 _SMALLEST_RISE = 1e-3
 _NARROWEST = 0.05
 
@@ -35,6 +39,8 @@ def recalibrate(current: Model, scored: Scored, rung: Rung, last_year: int) -> C
         line = fit_line(quantile_loss(target, 0.5), score, np.zeros_like(scored.patterns), free)
         shifts, slope = line.intercepts, float(line.slopes[0])
         link = resized(old.link, target - shifts - slope * score, scored.spread)
+    elif rung is Rung.LEVEL:
+        shifts, slope, link = _fit_level(old.link, scored, score, last_year)
     else:
         shifts, slope, link = _fit_risk(old.link, scored, score, count, rung, last_year)
     error = (sample.cases + _LEVEL**-2) ** -0.5 if isinstance(link, CurveLink) else 0.0
@@ -87,6 +93,29 @@ def resized(link: AmountLink, errors: Floats, spread: Floats) -> AmountLink:
     return replace(link, below=side(link.below, -errors), above=side(link.above, errors))
 
 
+def _fit_level(link: Link, scored: Scored, score: Floats, last_year: int) -> tuple[Floats, float, Link]:
+    """The shift that closes the gap between observed and expected cases, less what few cases hold back."""
+    if isinstance(link, CurveLink):
+        link = _as_shown(_CurveShape(link, scored.sample, last_year, 0).link(np.zeros(0)))
+    weight, score, cells = _grouped(scored, score)
+    bare = with_fields(cells, raw=score)
+
+    def gap(shift: float) -> float:
+        predictions = bare.predict(Calibration(link=link, intercepts=(shift,)))
+        observed, expected = (weight @ each for each in observed_and_expected(bare.sample, predictions))
+        return float(np.log(max(observed, 0.5) / expected))
+
+    whole = gap(0)
+    pull = (_FREEDOM + 1) / (_FREEDOM * _LEVEL**2 + whole**2)
+    left = whole * pull / (pull + scored.sample.cases)
+    return np.array([brentq(lambda shift: gap(shift) - left, -_FURTHEST, _FURTHEST, xtol=1e-3)]), 1.0, link
+
+
+def _as_shown(link: CurveLink) -> CurveLink:
+    """Without the year past the last, which only the fit reads."""
+    return replace(link, years=link.years[:-1], log_hazard=tuple(row[:-1] for row in link.log_hazard))
+
+
 def _fit_risk(
     link: Link, scored: Scored, score: Floats, count: int, rung: Rung, last_year: int
 ) -> tuple[Floats, float, Link]:
@@ -94,7 +123,7 @@ def _fit_risk(
     sample = scored.sample
     centre = float(score[sample.is_case].mean())
     shape = _CurveShape(link, sample, last_year, centre) if isinstance(link, CurveLink) else None
-    shaping = shape.size if shape and rung is not Rung.LEVEL else 0
+    shaping = shape.size if shape else 0
     weight, score, cells = _grouped(scored, score)
     present = np.unique(cells.patterns)
     # A level for each pattern says nothing where all have the same one.
@@ -114,8 +143,7 @@ def _fit_risk(
         penalty = np.sum((parameters[1 : 1 + line] / scales) ** 2) + _CurveShape.penalty(
             parameters[1 + line :]
         )
-        # Student's t with 3 degrees of freedom, so that a level which is far out is not held back.
-        penalty += 4 * np.log1p((parameters[0] / _LEVEL) ** 2 / 3)
+        penalty += (_FREEDOM + 1) * np.log1p((parameters[0] / _LEVEL) ** 2 / _FREEDOM)
         losses = risk_losses(
             new, cells.sample, shifts[cells.patterns] + slope * score, cells.evidence, last_year
         )
@@ -124,9 +152,7 @@ def _fit_risk(
     bounds = [(-12, 12)] + [(-3, 3)] * (line + shaping)
     found = minimize(total, np.zeros(len(bounds)), bounds=bounds, options={"ftol": 1e-6, "eps": 1e-6})
     shifts, slope, new = unpacked(found.x)
-    if isinstance(new, CurveLink):
-        new = replace(new, years=new.years[:-1], log_hazard=tuple(row[:-1] for row in new.log_hazard))
-    return shifts, slope, new
+    return shifts, slope, _as_shown(new) if isinstance(new, CurveLink) else new
 
 
 def _grouped(scored: Scored, score: Floats) -> tuple[Floats, Floats, Scored]:

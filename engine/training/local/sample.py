@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 
@@ -74,11 +75,11 @@ class LocalSample:
     source_rows: Integers | None = None
     bands: tuple[float, float] = (Clinic().raised_from, Clinic().high_from)
 
-    @property
+    @cached_property
     def patients(self) -> int:
         return len(np.unique(self.sample.person))
 
-    @property
+    @cached_property
     def cases(self) -> int:
         """Each counts once, however many rows they have. For `glucose`, everyone who was measured counts."""
         sample = self.sample
@@ -88,11 +89,13 @@ class LocalSample:
             else len(np.unique(sample.person[sample.is_case]))
         )
 
-    @property
+    @cached_property
     def years(self) -> int:
         """The whole years that `future` can be judged to."""
         return (
-            years_followed(self.sample) if len(self.sample) and self.sample.question is Question.FUTURE else 0
+            years_followed(self.sample.each_person_once())
+            if len(self.sample) and self.sample.question is Question.FUTURE
+            else 0
         )
 
     @property

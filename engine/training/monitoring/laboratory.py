@@ -29,8 +29,8 @@ from engine.variables.cohort import Cohort
 RECIPE = "laboratory"
 REAL_GAP = 0.1
 """In mmol/L. So much of a gap is taken for a real difference between people, and is not corrected."""
-SPREAD_LEFT = 0.65
-"""Of how far clinics differ in log hazard. `python -m build.laboratories --check` measures it."""
+_SPREAD_REMOVED, _LEAST_LEFT = 0.25, 0.6
+"""The laboratory's part of how far clinics differ in log hazard: `python -m build.laboratories --check`."""
 FEWEST_PATIENTS = 500
 
 _MOSTLY_TESTED, _MOST_DIABETES = 0.8, 0.25
@@ -113,7 +113,8 @@ def corrected(current: Model, gap: float) -> Calibration:
     """It replaces any earlier correction, since each gap is measured from the reference."""
     old = current.calibration
     offsets = {"fasting_glucose": offset_for(gap)}
-    error = float(np.hypot(old.level_error, SPREAD_LEFT * current.clinics_differ))
+    differ = current.clinics_differ
+    error = (old.level_error**2 + max(differ**2 - _SPREAD_REMOVED**2, (_LEAST_LEFT * differ) ** 2)) ** 0.5
     return replace(
         old, adjustment=replace(old.adjustment or Adjustment(), offsets=offsets), level_error=error
     )

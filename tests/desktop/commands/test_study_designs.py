@@ -16,7 +16,7 @@ from engine.models.saved import read_model
 from engine.text.languages import say
 from engine.training.evaluation import measures, observed_over_expected
 from engine.training.local.shown import predict_shown
-from engine.variables.cohort import Cohort
+from engine.variables.cohort import Cohort, Column
 
 pytestmark = pytest.mark.skipif(not os.environ.get("GLYCAST_COHORTS"), reason="needs the public cohorts")
 
@@ -127,6 +127,10 @@ def test_the_models_own_population_keeps_it(glycast):
 def test_the_sheet_that_a_model_was_fitted_to_is_no_validation(glycast, tmp_path):
     everyone = load("rich_healthcare")
     site = everyone.take(everyone.site == 5)
+    assert "fitted to these same patients" in glycast("validate", site.at_most(3000, 0), *CHINA)[1]
+    # With other BMIs they are new to the bundled model.
+    bmi = site.cohort.columns["bmi"]
+    site = replace(site, cohort=site.cohort.with_columns([Column.of(bmi.variable, bmi.values + 0.3)]))
     fitted, fresh = (each.at_most(8000, 0) for each in site.split(0, one_in=2))
     glycast("train", fitted, *CHINA)
     options = [*CHINA, "--model", (tmp_path / "ours.glycast").rename(tmp_path / "first.glycast")]

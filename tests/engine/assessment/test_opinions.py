@@ -70,7 +70,7 @@ def test_a_model_of_prediabetes_gives_no_opinion_on_anyone_else(patient, future_
 def test_an_opinion_that_cannot_read_a_high_hba1c_is_left_out_and_says_why():
     for each in opinions(Cohort.of(**MAN, fasting_glucose=5.7, hba1c=6.3)).values():
         assert (each.figure, each.disagrees, each.calculator) == (None, False, ())
-        assert "cannot read this patient's HbA1c" in say(each.verdict)
+        assert "cannot read what counts here: HbA1c" in say(each.verdict)
 
 
 def test_a_bundled_opinion_is_not_set_against_a_clinics_higher_level():

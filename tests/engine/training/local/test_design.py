@@ -66,7 +66,7 @@ def test_the_dead_are_free_of_diabetes_only_as_far_as_is_known(local_sample_with
 
 
 def test_a_legend_may_code_deaths_but_an_outcome_may_not_count_them(local_sample_with):
-    header = "status (0 = censored, 1 = diabetes, 2 = death)"
+    header = "status (0 = no, 1 = diabetes, 2 = death)"
     local = local_sample_with({header: [0, 1, 2], "years": [2] * 3}, header, "years")
     assert local.sample.target.tolist() == [0, 1, 0] and "1 patients died" in say(local.reading[-1])
     with pytest.raises(GlycastError, match="counts deaths"):
@@ -109,3 +109,9 @@ def test_sites_and_periods_are_found_and_no_subgroup_names_a_patient(local_sampl
     }
     with pytest.raises(GlycastError, match="does not divide"):
         local_sample_with(columns, time="years", subgroups=("patient_id",))
+
+
+def test_an_outcome_headed_event_has_to_be_settled_unless_all_were_followed_alike(local_sample_with):
+    with pytest.raises(GlycastError, match="--onset"):
+        local_sample_with({"event": [1, 0, 0, 1], "years": [3, 4, 2, 1]}, "event", "years")
+    assert len(local_sample_with({"event": [1, 0, 0, 1], "years": [3] * 4}, "event", "years").sample) == 4

@@ -131,7 +131,8 @@ def test_with_public_cohorts_each_population_gets_a_level_of_its_own(recipe):
         small_clinic(), Run(effort=0.02, others={"nagala": japan, "nhanes_future": us})
     )
     applies = has_prediabetes(us.cohort, reference_guideline()) | (recipe == "reliability")
-    mean = Model(saved, "us").figure(us.cohort)[applies].mean()
+    stored = saved.with_manifest(calibrations={"own": saved.manifest.calibrations["us"]})
+    mean = Model(stored).figure(us.cohort)[applies].mean()
     assert mean == pytest.approx({"progression": 0.1, "reliability": 0.055}[recipe], abs=0.005)
     tables = {key_of(table.title): table for table in saved.manifest.card.findings.tables}
     if recipe == "progression":
