@@ -23,7 +23,7 @@ _LEVEL, _SLOPE, _PATTERN, _STEEPNESS, _CURVATURE, _EVENNESS = 0.5, 0.5, 0.4, 0.7
 _SCORE_STEP, _LOG_TIME_STEP, _EVIDENCE_STEP = 0.15, 0.08, 0.25
 _FREEDOM = 3
 """The level's prior is Student's t, so that a level which is far out is not held back."""
-_FURTHEST = 20
+_SHIFTS_TRIED = (1, 2, 4, 8)
 _SMALLEST_RISE = 1e-3
 _NARROWEST = 0.05
 
@@ -102,13 +102,19 @@ def _fit_level(link: Link, scored: Scored, score: Floats, last_year: int) -> tup
 
     def gap(shift: float) -> float:
         predictions = bare.predict(Calibration(link=link, intercepts=(shift,)))
-        observed, expected = (weight @ each for each in observed_and_expected(bare.sample, predictions))
+        observed, expected = (
+            float(weight @ each) for each in observed_and_expected(bare.sample, predictions)
+        )
         return float(np.log(max(observed, 0.5) / expected))
 
     whole = gap(0)
     pull = (_FREEDOM + 1) / (_FREEDOM * _LEVEL**2 + whole**2)
     left = whole * pull / (pull + scored.sample.cases)
-    return np.array([brentq(lambda shift: gap(shift) - left, -_FURTHEST, _FURTHEST, xtol=1e-3)]), 1.0, link
+    # Risk saturates, so the shift may be several times the gap. Far out, no risk can be told from 0 or 1.
+    ends = np.copysign(_SHIFTS_TRIED, whole).tolist()
+    end = next((each for each in ends if (gap(each) - left) * whole <= 0), None)
+    shift = ends[-1] if end is None else brentq(lambda each: gap(each) - left, 0, end, xtol=1e-3)
+    return np.array([shift]), 1.0, link
 
 
 def _as_shown(link: CurveLink) -> CurveLink:

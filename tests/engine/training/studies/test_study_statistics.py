@@ -12,6 +12,7 @@ from engine.models.graph import Graph
 from engine.models.links import Question
 from engine.training.evaluation import measures
 from engine.training.evaluation.baseline import baseline_table, by_outcome, variables_of
+from engine.training.evaluation.outcomes import onset_years
 from engine.training.onnx.export import check_parity
 from engine.training.run import Run
 from engine.training.studies.progression.cox import LassoPath, RiskSets, select_by_cox, survival_outcome
@@ -169,7 +170,8 @@ def test_the_log_rank_test_of_risk_groups_matches_scipy(sample):
     groups = (
         stats.CensoredData.right_censored(sample.years[rows], ~sample.is_case[rows]) for rows in (high, ~high)
     )
-    (table,) = stratify({"All": sample}, {"All": high}, "All").tables
+    table, at_risk = stratify({"All": sample}, {"All": high}, "All").tables
+    assert at_risk.rows[0][2:6:3] == (high.sum(), np.sum(onset_years(sample)[high] >= 3))
     assert table.rows[0][-1] == f"{stats.logrank(*groups).pvalue:.3f}"
 
 
