@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.linalg import block_diag
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Integers
 from engine.assessment.evidence.adjusted import adjusted
 from engine.models.links import AmountLink
 from engine.models.manifest import AddedCurve, Calibration
@@ -41,7 +41,9 @@ def extend(current: Model, scored: Scored, base: Calibration, last_year: int) ->
         column
         for name in usable_predictors(sample)
         if name not in published
-        and _says_more((column := sample.cohort.columns[name]).variable, column.values, score, at_start)
+        and _says_more(
+            (column := sample.cohort.columns[name]).variable, column.values, score, at_start, sample.person
+        )
     ]
     if not columns:
         return base
@@ -108,7 +110,7 @@ def _loss(scored: Scored, base: Calibration, last_year: int) -> Loss:
     return at
 
 
-def _says_more(variable: Variable, values: Floats, score: Floats, losses: Losses) -> bool:
+def _says_more(variable: Variable, values: Floats, score: Floats, losses: Losses, person: Integers) -> bool:
     """A score test of its trend, its bend or each answer, beyond what the score already carries."""
     known = ~np.isnan(values)
     if variable.answers:
@@ -121,7 +123,7 @@ def _says_more(variable: Variable, values: Floats, score: Floats, losses: Losses
     line = np.column_stack([np.ones(known.sum()), score[known]])
     root = np.sqrt(losses.curvature[known])[:, None]
     beyond = shapes.T - line @ np.linalg.lstsq(line * root, shapes.T * root)[0]
-    pulls = -beyond * losses.gradient[known, None]
+    pulls = np.array([np.bincount(person[known], -each * losses.gradient[known]) for each in beyond.T]).T
     deviates = pulls.sum(axis=0) / np.maximum(np.sqrt((pulls**2).sum(axis=0)), 1e-9)
     strongest = (deviates * variable.direction if variable.direction else np.abs(deviates)).max()
     return bool(strongest >= (_OWN_FROM if variable.group == OWN_GROUP else _KNOWN_FROM))

@@ -127,6 +127,8 @@ def _by_recipe(
         reasons.append(message("training.loses_tests", inputs=_labels(current, tests)))
     reasons += [Message("training.only_prediabetes")] if only_prediabetes else []
     is_better = is_better and not tests
+    if rival.rung is not Rung.KEEP and (only_prediabetes or not is_better):
+        reasons.insert(0, message("training.needs_adjusting", step=rival.rung.described))
     comparison = band_changes(unseen, current, Model(model), local.bands) + compare(
         unseen, old, new, passage([how, Message("card_note.adjusted_first")]), local.bands
     )

@@ -224,6 +224,7 @@ def test_a_recipe_has_to_beat_the_recalibrated_model_and_says_what_it_ran(local_
     trained = train(local, clinic.model, TrainingMethod("default", 0.1), Run())
     card = trained.model.manifest.card
     assert trained.verdict is Verdict.KEEP and "new overall level" in say(card.comparator)
+    assert "does need adjusting" in say(trained.reasons[0])
     assert card.patients == pytest.approx(0.8 * local.patients, abs=2)
     assert any("about 2% of the study's" in say(limit) for limit in card.limits)
 
