@@ -18,6 +18,8 @@ class Graph:
     def __init__(self, content: bytes) -> None:
         import onnxruntime
 
+        # The build for Windows ignores the setting in engine/__init__.py.
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         # Whole batches side by side use the cores better than onnxruntime's threads within a batch.
