@@ -7,7 +7,14 @@ from pathlib import Path
 
 from engine.errors import GlycastError
 from engine.sheets.interpretation import DIABETES_UNSAID, Imported, ImportedTable, interpreted
-from engine.sheets.joining import adds_to_export, are_dated, is_about_others, stacked, with_own_title
+from engine.sheets.joining import (
+    adds_to_export,
+    are_dated,
+    is_about_others,
+    is_legend,
+    stacked,
+    with_own_title,
+)
 from engine.sheets.linking import links_of
 from engine.sheets.mapping import ColumnMapping, load_mapping
 from engine.sheets.read.table import SheetTable, read_tables
@@ -70,7 +77,10 @@ def interpret_all(
         files.add(table.path)
         shown = with_own_title(link, dated, today)
         imported = interpreted(shown, link.mapping, today, reserved, inputs, own, unused)
-        if not link.lists_people and not link.shares_ids and is_about_others(imported, link):
+        untied = not link.lists_people and not link.shares_ids
+        if untied and is_legend(table, tables):
+            used = False
+        elif untied and is_about_others(imported, link):
             imported = replace(imported, doubts=(whose_rows(imported.table, "doubt.whose_table"),))
             used = True
         else:

@@ -74,6 +74,17 @@ def _holds(imported: Imported) -> set[str]:
     return {*imported.cohort.columns, *imported.cohort.unsettled}
 
 
+def is_legend(table: SheetTable, tables: Sequence[SheetTable]) -> bool:
+    """Whether a table explains another's columns, a row for each, as Glycast's own workbooks do."""
+    listed = [{header, *cells.distinct[:2000].tolist()} for header, cells in list(table.columns.items())[:3]]
+    return any(
+        len(texts & other.columns.keys()) > max(len(other.columns), len(table), 4) / 2
+        for other in tables
+        for texts in listed
+        if other is not table
+    )
+
+
 def is_about_others(imported: Imported, link: Link) -> bool:
     """Whether a table has results or diagnoses, and nothing to tie them to the patients."""
     names = {meaning.name for meaning in imported.table.meanings.values()}

@@ -133,3 +133,14 @@ def test_a_table_with_names_and_no_ids_is_joined_on_the_names(tmp_path, said, pe
 )
 def test_a_title_that_says_who_is_listed_raises_a_question(read, title, asked):
     assert len(read(f"{title},,\nage,sex,bmi\n50,F,27").doubts) == asked
+
+
+def test_a_sheet_that_explains_the_columns_is_no_patients(tmp_path):
+    key = [
+        ["Column", "Meaning"],
+        ["patient_id", "The id"],
+        ["age", "In years"],
+        ["bmi", "Raised in diabetes"],
+    ]
+    people = [["patient_id", "age", "sex", "bmi"], ["A", 50, "F", 27]]
+    assert len(import_files([workbook(tmp_path / "a.xlsx", Results=people, Legend=key)]).cohort) == 1
