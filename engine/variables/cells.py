@@ -17,7 +17,7 @@ from engine.variables.cohort import Column, Fault, Rows
 from engine.variables.dates import read_date, without_time
 from engine.variables.days import day_number
 from engine.variables.numbers import read_quantity
-from engine.variables.words import answer_in, is_blank, key
+from engine.variables.words import answer_in, is_blank, is_failed_sample, key
 
 Strings = NDArray[Any]
 """Of numpy's own string type, which takes a quarter of the memory of Python's."""
@@ -164,7 +164,9 @@ class Numbers:
         # "<3" is under 3, and so under a threshold of 3.
         typed = np.where(self.sides < 0, self.numbers * (1 - 1e-13), self.numbers)
         column = replace(column, typed=typed, faults=faults).take(self.cells.codes)
-        return replace(column, cells=self.cells.texts()) if faults.any() or self.sides.any() else column
+        unread = self.cells.distinct[np.isnan(self.numbers)].tolist() if variable.group == "glucose" else []
+        says_more = faults.any() or self.sides.any() or any(map(is_failed_sample, unread))
+        return replace(column, cells=self.cells.texts()) if says_more else column
 
 
 def column_from(variable: Variable, cells: Cells, numbers: Sequence[float | None] | Floats) -> Column:

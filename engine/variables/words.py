@@ -12,6 +12,7 @@ from engine.variables.catalogue import Variable
 
 class Words(msgspec.Struct, frozen=True):
     blank: list[str]
+    failed_sample: list[str]
     yes: list[str]
     no: list[str]
     withdrawn: list[str]
@@ -67,6 +68,10 @@ _PLACEHOLDER = re.compile(
 def is_placeholder_date(text: str) -> bool:
     """Databases write the first or the last day that they can hold for a date that they do not have."""
     return _PLACEHOLDER.fullmatch(text) is not None
+
+
+def is_failed_sample(text: str) -> bool:
+    return key(text) in _keys("failed_sample")
 
 
 def is_no(text: str) -> bool:
