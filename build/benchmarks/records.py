@@ -11,10 +11,10 @@ import numpy as np
 
 from build.benchmarks.timing import Timing, timed
 from build.made_up import made_up_cohort
-from engine.assessment.assessment import assess
 from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.records.patients.assessor import Assessor
+from engine.records.programme import StoredRegister
 from engine.records.records import Records
 from engine.records.vault.keys import Login
 from engine.variables.catalogue import CATALOGUE
@@ -58,8 +58,7 @@ def _daily_work(records: Records, assessor: Assessor, rows: int) -> Iterator[Tim
         assessor.assess(record.known_with(entries, assessor.guideline, _TODAY)).patient(0)
 
     def worklist() -> None:
-        stored = records.worklist(assessor.guideline, _TODAY)
-        Worklist(assess(stored.cohort, assessor.clinic, assessor.models, _TODAY, stored.history))
+        Worklist(StoredRegister.read(records, assessor).register)
 
     def save() -> None:
         records.save(records.patient(f"{next(patients):07}").next_visit(_TODAY), assessor)

@@ -52,8 +52,13 @@ def timings(rows: int) -> Iterator[Timing]:
     yield longest(
         "in searching", *(partial(filters.search.setText, text) for text in ("m", "made 12", "z", ""))
     )
-    switches = (filters.tiles.of[Group.HIGH], filters.test_due, filters.plan)
-    yield longest("in filtering", *(each.click for each in switches), filters.clear)
+    switches = (filters.tiles.of[Group.HIGH], filters.plan)
+    yield longest(
+        "in filtering",
+        partial(filters.choose, "Due this week"),
+        *(each.click for each in switches),
+        filters.clear,
+    )
     yield longest("in selecting everyone", table.selectAll)
     for suffix in (".csv", ".xlsx"):
         pause = _exporting(screen, workspace, suffix)

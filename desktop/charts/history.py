@@ -1,51 +1,67 @@
-"""One measurement over a patient's visits."""
+"""Values over time. On paper it paints itself; `LiveChart` shows it on screen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from math import isnan
 
-from desktop.charts.marks import Axis, Dots, Guide, Line, Tag
-from desktop.charts.plot import Plot, PlottedChart, Spot
+from desktop.charts.chart import DASHES
+from desktop.charts.marks import Axis, Dots, Guide, Line
+from desktop.charts.plot import Plot, PlottedChart
 from desktop.ui.theme import Colours
 
 
 @dataclass(frozen=True)
-class HistoryChart(PlottedChart):
+class Trace:
     dates: Sequence[date]
     values: Sequence[float]
-    """NaN at a visit where it was not measured."""
+    """NaN where it was not measured."""
+    label: str = ""
+
+    @property
+    def points(self) -> dict[date, int]:
+        """The position of each day's value, in order of the days. Of two on one day, the last stands."""
+        known = {day: place for place, day in enumerate(self.dates) if not isnan(self.values[place])}
+        return dict(sorted(known.items()))
+
+
+@dataclass(frozen=True)
+class HistoryChart(PlottedChart):
+    traces: Sequence[Trace]
     unit_label: str
     decimals: int = 1
     marks: Sequence[tuple[float, str]] = ()
     """Thresholds, with their names."""
 
-    @property
-    def _readings(self) -> list[tuple[date, float, str]]:
-        pairs = sorted(zip(self.dates, self.values, strict=True), key=lambda pair: pair[0])
-        return [(day, value, f"{value:.{self.decimals}f}") for day, value in pairs if not isnan(value)]
+    def reading(self, trace: Trace, place: int) -> str:
+        return f"{trace.label} {trace.dates[place]}: {trace.values[place]:,.{self.decimals}f}".strip()
 
     @property
     def description(self) -> str:
-        return f"{self.unit_label}: " + "; ".join(f"{day}: {text}" for day, _, text in self._readings)
+        readings = (self.reading(each, place) for each in self.traces for place in each.points.values())
+        return f"{self.unit_label}: {'; '.join(readings)}"
+
+    def lines(self, colours: Colours) -> Iterator[Line]:
+        """Across, days are counted as `date.toordinal` counts them."""
+        inks = colours.series if len(self.traces) > 1 else (colours.accent,)
+        for number, trace in enumerate(self.traces):
+            days, values = (
+                [day.toordinal() for day in trace.points],
+                [trace.values[at] for at in trace.points.values()],
+            )
+            yield Line(days, values, inks[number % len(inks)], 1.8, DASHES[number % len(DASHES)])
 
     def plot(self, colours: Colours) -> Plot:
-        readings = self._readings
-        days, values = [day.toordinal() for day, _, _ in readings], [value for _, value, _ in readings]
-        first, last = min(days, default=0), max(days, default=0)
-        margin = max(last - first, 30) * 0.16
-        across = Axis(first - margin, last + margin, ticks=[(d.toordinal(), str(d)) for d, _, _ in readings])
-        up = Axis.around([*values, *(value for value, _ in self.marks)], self.unit_label, room=0.25)
+        lines, days = list(self.lines(colours)), sorted({day for each in self.traces for day in each.points})
+        first, last = (days[0].toordinal(), days[-1].toordinal()) if days else (0, 0)
+        margin = max((last - first) * 0.08, 15)
+        values = [each.values[place] for each in self.traces for place in each.points.values()]
+        up = Axis.around([*values, *(value for value, _ in self.marks)], self.unit_label, room=0.15)
         return Plot(
-            across,
-            replace(up, low=max(up.low, 0)) if min(values, default=0) >= 0 else up,
+            Axis(first - margin, last + margin, ticks=[(day.toordinal(), str(day)) for day in days]),
+            replace(up, low=max(up.low, 0), whole=not self.decimals),
             under=[Guide(*mark) for mark in self.marks],
-            lines=[Line(days, values, colours.accent)],
-            over=[
-                Dots(days, values, colours.accent),
-                *(Tag(day.toordinal(), value, text) for day, value, text in readings[-1:]),
-            ],
+            lines=lines,
+            over=[Dots(line.x, line.y, line.colour, 2.5) for line in lines],
+            key=[(trace.label, line) for trace, line in zip(self.traces, lines, strict=True) if trace.label],
         )
-
-    def spots(self) -> Sequence[Spot]:
-        return [Spot(day.toordinal(), value, f"{day}: {text}") for day, value, text in self._readings]

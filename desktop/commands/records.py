@@ -13,13 +13,14 @@ from msgspec.structs import replace
 from desktop.commands.assess import wrote_rows
 from desktop.commands.inputs import CommandInput
 from desktop.commands.messages import tell
-from engine.assessment.assessment import assess
-from engine.assessment.rules.guideline_files import guideline_named
+from desktop.commands.records_summary import write_summary
 from engine.clinic import Clinic, load_clinic, save_clinic
 from engine.errors import GlycastError
 from engine.populations import POPULATIONS
+from engine.programme.measures import Period
 from engine.records.patients.assessor import Assessor
 from engine.records.patients.matching import ImportReview
+from engine.records.programme import StoredRegister
 from engine.records.records import Records
 from engine.records.vault.archive import Archive
 from engine.records.vault.errors import Damaged
@@ -36,7 +37,14 @@ _MOST_NAMED = 20
 
 
 def run(arguments: Namespace) -> None:
-    actions = {"init": _init, "import": _import, "export": _export, "backup": _backup, "restore": _restore}
+    actions = {
+        "init": _init,
+        "import": _import,
+        "export": _export,
+        "summary": _summary,
+        "backup": _backup,
+        "restore": _restore,
+    }
     actions[arguments.action](arguments, load_clinic())
 
 
@@ -91,12 +99,19 @@ def _export(arguments: Namespace, clinic: Clinic) -> None:
     check_destination(arguments.output)
     models, today = CommandInput.prepared((), None, None, ()).models, date.today()
     with _signed_in(arguments, clinic) as records:
-        stored = records.worklist(guideline_named(clinic.guideline), today)
-        assessment = assess(stored.cohort, clinic, models, today, stored.history)
+        register = StoredRegister.read(records, Assessor(clinic, models, today)).register
+        assessment = register.assessment
         # The log comes first, so that nothing leaves the records unlogged.
         records.audit("exported", f"worklist of {len(assessment)}")
-        export(results_table(assessment, added=[follow_up_column(stored.follow_ups)]), arguments.output)
+        export(results_table(assessment, added=[follow_up_column(register)]), arguments.output)
     tell(wrote_rows(assessment, arguments.output))
+
+
+def _summary(arguments: Namespace, clinic: Clinic) -> None:
+    assessor = Assessor(clinic, CommandInput.prepared((), None, None, ()).models, date.today())
+    period = Period.of(arguments.first, arguments.last, assessor.today)
+    with _signed_in(arguments, clinic) as records:
+        write_summary(records, assessor, period, arguments.output)
 
 
 def _backup(arguments: Namespace, clinic: Clinic) -> None:

@@ -32,6 +32,15 @@ def add_records_commands(records: ArgumentParser, add_files: AddOption, add_popu
         "-o", "--output", type=Path, required=True, metavar="OUT", help="a .csv or .xlsx file"
     )
 
+    summary = action("summary", "write the manager's report for a period, by default the last 12 months")
+    summary.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT", help="a .csv, .xlsx or .pdf file"
+    )
+    for option, name in (("--from", "first"), ("--to", "last")):
+        summary.add_argument(
+            option, dest=name, type=date.fromisoformat, metavar="YYYY-MM-DD", help=f"its {name} day"
+        )
+
     backup = action("backup", "write an encrypted backup to take away")
     backup.add_argument(
         "-o", "--output", type=Path, required=True, metavar="BACKUP", help="the file to write"

@@ -44,6 +44,6 @@ def export_patient(workspace: Workspace, parent: QWidget, patient_id: str) -> No
     assert records is not None
 
     def table() -> ExportTable:
-        return patient_table(records.patient(patient_id))
+        return patient_table(records.patient(patient_id), workspace.clinic)
 
     export_table(workspace, parent, "patient record", table, patient_reference(patient_id))

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from desktop.shell.workspace import Workspace
@@ -24,9 +25,20 @@ class HistoryTab(QWidget):
         self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)
         self.setLayout(column(self._pages))
+        self._patient: PatientAssessment | None = None
+        workspace.records_changed.connect(self._read_again)
+
+    def _read_again(self) -> None:
+        """A call that was logged leaves the records' revision as it was."""
+        self._read_for = None
+        if self.isVisible():
+            self.show_patient(self._patient)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.show_patient(self._patient)
 
     def show_patient(self, patient: PatientAssessment | None) -> None:
-        workspace = self._workspace
+        workspace, self._patient = self._workspace, patient
         records, patient_id = workspace.records, patient.patient_id if patient else ""
         wanted = (records, records and records.revision, patient_id, workspace.clinic)
         if wanted != self._read_for:

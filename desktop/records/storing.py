@@ -7,15 +7,19 @@ import numpy as np
 from PySide6.QtCore import QCoreApplication, QDate
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QDateEdit, QDialog, QWidget
 
+from desktop.programme.changes import ImportNews
 from desktop.records.exporting import export_table
 from desktop.records.waiting import wait_for
 from desktop.shell.workspace import Workspace
 from desktop.ui.tables import TextTable
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Banner, Button, Label, column, row
+from engine.programme.changes import changes_between
+from engine.progress import Progress
 from engine.records.exports import conflict_table
 from engine.records.patients.matching import ImportReview
 from engine.records.patients.stored import visit_days
+from engine.records.programme import StoredRegister
 from engine.records.vault.audit_references import count_of
 from engine.text.languages import say
 from engine.variables.cohort import Cohort
@@ -37,17 +41,22 @@ def offer_to_store(
         dialog.deleteLater()
         if agreed:
             assessor = workspace.assessor
-            text = QCoreApplication.translate("storing", "Storing the visits")
+
+            def store(progress: Progress) -> tuple[ImportReview, ImportNews]:
+                before = StoredRegister.read(records, assessor, progress).register
+                review = records.imports.store(sheet, assessor, same_person, progress, dated=day)
+                # The sheet is stored, so from here Cancel has nothing to stop.
+                changes = changes_between(before, StoredRegister.read(records, assessor).register, sheet)
+                return review, ImportNews(changes, len(review.waiting), show_waiting)
+
             wait_for(
-                parent,
-                text,
-                lambda p: records.imports.store(sheet, assessor, same_person, p, dated=day),
-                done,
-                failure,
+                parent, QCoreApplication.translate("storing", "Storing the visits"), store, done, failure
             )
 
-    def done(review: ImportReview) -> None:
+    def done(stored: tuple[ImportReview, ImportNews]) -> None:
+        review, news = stored
         workspace.records_changed.emit()
+        workspace.changes_requested.emit(news)
         workspace.notify(QCoreApplication.translate("storing", "Visits stored: {:,}").format(len(review.new)))
         if review.waiting:
             show_waiting()
@@ -106,7 +115,9 @@ class StoreDialog(QDialog):
             self._raise_conflicts(layout, buttons)
         layout.addLayout(buttons)
         self.setLayout(layout)
-        self.resize((132 if review.conflicts else 66) * SPACE, (60 if review.conflicts else 20) * SPACE)
+        width = (132 if review.conflicts else 66) * SPACE
+        self.setMinimumHeight(layout.totalHeightForWidth(width))
+        self.resize(width, 60 * SPACE * bool(review.conflicts))
         self.store.setFocus()
 
     @property

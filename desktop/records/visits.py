@@ -1,29 +1,36 @@
 """One stored patient's past: a chart for each measure, the saved assessments, and the follow-ups."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QGridLayout, QMenu, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QWidget
 
-from desktop.charts.history import HistoryChart
-from desktop.charts.view import ChartView
+from desktop.charts.history import HistoryChart, Trace
+from desktop.charts.live import LiveChart
+from desktop.programme.follow_up import FollowUpMenu
 from desktop.records.exporting import export_patient
 from desktop.records.identity import IdentityBar
 from desktop.records.waiting import wait_for
-from desktop.records.words import follow_up_effects, follow_up_labels, moment
+from desktop.records.words import moment
 from desktop.shell.workspace import Workspace
 from desktop.ui.failures import reported
 from desktop.ui.messages import confirm
 from desktop.ui.tables import TextTable
-from desktop.ui.theme import SPACE, Tone, Type
-from desktop.ui.widgets import STRETCH, Button, Label, clear, column, row, scrolling
+from desktop.ui.theme import SPACE, Type
+from desktop.ui.widgets import STRETCH, Button, Label, column, row, scrolling
+from engine.arrays import Integers
 from engine.assessment.answers import within_words
 from engine.assessment.patient import PatientAssessment
 from engine.assessment.rules.guideline_files import guideline_named
-from engine.records.patients.follow_up import FollowUp
+from engine.programme.activities import Activity, in_force
+from engine.programme.register import Register
+from engine.programme.results import as_read
 from engine.records.patients.visits import PatientRecord, SavedAssessment
+from engine.records.programme import register_of_patient
 from engine.records.vault.audit_references import patient_reference
-from engine.records.vault.store import local_time
+from engine.text.languages import say
 from engine.text.messages import Chance, message
 from engine.timeline.choosing import true_on
 from engine.variables.catalogue import CATALOGUE
@@ -40,13 +47,19 @@ class VisitHistory(QWidget):
         self._workspace = workspace
         self.charts: dict[str, HistoryChart] = {}
         self._grid = QGridLayout()
-        self._grid.setSpacing(SPACE * 3 // 2)
-        self.follow_ups = Label(wrap=True)
-        self.close_follow_up = Button(self.tr("Close follow-up"), icon="tick")
-        menu = QMenu(self.close_follow_up)
-        for outcome, label in follow_up_labels().items():
-            menu.addAction(label, partial(self.follow_up, outcome))
-        self.close_follow_up.setMenu(menu)
+        self._grid.setSpacing(SPACE)
+        self.views: dict[str, LiveChart] = {}
+        self._titles: dict[str, Label] = {}
+        self._visits: dict[str, Sequence[str]] = {}
+        """For each chart, the visit that each of its values came from."""
+        self._logged: list[Activity] = []
+        self.follow_up = FollowUpMenu(workspace, self, self._register)
+        self.log = Button(self.follow_up.title(), icon="phone")
+        self.log.setMenu(self.follow_up)
+        self.take_back = Button(self.tr("Take back"), self._take_back, icon="undo", kind="quiet")
+        headings = self.tr("Date"), self.tr("What"), self.tr("By"), self.tr("Note")
+        self.follow_ups = TextTable(self.tr("Calls, letters and referrals"), *headings, spare=2 * SPACE)
+        self.follow_ups.picked.connect(self._allow_taking_back)
         self.list = TextTable(
             self.tr("Saved assessments"),
             self.tr("Visit"),
@@ -61,11 +74,10 @@ class VisitHistory(QWidget):
         self.export = Button(self.tr("Export…"), self._export, icon="export")
         self.delete = Button(self.tr("Delete…"), self._delete, kind="danger")
         self.identity = IdentityBar(workspace)
-        standing = row(self.follow_ups, self.close_follow_up)
-        standing.setStretch(0, 1)
         buttons = row(self.open, self.reprint, self.export, STRETCH, self.delete)
         parts = (
-            standing,
+            row(Label(self.follow_ups.accessibleName(), Type.STRONG), STRETCH, self.take_back, self.log),
+            self.follow_ups,
             self._grid,
             Label(self.tr("Visits"), Type.STRONG),
             self.list,
@@ -79,24 +91,26 @@ class VisitHistory(QWidget):
         self._record, self._saved = record, list(reversed(record.assessments))
         self.list.show_lines([self._line(each) for each in self._saved])
         self.list.setFixedHeight(_LINE_HEIGHT * (min(len(self._saved), _MOST_LINES) + 2))
-        labels = follow_up_labels()
-        closed = [
-            self.tr("{}, by {} on {}").format(labels[each.outcome], each.who, moment(local_time(each.at)))
-            for each in reversed(record.closings)
-        ]
-        self.follow_ups.setText("\n".join(closed) or self.tr("No follow-up has been closed."))
-        self.follow_ups.set_tone(Tone.TEXT if closed else Tone.MUTED)
+        self._logged = in_force(record.activities)[::-1]
+        self.follow_ups.show_lines(
+            [(str(day_of(each.day)), say(each.words), each.who, each.text) for each in self._logged]
+        )
+        self.follow_ups.setFixedHeight(_LINE_HEIGHT * (min(len(self._logged), _MOST_LINES) + 1) + 2 * SPACE)
+        for part in (self.follow_ups, self.take_back):
+            part.setVisible(bool(self._logged))
+        self.follow_up.forget()
         self.identity.show_record(record)
         self._draw(record)
 
-    def follow_up(self, outcome: FollowUp) -> None:
-        records = self._workspace.records
-        effects = follow_up_effects()
-        label = follow_up_labels()[outcome]
-        if records and (outcome not in effects or confirm(self, f"{label}?", effects[outcome], label)):
-            with reported(self, self.tr("The follow-up was not saved")):
-                records.follow_up([self._record.patient_id], outcome)
-                self._workspace.records_changed.emit()
+    def _register(self) -> tuple[Register, Integers]:
+        return register_of_patient(self._record, self._workspace.assessor), np.zeros(1, dtype=np.int64)
+
+    def _allow_taking_back(self) -> None:
+        """A clinician's ruling has no token. The opposite ruling takes it back."""
+        self.take_back.setEnabled(bool(self._logged and self._logged[self.follow_ups.current or 0].token))
+
+    def _take_back(self) -> None:
+        self.follow_up.take_back([(self._record.patient_id, self._logged[self.follow_ups.current or 0])])
 
     @property
     def _chosen(self) -> SavedAssessment:
@@ -123,17 +137,33 @@ class VisitHistory(QWidget):
         )
 
     def _draw(self, record: PatientRecord) -> None:
-        charts = {self._risk_title(record): self._risk(record)}
-        charts |= {CATALOGUE[name].label: self._measure(record, name) for name in _MEASURES}
-        self.charts = {title: each for title, each in charts.items() if each.values}
-        clear(self._grid)
-        for position, (title, chart) in enumerate(self.charts.items()):
-            view = ChartView(chart)
-            view.setFixedHeight(19 * SPACE)
-            view.setMinimumWidth(22 * SPACE)
-            cell = column(Label(title, Type.STRONG, wrap=True), view, STRETCH, gap=0)
-            self._grid.addLayout(cell, *divmod(position, 2))
+        charts = {"risk": (self._risk_title(record), self._risk(record))}
+        for name in _MEASURES:
+            chart = self._measure(record, name)
+            charts[name] = f"{CATALOGUE[name].label} ({chart.unit_label})", chart
+        shown = {name: each for name, each in charts.items() if each[1].traces[0].points}
+        self.charts = dict(shown.values())
+        parts: list[QWidget] = [*self.views.values(), *self._titles.values()]
+        for part in parts:
+            self._grid.removeWidget(part)
+            part.hide()
+        for position, (name, (title, chart)) in enumerate(shown.items()):
+            if name not in self.views:
+                self.views[name], self._titles[name] = LiveChart(title), Label(kind=Type.STRONG, wrap=True)
+                self.views[name].setFixedHeight(19 * SPACE)
+                self.views[name].picked.connect(
+                    partial(self._open_point, name), Qt.ConnectionType.QueuedConnection
+                )
+            self._titles[name].setText(title)
+            self.views[name].show_chart(chart)
+            parts = [self._titles[name], self.views[name]]
+            for line, part in enumerate(parts, 2 * (position // 2)):
+                self._grid.addWidget(part, line, position % 2)
+                part.show()
             self._grid.setColumnStretch(position % 2, 1)
+
+    def _open_point(self, name: str, _trace: int, place: int) -> None:
+        self._workspace.open_stored(self._record, self._visits[name][place])
 
     def _risks(self, record: PatientRecord) -> list[SavedAssessment]:
         """Those that can be compared: over the same number of years as the latest."""
@@ -144,7 +174,7 @@ class VisitHistory(QWidget):
 
     def _risk_title(self, record: PatientRecord) -> str:
         risks = self._risks(record)
-        title = self.tr("Risk {}").format(Wording()(within_words(risks[-1].horizon)) if risks else "")
+        title = self.tr("Risk in 100 {}").format(Wording()(within_words(risks[-1].horizon)) if risks else "")
         if (
             len(
                 {
@@ -160,9 +190,9 @@ class VisitHistory(QWidget):
     def _risk(self, record: PatientRecord) -> HistoryChart:
         risks = self._risks(record)
         values = [100 * (each.risk or 0) for each in risks]
+        self._visits["risk"] = [each.visit for each in risks]
         return HistoryChart(
-            [each.day for each in risks if each.day],
-            values,
+            [Trace([each.day for each in risks if each.day], values)],
             self.tr("in 100"),
             0 if min(values, default=0) >= 1 else 1,
         )
@@ -170,16 +200,18 @@ class VisitHistory(QWidget):
     def _measure(self, record: PatientRecord, name: str) -> HistoryChart:
         facts, variable, clinic = record.timeline.facts.get(name), CATALOGUE[name], self._workspace.clinic
         unit = variable.unit(clinic.units.get(name))
-        readings = np.column_stack([true_on(facts), facts.column.values]) if facts else np.zeros((0, 2))
-        days, values = np.unique(readings[~np.isnan(readings).any(axis=1)], axis=0).T
-        guideline = guideline_named(clinic.guideline)
+        guideline, trace = guideline_named(clinic.guideline), Trace((), ())
+        if facts:
+            facts = facts.take(~np.isnan(true_on(facts)))
+            values = unit.from_held(as_read(facts.column, unit.symbol, guideline))
+            trace = Trace(list(map(day_of, true_on(facts))), values.tolist())
+            self._visits[name] = [record.visits.versions[row].visit for row in facts.rows.tolist()]
         limits = {
             self.tr("prediabetes"): guideline.prediabetes.get(name, {}),
             self.tr("diabetes range"): guideline.diabetes.get(name, {}),
         }
         return HistoryChart(
-            [day_of(day) for day in days],
-            unit.from_held(values).tolist(),
+            [trace],
             unit.symbol,
             unit.decimals,
             [(limit[unit.symbol], label) for label, limit in limits.items() if unit.symbol in limit],

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeVar, overload
 
@@ -20,6 +21,7 @@ from engine.assessment.opinions import opinions_on
 from engine.assessment.patient import PatientAssessment
 from engine.models.active import ActiveModels
 from engine.models.links import Question
+from engine.programme.progress import PatientProgress
 
 Outcome = TypeVar("Outcome")
 
@@ -51,6 +53,8 @@ class Batch:
     options: ReportOptions
     models: ActiveModels
     """For what an assessment does not keep: second opinions, and reasons that are slow to work out."""
+    progress_of: Callable[[PatientAssessment], PatientProgress] | None = None
+    """Where there are records to compare with."""
     saved: list[Path] = field(default_factory=list)
     """The files written one each so far, which a cancelled batch leaves behind."""
     lacks_font: bool = False
@@ -63,12 +67,15 @@ class Batch:
 
     def pages(self, patient: PatientAssessment) -> Generator[None, None, list[Page]]:
         if patient.future and patient.future.explanation is None:
-            patient = yield from _off_the_ui_thread(with_explanations, patient, self.models)
+            patient = yield from _off_the_ui_thread(partial(with_explanations, patient, self.models))
         names = f"{self.options.clinic.name} {patient.patient_id} {patient.name}"
         self.lacks_font |= not laid_out(" ".join(names.split())).is_drawable
-        pages = patient_pages(patient, self.options)
+        progress = (
+            (yield from _off_the_ui_thread(partial(self.progress_of, patient))) if self.progress_of else None
+        )
+        pages = patient_pages(patient, self.options, progress)
         if self.options.clinician_page:
-            opinions = yield from _off_the_ui_thread(_opinions, patient, self.models)
+            opinions = yield from _off_the_ui_thread(partial(_opinions, patient, self.models))
             pages += clinician_pages(patient, opinions, self.options)
         return pages
 
@@ -96,14 +103,10 @@ def _opinions(patient: PatientAssessment, models: ActiveModels) -> Opinions:
     return {answer.question: opinions_on(patient, answer, models) for answer in patient.answers}
 
 
-def _off_the_ui_thread(
-    work: Callable[[PatientAssessment, ActiveModels], Outcome],
-    patient: PatientAssessment,
-    models: ActiveModels,
-) -> Generator[None, None, Outcome]:
-    """For what loads a model or shap, and so may take a second."""
+def _off_the_ui_thread(work: Callable[[], Outcome]) -> Generator[None, None, Outcome]:
+    """For what reads the records or loads a model or shap, and so may take a second."""
     pool = ThreadPoolExecutor(1)
-    running = pool.submit(work, patient, models)
+    running = pool.submit(work)
     pool.shutdown(wait=False)
     while not wait([running], _WAIT_SECONDS).done:
         yield

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QCoreApplication
 
+from desktop.charts.chart import Chart
 from desktop.charts.figure import CardFigure
 from desktop.charts.text import CENTRE, RIGHT, Face
 from desktop.report.blocks import Block, Box, beside, chart, panel, rule, space, stack, words
@@ -42,7 +43,7 @@ class Code:
 @dataclass(frozen=True)
 class Document:
     title: str
-    blocks: Sequence[Heading | Paragraph | Code | CardTable | Figure]
+    blocks: Sequence[Heading | Paragraph | Code | CardTable | Figure | Chart]
     subtitle: str = ""
     landscape: bool = False
     has_patients: bool = True
@@ -73,6 +74,8 @@ class Document:
                     yield stack(space(16), boxed, space(10))(width)
                 case CardTable():
                     yield from _table(block, width)
+                case Chart():
+                    yield stack(space(12), chart(block, _FIGURE_HEIGHT))(width)
                 case Figure():
                     drawn = chart(CardFigure(block), _FIGURE_HEIGHT)
                     note = words(say(block.note), _SMALL, Tone.MUTED)

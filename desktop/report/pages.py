@@ -9,6 +9,7 @@ from PySide6.QtGui import QPageLayout, QPageSize, QPainter
 from desktop.report.blocks import Block, Box
 
 MARGIN = 52.0
+TOP_MARGIN = 0.85 * MARGIN
 _PIXELS_A_POINT = 96 / 72
 _FOOTER_GAP = 12.0
 
@@ -34,7 +35,7 @@ class PaperSheet:
         return self.size.width() - 2 * MARGIN
 
     def room_above(self, footer: Block) -> float:
-        return self.size.height() - 1.7 * MARGIN - footer(self.width).height - _FOOTER_GAP
+        return self.size.height() - 2 * TOP_MARGIN - footer(self.width).height - _FOOTER_GAP
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Page:
         painter.scale(to_device, to_device)
 
         painter.save()
-        painter.translate(MARGIN, 0.85 * MARGIN)
+        painter.translate(MARGIN, TOP_MARGIN)
         # A box cannot be split, so one that is taller than a page is reduced.
         scale = min(1, self.sheet.room_above(self.footer) / (height_of(self.boxes) or 1))
         painter.scale(scale, scale)
@@ -64,7 +65,7 @@ class Page:
         painter.restore()
 
         footer = self.footer(self.sheet.width)
-        footer.paint(painter, MARGIN, size.height() - 0.85 * MARGIN - footer.height)
+        footer.paint(painter, MARGIN, size.height() - TOP_MARGIN - footer.height)
         painter.restore()
 
 

@@ -26,13 +26,15 @@ from desktop.report.blocks import (
 )
 from desktop.report.options import ReportOptions
 from desktop.report.pages import Page
+from desktop.report.tables import table
 from desktop.ui.icons import paint_icon
 from desktop.ui.theme import BAND_TONES, STATUS_TONES, Tone
 from engine.assessment.codes import Status, Step
 from engine.assessment.patient import Future, PatientAssessment
 from engine.assessment.reasons.explanation import Explanation
 from engine.models.links import Question
-from engine.text.messages import Chance, Day, Message, in_100
+from engine.programme.progress import PatientProgress
+from engine.text.messages import Chance, Day, Message, in_100, message
 from engine.variables.wording import label_of
 
 _FIGURE, _LEAD, _HEADING = Face(36, bold=True), Face(20, bold=True), Face(15, bold=True)
@@ -60,18 +62,22 @@ _GUIDANCE: dict[Step, dict[str, tuple[str, ...]]] = {
 _OTHERWISE = {"sooner": ("thirst", "weight", "vision")}
 
 
-def patient_pages(patient: PatientAssessment, options: ReportOptions) -> list[Page]:
-    page = _PatientPage(patient, options)
+def patient_pages(
+    patient: PatientAssessment, options: ReportOptions, progress: PatientProgress | None = None
+) -> list[Page]:
+    page = _PatientPage(patient, options, progress or PatientProgress())
     title = options.text("title" if patient.future else "title_without_risk")
     return options.pages(patient, title, list(page.blocks()))
 
 
 class _PatientPage:
-    def __init__(self, patient: PatientAssessment, options: ReportOptions) -> None:
+    def __init__(self, patient: PatientAssessment, options: ReportOptions, progress: PatientProgress) -> None:
+        self._progress = progress
         self._patient, self._say, self._text = patient, options.say, options.text
 
     def blocks(self) -> Iterator[Block]:
         yield stack(space(14), self._next_step())
+        yield self._since_last_time()
         if future := self._patient.future:
             yield stack(space(_SECTION_GAP), self._figure(future))
             yield stack(space(_SECTION_GAP), self._charts(future))
@@ -110,6 +116,16 @@ class _PatientPage:
         picture = drawing(30, lambda painter, rect: paint_icon(painter, rect, icon, PAPER.of(tone)))
         edge = 2.5 if patient.status is Status.URGENT else 1
         return panel(beside(picture, text, widths=(30, 0), gap=14), tone, edge=edge)
+
+    def _since_last_time(self) -> Block:
+        progress, say = self._progress, self._say
+        header = [say(Message(f"progress.{key}")) for key in ("heading", "then", "now")]
+        parts = [table(header, [list(map(say, each)) for each in progress.compared], _BODY)] * bool(
+            progress.compared
+        )
+        if progress.credits:
+            parts.append(panel(words(" ".join(map(say, progress.credits)), _STRONG, Tone.GOOD), Tone.GOOD, 8))
+        return stack(space(_SECTION_GAP / 2), *parts, gap=6) if parts else stack()
 
     def _figure(self, future: Future) -> Block:
         say, tone = self._say, BAND_TONES[future.band]
@@ -195,6 +211,8 @@ class _PatientPage:
         plans = []
         for number, plan in enumerate(patient.plans):
             title = self._text("other_plan" if number else "first_plan", plan=plan.title)
+            if not number and self._progress.has_lost_enough:
+                title = say(message("progress.further", plan=plan.title))
             face = _BODY if number else _STRONG
             effect = words(say(plan.effect), face, Tone.GOOD, RIGHT)
             width = face.width(say(plan.effect)) + 1

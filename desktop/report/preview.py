@@ -1,13 +1,14 @@
 """The dialogs that show what will be printed, and print it or save it as a PDF."""
 
 from collections.abc import Generator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import msgspec
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from desktop.report.batch import Batch
-from desktop.report.document import Document
 from desktop.report.file_names import file_stem, safe_stem
 from desktop.report.letterhead import Letterhead
 from desktop.report.options import ReportOptions
@@ -19,16 +20,28 @@ from desktop.ui import messages
 from desktop.ui.theme import Tone
 from desktop.ui.widgets import Button, Label, row
 from engine.assessment.patient import PatientAssessment
+from engine.programme.progress import PatientProgress, progress_of
+from engine.records.patients.assessor import Assessor
+from engine.records.programme import hindsight_of
+from engine.records.records import Records
 from engine.records.vault.audit_references import count_of, patient_reference
 from engine.text.languages import languages
 from engine.variables.wording import Wording
+
+
+class Printable(Protocol):
+    @property
+    def title(self) -> str: ...
+    @property
+    def landscape(self) -> bool: ...
+    def pages(self, paper: str, letterhead: Letterhead) -> Generator[None, None, list[Page]]: ...
 
 
 class DocumentPreview(PrintDialog):
     """`subject` is what the audit log calls the document."""
 
     def __init__(
-        self, workspace: Workspace, document: Document, parent: QWidget | None = None, *, subject: str
+        self, workspace: Workspace, document: Printable, parent: QWidget | None = None, *, subject: str
     ) -> None:
         super().__init__(workspace, parent, document.title)
         self._document, self._audited_as = document, subject
@@ -97,7 +110,9 @@ class ReportPreview(PrintDialog):
         chosen = {"report_language": self.language.currentData(), "paper": self.paper.currentText()}
         clinic = msgspec.structs.replace(self._workspace.clinic, **chosen)
         options = ReportOptions(clinic, self.clinician_page.isChecked(), self._workspace.demo)
-        return Batch(self._patients, options, self._workspace.models)
+        records = self._workspace.records
+        recall = partial(_progress, records, self._workspace.assessor) if records else None
+        return Batch(self._patients, options, self._workspace.models, recall)
 
     def _turn(self, by: int) -> None:
         self._shown += by
@@ -138,3 +153,10 @@ class ReportPreview(PrintDialog):
             if 0 < len(batch.saved) < len(self._patients):
                 stopped = self.tr("Stopped after {:,} of {:,} reports. Those are in {}.")
                 self.notice.say(stopped.format(len(batch.saved), len(self._patients), folder), Tone.CAUTION)
+
+
+def _progress(records: Records, assessor: Assessor, patient: PatientAssessment) -> PatientProgress:
+    record = records.find(patient.patient_id) if patient.patient_id else None
+    if record is None or not record.is_of(patient):
+        return PatientProgress()
+    return progress_of(patient, hindsight_of(record.visits, assessor))

@@ -5,6 +5,7 @@ Each screen and dialog is imported when it is first shown, to keep the start qui
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QResizeEvent
@@ -23,6 +24,10 @@ from desktop.ui.messages import file_to_open
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.toast import Toast
 from desktop.ui.widgets import ActionButton, Button, Label, column, panel, row
+
+if TYPE_CHECKING:
+    from desktop.programme.changes import ImportNews
+    from desktop.worklist.screen import WorklistScreen
 
 _NARROWEST_WITH_LABELS = 1120
 
@@ -167,6 +172,7 @@ class Window(QMainWindow):
         workspace.cohort_changed.connect(self._allow)
         workspace.place_requested.connect(self.go_to)
         workspace.import_requested.connect(self.import_sheet)
+        workspace.changes_requested.connect(self._show_changes)
         workspace.cover_requested.connect(self._set_cover)
         workspace.clinic_changed.connect(self._dress)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._dress)
@@ -183,6 +189,10 @@ class Window(QMainWindow):
         from desktop.settings.screen import SettingsScreen
 
         return SettingsScreen(self.workspace, self.session.settings_pages() if self.session else ())
+
+    def _show_changes(self, news: "ImportNews") -> None:
+        self.go_to(Place.WORKLIST)
+        cast("WorklistScreen", self.screens[Place.WORKLIST]).show_changes(news)
 
     def _allow(self) -> None:
         on_patient = self._stack.currentWidget() is self.patient

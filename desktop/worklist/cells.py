@@ -1,37 +1,49 @@
 """What the worklist says of each patient. Words are worked out only for the rows that someone looks at."""
 
-from enum import Enum, auto
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum, auto
 
 import numpy as np
 from PySide6.QtCore import QCoreApplication
 
-from desktop.records.words import follow_up_labels
 from desktop.ui.theme import Tone
 from desktop.worklist import words
 from engine.arrays import Integers
 from engine.assessment.codes import Status
-from engine.records.patients.follow_up import FollowUp
-from engine.text.messages import Chance, Day, message
+from engine.text.messages import Chance, Day, Message, Value, message
 from engine.variables.days import day_of
 from engine.variables.wording import Wording
 from engine.worklist.ranking import Aside, Group, Worklist
 
 
-class WorklistColumn(Enum):
-    """A column of the worklist."""
+class WorklistColumn(StrEnum):
+    """Saved views name them."""
 
     ROW = auto()
     PATIENT_ID = auto()
     NAME = auto()
     AGE = auto()
+    BIRTH_DATE = auto()
     PHONE = auto()
     GROUP = auto()
-    FOLLOW_UP = auto()
+    LAST_RESULT = auto()
     RISK = auto()
     UNDIAGNOSED = auto()
-    STEP = auto()
     TEST_DUE = auto()
+    FOLLOW_UP = auto()
+    REFERRAL = auto()
+    CLINICIAN = auto()
+    STEP = auto()
     WHY = auto()
+
+
+_ALWAYS = ("row", "patient_id", "name", "age", "group", "last_result", "test_due", "step")
+USUAL_FOR_SHEETS = frozenset(map(WorklistColumn, (*_ALWAYS, "risk", "undiagnosed", "follow_up")))
+USUAL_FOR_STORED = USUAL_FOR_SHEETS - {WorklistColumn.UNDIAGNOSED}
+ON_CALL_LISTS = frozenset(map(WorklistColumn, (*_ALWAYS, "birth_date", "phone", "follow_up"))) - {
+    WorklistColumn.AGE
+}
 
 
 def titles(horizon: int) -> dict[WorklistColumn, str]:
@@ -45,25 +57,40 @@ def titles(horizon: int) -> dict[WorklistColumn, str]:
         WorklistColumn.RISK: QCoreApplication.translate("worklist", "Within {}").format(words.years(horizon)),
         WorklistColumn.UNDIAGNOSED: QCoreApplication.translate("worklist", "May have it now"),
         WorklistColumn.STEP: QCoreApplication.translate("worklist", "Next step"),
-        WorklistColumn.TEST_DUE: QCoreApplication.translate("worklist", "Test due"),
+        WorklistColumn.TEST_DUE: QCoreApplication.translate("worklist", "Due"),
+        WorklistColumn.BIRTH_DATE: QCoreApplication.translate("worklist", "Born"),
+        WorklistColumn.LAST_RESULT: QCoreApplication.translate("worklist", "Last result"),
+        WorklistColumn.REFERRAL: QCoreApplication.translate("worklist", "Referral"),
+        WorklistColumn.CLINICIAN: QCoreApplication.translate("worklist", "Clinician"),
         WorklistColumn.FOLLOW_UP: QCoreApplication.translate("worklist", "Follow-up"),
         WorklistColumn.WHY: QCoreApplication.translate("worklist", "Why"),
     }
 
 
-def parts_of(worklist: Worklist, *, stored: bool) -> list[WorklistColumn]:
-    """The columns that have something to say about these patients."""
+def parts_of(worklist: Worklist, wanted: Collection[WorklistColumn], *, stored: bool) -> list[WorklistColumn]:
+    """Those of the wanted columns that can have something to say about these patients."""
     assessment = worklist.assessment
-    has = {name: bool(assessment.cohort.text(name).any()) for name in ("patient_id", "name", "phone")}
-    wanted = {
+    has = {name: bool(assessment.cohort.text(name).any()) for name in ("patient_id", "name")}
+    possible = {
         WorklistColumn.ROW: not has["patient_id"],
         WorklistColumn.PATIENT_ID: has["patient_id"],
         WorklistColumn.NAME: has["name"],
-        WorklistColumn.PHONE: has["phone"],
+        WorklistColumn.LAST_RESULT: worklist.register.results.levels.any(),
         WorklistColumn.UNDIAGNOSED: not np.isnan(assessment.undiagnosed_risk).all(),
-        WorklistColumn.FOLLOW_UP: stored,
+        WorklistColumn.FOLLOW_UP: stored or worklist.register.activities,
+        WorklistColumn.REFERRAL: stored,
     }
-    return [part for part in WorklistColumn if wanted.get(part, True)]
+    return [part for part in WorklistColumn if part in wanted and possible.get(part, True)]
+
+
+@dataclass(frozen=True)
+class _Brief(Wording):
+    """Dates are short in a table."""
+
+    def __call__(self, value: Value) -> str:
+        if isinstance(value, Day):
+            return f"{value.day.day} {self(Message(f'month.{value.day.month}'))[:3]} {value.day.year}"
+        return super().__call__(value)
 
 
 class PatientTexts:
@@ -72,7 +99,7 @@ class PatientTexts:
     def __init__(self, worklist: Worklist, rows: Integers) -> None:
         self._worklist, self._rows = worklist, rows
         self._assessment = worklist.assessment.take(rows)
-        self._say = Wording("en", self._assessment.clinic.units)
+        self._say = _Brief("en", self._assessment.clinic.units)
         self._groups, self._asides = words.group_labels(), words.aside_labels()
 
     def __len__(self) -> int:
@@ -80,7 +107,7 @@ class PatientTexts:
 
     def text(self, place: int, part: WorklistColumn) -> str:
         assessment, row = self._assessment, self._rows[place]
-        cohort = assessment.cohort
+        cohort, register = assessment.cohort, self._worklist.register
         match part:
             case WorklistColumn.ROW:
                 return str(row + 1 if cohort.source_rows is None else cohort.source_rows[place])
@@ -99,13 +126,32 @@ class PatientTexts:
             case WorklistColumn.STEP:
                 return self._say(assessment.headline_of(place))
             case WorklistColumn.TEST_DUE:
-                due = assessment.next_test_due[place]
-                if assessment.test_due_now[place]:
-                    return QCoreApplication.translate("worklist", "Now")
-                return "" if np.isnan(due) else self._say(Day(day_of(due)))
+                due = register.due[row]
+                if np.isnan(due) or self._worklist.aside[row]:
+                    return ""
+                return (
+                    QCoreApplication.translate("worklist", "Now")
+                    if due <= register.today
+                    else self._say(Day(day_of(due)))
+                )
+            case WorklistColumn.BIRTH_DATE:
+                born = cohort.values("birth_date")[place]
+                return "" if np.isnan(born) else self._say(Day(day_of(born)))
+            case WorklistColumn.LAST_RESULT:
+                result = register.results.words(row, brief=True)
+                return self._say(result or "")
             case WorklistColumn.FOLLOW_UP:
-                state = self._worklist.follow_ups[row]
-                return follow_up_labels()[FollowUp(state)] if state else ""
+                state = register.state(row)
+                return self._say(state.words or (state.referral.words if state.referral else ""))
+            case WorklistColumn.REFERRAL:
+                referral = register.state(row).referral
+                return (
+                    self._say(message("dated", result=referral.words, day=Day(day_of(referral.day))))
+                    if referral
+                    else ""
+                )
+            case WorklistColumn.CLINICIAN:
+                return " ".join(register.clinicians[row].split())
             case WorklistColumn.WHY:
                 return " ".join(filter(None, (assessment.notes[place], assessment.drivers[place])))
 
@@ -118,11 +164,7 @@ class PatientTexts:
             return str(self._assessment.next_step[place])
         if part in (WorklistColumn.GROUP, WorklistColumn.RISK):
             return str(self._assessment.notes[place])
-        return (
-            self.text(place, part)
-            if part in (WorklistColumn.PATIENT_ID, WorklistColumn.NAME, WorklistColumn.WHY)
-            else ""
-        )
+        return self.text(place, part)
 
     def who(self, place: int) -> str:
         row = QCoreApplication.translate("worklist", "row {}").format(self.text(place, WorklistColumn.ROW))

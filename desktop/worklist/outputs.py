@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from desktop.ui import failures, messages
 from desktop.worklist import words
-from desktop.worklist.cells import PatientTexts, WorklistColumn, parts_of, titles
+from desktop.worklist.cells import ON_CALL_LISTS, PatientTexts, parts_of, titles
 from desktop.worklist.source import Source
 from engine.arrays import Integers
 from engine.models.card import CardTable
 from engine.progress import Progress
 from engine.sheets.write.export import export
 from engine.sheets.write.legend import population
-from engine.sheets.write.results import follow_up_column, results_table
+from engine.sheets.write.results import programme_columns, results_table
 from engine.text.messages import Day, message
 from engine.variables.wording import Wording
 from engine.worklist.ranking import Worklist
@@ -36,7 +36,7 @@ class Outputs(QObject):
         # The dialog may have stayed open while the user was signed out, or other patients were opened.
         if path is None or self._source.worklist is None:
             return
-        added = [follow_up_column(worklist.follow_ups)] if self._source.is_stored else []
+        added = programme_columns(worklist.register) if self._source.is_stored else []
         shown = message("about_text.shown", description=description, shown=len(rows), total=len(worklist))
         about = [(message("about_label.shown"), shown)]
         about += [(message("about_label.demo"), message("about_text.demo"))] if workspace.demo else []
@@ -98,10 +98,12 @@ class Outputs(QObject):
         return kept
 
     def _left_off(self, count: int) -> str:
-        return self.tr("Left off as dead, moved away or seen again since: {:,}.").format(count)
+        return self.tr("Left off as dead, moved away, not to be contacted or seen again since: {:,}.").format(
+            count
+        )
 
     def _call_table(self, worklist: Worklist, rows: Integers, left_off: int, *, stored: bool) -> CardTable:
-        parts = [part for part in parts_of(worklist, stored=stored) if part is not WorklistColumn.WHY]
+        parts = parts_of(worklist, ON_CALL_LISTS, stored=stored)
         lines, named = PatientTexts(worklist, rows), titles(worklist.assessment.horizon)
         columns = {named[part]: [lines.text(place, part) for place in range(len(rows))] for part in parts}
         columns = {title: cells for title, cells in columns.items() if any(cells)}

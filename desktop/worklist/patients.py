@@ -7,18 +7,17 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from desktop.records.words import follow_up_effects, follow_up_labels
-from desktop.ui.messages import confirm
-from desktop.ui.theme import Tone, Type
+from desktop.programme.follow_up import FollowUpMenu, follow_up_line
+from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import Button, ElidedLabel, EmptyState, Label, column, row
 from desktop.worklist import words
-from desktop.worklist.cells import PatientTexts, WorklistColumn, parts_of, titles
+from desktop.worklist.cells import PatientTexts, WorklistColumn, titles
 from desktop.worklist.correction import Correction
 from desktop.worklist.filters import Filters
 from desktop.worklist.source import Source
 from desktop.worklist.table import PatientTable
 from engine.arrays import Integers
-from engine.records.patients.follow_up import FollowUp
+from engine.programme.register import Register
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.visit import Visit
 from engine.variables.wording import Wording
@@ -30,7 +29,7 @@ _FIRST_BY = {
     Aim.TEST: WorklistColumn.UNDIAGNOSED,
     Aim.PREVENT: WorklistColumn.RISK,
 }
-_UNDER_THE_LIST = (WorklistColumn.PHONE, WorklistColumn.WHY)
+_UNDER_THE_LIST = (WorklistColumn.STEP, WorklistColumn.WHY)
 _NO_ROWS = np.zeros(0, dtype=int)
 
 
@@ -42,23 +41,29 @@ class PatientList(QWidget):
         super().__init__()
         self._source = source
         self._worklist: Worklist | None = None
-        self._parts: list[WorklistColumn] = []
         self.table, self.correction = PatientTable(), Correction()
         self.caution = Label(kind=Type.CAPTION, tone=Tone.CAUTION, wrap=True)
-        self.why = ElidedLabel(tone=Tone.MUTED)
+        self.contact, self.why = ElidedLabel(kind=Type.STRONG), Label(tone=Tone.MUTED, wrap=True)
+        self.why.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.why.setFixedHeight(2 * self.why.fontMetrics().lineSpacing() + SPACE // 2)
         self.count = Label(tone=Tone.MUTED)
         self.open = Button(self.tr("Open"), self._open, icon="patient")
-        self.mark = Button(self.tr("Mark as"), icon="phone")
-        self.mark.setMenu(self._follow_up_menu())
-        self.filters = Filters(self.mark, self.open)
+        self.follow_up = FollowUpMenu(source.workspace, self.table, self._chosen)
+        self.call = Button(self.tr("Log a call"), self.follow_up.call.trigger, icon="phone")
+        self.call.setToolTip(self.tr("Or press C in the list"))
+        self.mark = Button(self.follow_up.title())
+        self.mark.setMenu(self.follow_up)
+        self.filters = Filters(self.call, self.mark, self.open)
         everyone = Button(self.tr("Show everyone"), self.filters.clear)
         self.nobody = EmptyState("search", self.tr("Nobody matches"), "", everyone)
         self._body = QStackedWidget()
         self._body.addWidget(self.table)
         self._body.addWidget(self.nobody)
-        under = row(self.why, self.count)
+        under = row(self.contact, self.count)
         under.setStretch(0, 1)
-        layout = column(self.filters, row(self._body, self.correction), under, self.caution)
+        layout = column(
+            self.filters, row(self._body, self.correction), column(under, self.why, gap=2), self.caution
+        )
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self._connect()
@@ -72,6 +77,12 @@ class PatientList(QWidget):
         self.table.moved.connect(self._follow_selection)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.customContextMenuRequested.connect(self._show_menu)
+        header = self.table.horizontalHeader()
+        header.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        header.customContextMenuRequested.connect(
+            lambda at: self.filters.column_menu.popup(header.mapToGlobal(at))
+        )
+        self.filters.view.activated.connect(lambda: self.table.setFocus())
         self.correction.applied.connect(self._correct)
         QShortcut(QKeySequence("F2"), self, self.correction.start_typing)
         QShortcut(QKeySequence("F3"), self, self.filters.search.setFocus)
@@ -91,17 +102,9 @@ class PatientList(QWidget):
             return
         current = None if place is None else int(self.rows[place])
         scrolled = self.table.verticalScrollBar().value()
-        self._parts = [
-            each
-            for each in parts_of(worklist, stored=self._source.is_stored)
-            if each is not WorklistColumn.PHONE
-        ]
-        source = self._source
-        self.caution.say(
-            words.waiting(*source.waiting) if source.is_stored else words.cautions(worklist.assessment.cohort)
-        )
-        self.filters.fit(worklist, stored=self._source.is_stored)
-        self.mark.setVisible(self._source.is_stored)
+        self.filters.fit(worklist)
+        for button in (self.call, self.mark):
+            button.setVisible(self._source.is_stored)
         self._fill()
         if before and current is not None and (same := worklist.row_of(before, current)) is not None:
             # A patient who changed group has been dealt with, so the next one takes their place.
@@ -114,7 +117,23 @@ class PatientList(QWidget):
 
     def start_over(self) -> None:
         self.show_worklist(None)
-        self.filters.clear()
+        self.follow_up.forget()
+        self.filters.start(self._source.workspace.records if self._source.is_stored else None)
+
+    def _chosen(self) -> tuple[Register, Integers] | None:
+        if self._worklist is None or not self._source.is_stored:
+            return None
+        return self._worklist.register, self.table.selected_rows()
+
+    def _warn(self, worklist: Worklist) -> None:
+        """No view may seem complete while it leaves out someone urgent."""
+        source = self._source
+        told = (
+            words.waiting(*source.waiting) if source.is_stored else words.cautions(worklist.assessment.cohort)
+        )
+        unseen = worklist.counts()[Group.URGENT] - worklist.counts(self.rows)[Group.URGENT]
+        hidden = self.tr("To be seen today, and not in this list: {:,}.").format(unseen) if unseen else ""
+        self.caution.say(f"{hidden} {told}".strip())
 
     def _announce(self, worklist: Worklist, corrected: int) -> None:
         """A corrected patient moves out of sight, perhaps with a high result that the fault had hidden."""
@@ -134,7 +153,8 @@ class PatientList(QWidget):
         worklist, table = self._worklist, self.table
         assert worklist is not None
         rows = worklist.ordered(self.filters.rows_of(worklist), table.order, descending=table.descending)
-        table.show_rows(worklist, rows, self._parts)
+        table.show_rows(worklist, rows, self.filters.parts(worklist))
+        self._warn(worklist)
         self._body.setCurrentWidget(table if len(rows) else self.nobody)
         self.nobody.text.setText(self.filters.description)
 
@@ -147,9 +167,10 @@ class PatientList(QWidget):
     def _follow_selection(self) -> None:
         selected, total = len(self.table.selected_rows()), len(self._worklist or ())
         shown = self.tr("{:,} of {:,}").format(len(self.rows), total) if len(self.rows) < total else ""
+        shown = f"{self.filters.only[0]}: {shown}" if self.filters.only and shown else shown
         self.count.setText(self.tr("{:,} selected").format(selected) if selected > 1 else shown)
         self.open.setEnabled(selected == 1)
-        self.mark.setEnabled(selected > 0)
+        self.call.setEnabled(selected > 0)
         self._show_selected()
         self.changed.emit()
 
@@ -157,10 +178,16 @@ class PatientList(QWidget):
         place, worklist = self._only_place(), self._worklist
         if place is None or worklist is None:
             self.why.clear()
+            self.contact.clear()
             self.correction.dismiss()
             return
         lines, within = self.table.patients.line(place)
-        self.why.setText("  ·  ".join(filter(None, (lines.text(within, each) for each in _UNDER_THE_LIST))))
+        self.contact.setText(
+            "  ·  ".join(
+                filter(None, (lines.who(within), follow_up_line(worklist.register, int(self.rows[place]))))
+            )
+        )
+        self.why.setText(" ".join(filter(None, (lines.in_full(within, each) for each in _UNDER_THE_LIST))))
         if not lines.needs_review(within):
             self.correction.dismiss()
             return
@@ -174,7 +201,7 @@ class PatientList(QWidget):
                 for each in assessment.patient(patient).problems
             ],
             CATALOGUE | {name: each.variable for name, each in assessment.cohort.columns.items()},
-            units,
+            assessment.clinic.typed_in,
             stored=self._source.is_stored,
         )
 
@@ -195,28 +222,14 @@ class PatientList(QWidget):
         self.table.set_order(_FIRST_BY[self.filters.aim])
         self._narrow()
 
-    def _follow_up_menu(self) -> QMenu:
-        menu = QMenu(self.tr("Mark as"), self)
-        for state, label in follow_up_labels().items():
-            menu.addAction(label, partial(self._mark, state))
-        return menu
-
-    def _mark(self, state: FollowUp) -> None:
-        ids = self._source.ids(self.table.selected_rows())
-        if state.resolves or len(ids) > 1:
-            question = self.tr("Mark {} as “{}”?").format(words.patients(len(ids)), follow_up_labels()[state])
-            effect = follow_up_effects().get(state, self.tr("This is recorded under your name."))
-            if not confirm(self, question, effect, self.tr("Mark")):
-                return
-        self._source.follow_up(ids, state)
-
     def _show_menu(self, at: QPoint) -> None:
         assert self._worklist is not None
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction(self.open.text(), self._open).setEnabled(self.open.isEnabled())
         if self._source.is_stored:
-            menu.addMenu(self.mark.menu())
+            menu.addMenu(self.follow_up)
+        menu.addMenu(self.filters.column_menu)
         orders, named = menu.addMenu(self.tr("Sort by")), titles(self._worklist.assessment.horizon)
         for part in self.table.sortable:
             orders.addAction(named[part], partial(self.table.sort_by, part))

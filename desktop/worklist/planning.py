@@ -10,7 +10,7 @@ from desktop.ui.widgets import Card, Label, row
 from desktop.worklist import words
 from engine.arrays import Integers
 from engine.assessment.codes import Step
-from engine.worklist.expected_cases import Aim, Shortlist, candidates, shortlist
+from engine.worklist.expected_cases import Aim, Shortlist, choosable, shortlist
 from engine.worklist.ranking import Worklist
 
 _USUAL_PLACES = 50
@@ -41,7 +41,7 @@ class Planning(Card):
 
     def suggest_aim(self, worklist: Worklist) -> None:
         """Offer testing, unless everyone has been tested."""
-        untested = candidates(worklist, worklist.ranked, Aim.TEST)
+        untested = choosable(worklist, worklist.ranked, Aim.TEST)
         self.aim.set_value(Aim.TEST if len(untested) else Aim.PREVENT)
 
     def choose(self, worklist: Worklist, rows: Integers) -> Integers:
@@ -57,9 +57,9 @@ class Planning(Card):
     def _describe(self, chosen: Shortlist, aim: Aim, horizon: int) -> str:
         expected = chosen.chosen
         if not expected.people and aim is Aim.TEST:
-            return self.tr("Nobody here is without a recent test. “Test due” shows who needs another.")
+            return self.tr("Nobody here is due a first test. “Due this week” shows who needs another.")
         if not expected.people:
-            return self.tr("Nobody here has a risk figure to choose by.")
+            return self.tr("Nobody here has a risk figure and is still to be referred.")
         if aim is Aim.TEST:
             finding = self.tr("Testing the {people} below should find {cases} with diabetes")
         else:
@@ -80,7 +80,7 @@ class Planning(Card):
                 expected.cases / everyone.cases, everyone.people, expected.people / everyone.people
             )
         elif aim is Aim.TEST:
-            against = self.tr("That is everyone here without a recent test.")
+            against = self.tr("That is everyone here who is due a first test.")
         else:
-            against = self.tr("That is everyone here with a risk figure.")
+            against = self.tr("That is everyone here with a risk figure and no referral.")
         return f"{text}. {against}"

@@ -1,9 +1,13 @@
-"""The Worklist screen: the ranked patients, their summary and what drives their risk."""
+"""The Worklist screen: the ranked patients, their summary, what drives their risk, and the programme."""
+
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QTabBar, QWidget
 
+from desktop.programme.changes import ChangesStrip, ImportNews
+from desktop.programme.writing import WritingMenu
 from desktop.shell.workspace import Place, Workspace
 from desktop.ui.choices import DropDown
 from desktop.ui.theme import SPACE, Tone, Type
@@ -14,7 +18,15 @@ from desktop.worklist.outputs import Outputs
 from desktop.worklist.patients import PatientList
 from desktop.worklist.source import Source, WorklistOrigin
 from desktop.worklist.summary import Summary
+from engine.arrays import Integers, Texts
+from engine.programme.register import Register
 from engine.worklist.ranking import Worklist
+
+if TYPE_CHECKING:
+    from desktop.programme.manager import ManagerReport
+
+_PROGRAMME = 3
+"""The place of the tab that only stored patients have."""
 
 
 class WorklistScreen(QWidget):
@@ -39,6 +51,10 @@ class WorklistScreen(QWidget):
         self.print = Button(self.tr("Print"), icon="print")
         self._add_menus()
         self.patients, self.summary, self.drivers = PatientList(self.source), Summary(), Drivers()
+        self.changes, self.write = ChangesStrip(), Button(self.tr("Write"), icon="document")
+        self.writing = WritingMenu(workspace, self, self.patients.follow_up, self._listed)
+        self.write.setMenu(self.writing)
+        self.programme: ManagerReport | None = None
         self._pages = QStackedWidget()
         for title, page in (
             (self.tr("Patients"), self.patients),
@@ -47,15 +63,16 @@ class WorklistScreen(QWidget):
         ):
             self.tabs.addTab(title)
             self._pages.addWidget(page)
+        self.tabs.addTab(self.tr("Programme"))
         self.start = Button(self.tr("Import a spreadsheet…"), self._start, icon="import", kind="primary")
         self.empty = EmptyState("worklist", "", "", self.start)
         self._pages.addWidget(self.empty)
 
         heading = Label(self.tr("Worklist"), Type.TITLE)
-        top = row(heading, self.tabs, self.called, self.origin, self.export, self.print)
+        top = row(heading, self.tabs, self.called, self.origin, self.write, self.export, self.print)
         top.insertSpacing(1, SPACE)
         top.setStretch(3, 1)
-        layout = column(top, gap=SPACE * 3 // 2, margin=2 * SPACE)
+        layout = column(top, self.changes, gap=SPACE, margin=2 * SPACE)
         layout.addWidget(self._pages, 1)
         self.setLayout(layout)
 
@@ -67,7 +84,31 @@ class WorklistScreen(QWidget):
         self.source.replaced.connect(self._start_over)
         self.source.jobs.busy_changed.connect(self._explain_emptiness)
         workspace.assessing.busy_changed.connect(self._explain_emptiness)
+        self.changes.opened.connect(self._show_list)
+        self._start_over()
         self._follow_source()
+
+    def show_changes(self, news: ImportNews) -> None:
+        self.source.choose(WorklistOrigin.STORED)
+        self.changes.show_news(news)
+
+    def _show_list(self, title: str, ids: Texts) -> None:
+        self.patients.filters.show_only(title, ids)
+        self.tabs.setCurrentIndex(0)
+        self.patients.table.setFocus()
+
+    def _listed(self) -> tuple[Register, Integers, Integers]:
+        assert self._shown is not None
+        return self._shown.register, self.patients.rows, self.patients.table.selected_rows()
+
+    def _programme(self) -> "ManagerReport":
+        from desktop.programme.manager import ManagerReport
+
+        if self.programme is None:
+            self.programme = ManagerReport(self._workspace)
+            self.programme.opened.connect(self._show_list)
+            self._pages.addWidget(self.programme)
+        return self.programme
 
     def showEvent(self, event: QShowEvent) -> None:
         self.source.set_wanted(True)
@@ -103,6 +144,10 @@ class WorklistScreen(QWidget):
         self.patients.start_over()
         self.drivers.show_worklist(None)
         self.tabs.setCurrentIndex(0)
+        self.tabs.setTabVisible(_PROGRAMME, self.source.is_stored)
+        if self.programme:
+            self.programme.follow(None)
+        self.changes.show_news(None)
 
     def _follow_source(self) -> None:
         source = self.source
@@ -120,15 +165,22 @@ class WorklistScreen(QWidget):
             if worklist and is_first and self.isVisible():
                 self._show_page()
                 self.patients.table.setFocus()
-        for control in (self.tabs, self.export, self.print):
-            control.setVisible(worklist is not None)
+        self.tabs.setVisible(worklist is not None)
         self._show_page()
         self._allow()
 
     def _show_page(self) -> None:
+        has_list = self._shown is not None and self.tabs.currentIndex() != _PROGRAMME
+        for control in (self.export, self.print):
+            control.setVisible(has_list)
+        self.write.setVisible(has_list and self.source.is_stored)
         if self._shown is None:
             self._explain_emptiness()
             self._pages.setCurrentWidget(self.empty)
+            return
+        if not has_list:
+            self._pages.setCurrentWidget(self._programme())
+            self._programme().follow(self._shown.register)
             return
         self._pages.setCurrentIndex(self.tabs.currentIndex())
         if self._pages.currentWidget() is self.summary:
@@ -166,7 +218,7 @@ class WorklistScreen(QWidget):
 
     def _allow(self) -> None:
         selected = len(self.patients.table.selected_rows())
-        for action in (self.to_workbook, self.to_csv, self.call_list):
+        for action in (self.to_workbook, self.to_csv, self.call_list, *self.writing.of.values()):
             # A new job would cancel the one that is running, such as an earlier export.
             action.setEnabled(len(self.patients.rows) > 0 and not self._workspace.jobs.busy)
         self.reports.setEnabled(selected > 0)

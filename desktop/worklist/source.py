@@ -7,11 +7,8 @@ from PySide6.QtCore import QObject, Signal
 from desktop.shell.workspace import Workspace
 from desktop.ui import failures
 from desktop.ui.jobs import Jobs
-from desktop.worklist import words
-from engine.assessment.assessment import assess
-from engine.assessment.rules.guideline_files import guideline_named
 from engine.progress import Progress
-from engine.records.patients.follow_up import FollowUp
+from engine.records.programme import StoredRegister, register_of_sheet
 from engine.variables.cohort import Rows
 from engine.variables.entries import visit_of
 from engine.variables.visit import Visit
@@ -38,6 +35,8 @@ class Source(QObject):
         self.waiting = (0, 0)
         """How many stored rows wait for a patient, and how many of those are alarming."""
         self.jobs = Jobs(self)
+        self._stored: StoredRegister | None = None
+        self._catching_up = Jobs(self)
         self._wanted = False
         self._made_from: object = None
         workspace.cohort_opened.connect(self._follow_sheet)
@@ -98,20 +97,6 @@ class Source(QObject):
             workspace.records.correct(self.ids([row])[0], visit, workspace.assessor)
             workspace.records_changed.emit()
 
-    def follow_up(self, ids: list[str], state: FollowUp) -> None:
-        records = self.workspace.records
-        if records is None:
-            return
-
-        def saved(_: object) -> None:
-            self.workspace.notify(self.tr("Follow-up saved for {}").format(words.patients(len(ids))))
-            self.workspace.records_changed.emit()
-
-        # Not in `jobs`, where the next load would cancel it, and a failure to save would go unseen.
-        saving = Jobs(self)
-        saving.start(lambda _progress: records.follow_up(ids, state), saved)
-        saving.busy_changed.connect(saving.deleteLater)
-
     def ids(self, rows: Rows) -> list[str]:
         assert self.worklist is not None
         return list(self.worklist.assessment.cohort.text("patient_id")[rows])
@@ -122,7 +107,8 @@ class Source(QObject):
 
     def _start_over(self, origin: WorklistOrigin) -> None:
         self.jobs.cancel()
-        self.origin, self.worklist, self._made_from = origin, None, None
+        self._catching_up.cancel()
+        self.origin, self.worklist, self._made_from, self._stored = origin, None, None, None
         self.replaced.emit()
 
     def _refresh(self) -> None:
@@ -136,9 +122,9 @@ class Source(QObject):
             self.worklist = self._made_from = None
         elif workspace.assessment is not self._made_from:
             self._made_from = assessment = workspace.assessment
-            leading = workspace.leading
+            leading, records = workspace.leading, workspace.records
             self.jobs.start(
-                lambda _progress: Worklist(assessment, leading=leading),
+                lambda _progress: Worklist(register_of_sheet(records, assessment), leading),
                 self._arrived,
                 self.tr("Ranking patients"),
             )
@@ -151,24 +137,40 @@ class Source(QObject):
         models = self.workspace.models
         made_from = (records, records.revision, clinic, models, today)
         if made_from == self._made_from:
+            self._catch_up()
             return
+        self._catching_up.cancel()
         if self.worklist and self.worklist.assessment.models is not models:
             self.worklist = None
-        self._made_from = made_from
+        self._made_from, assessor = made_from, self.workspace.assessor
 
-        def load(progress: Progress) -> tuple[Worklist, tuple[int, int]]:
-            stored = records.worklist(guideline_named(clinic.guideline), today)
-            progress()
-            assessment = assess(stored.cohort, clinic, models, today, history=stored.history)
-            progress()
-            waiting = records.waiting.all(assessment.guideline, today)
-            return Worklist(assessment, stored.follow_ups), (len(waiting.keys), waiting.alarming)
+        def load(progress: Progress) -> tuple[StoredRegister, Worklist, tuple[int, int]]:
+            stored = StoredRegister.read(records, assessor, progress)
+            waiting = records.waiting.all(assessor.guideline, today)
+            return stored, Worklist(stored.register), (len(waiting.keys), waiting.alarming)
 
-        def loaded(found: tuple[Worklist, tuple[int, int]]) -> None:
-            worklist, self.waiting = found
+        def loaded(found: tuple[StoredRegister, Worklist, tuple[int, int]]) -> None:
+            self._stored, worklist, self.waiting = found
             self._arrived(worklist)
+            self._catch_up()
 
         self.jobs.start(load, loaded, self.tr("Loading stored patients"))
+
+    def _catch_up(self) -> None:
+        """Take in the calls and letters that were logged since the list was loaded."""
+        records, stored, worklist = self.workspace.records, self._stored, self.worklist
+        if self.jobs.busy or records is None or stored is None or worklist is None:
+            return
+
+        def read(_progress: Progress) -> tuple[StoredRegister, Worklist]:
+            later = stored.caught_up(records)
+            return later, worklist if later is stored else worklist.with_register(later.register)
+
+        def caught_up(found: tuple[StoredRegister, Worklist]) -> None:
+            self._stored = found[0]
+            self._arrived(found[1])
+
+        self._catching_up.start(read, caught_up)
 
     def _arrived(self, worklist: Worklist) -> None:
         if self.is_stored and self.worklist is None and len(worklist):

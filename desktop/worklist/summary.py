@@ -16,7 +16,7 @@ from engine.assessment.assessment import band_limits
 from engine.sheets.write.legend import population
 from engine.variables.wording import Wording
 from engine.worklist.expected_cases import Aim, Expected, distribution, expected
-from engine.worklist.ranking import Filter, Worklist
+from engine.worklist.ranking import Worklist
 
 _GAP = SPACE * 3 // 2
 
@@ -76,7 +76,7 @@ class Summary(QWidget):
         )
         self.due.say(
             self.tr("Due a blood test now"),
-            f"{len(worklist.filtered(Filter(test_due=True))):,}",
+            f"{np.count_nonzero(assessment.test_due_now[worklist.present(everyone)]):,}",
             self.tr("By the {} guideline.").format(assessment.clinic.guideline.upper()),
         )
         labels, counts = words.group_labels(), worklist.counts()
@@ -105,7 +105,7 @@ class Summary(QWidget):
 
 def _next_steps(worklist: Worklist) -> Counter[str]:
     """By headline, which some steps share."""
-    assessment, rows = worklist.assessment, worklist.to_call(worklist.ranked)
+    assessment, rows = worklist.assessment, worklist.present(worklist.ranked)
     kinds = assessment.steps[rows].astype(int) * len(assessment.guideline.steps) + assessment.rules[rows]
     _, firsts, counts = np.unique(kinds, return_index=True, return_counts=True)
     steps: Counter[str] = Counter()

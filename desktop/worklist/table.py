@@ -22,11 +22,17 @@ from engine.worklist.ranking import Order, Worklist
 
 _BLOCK = 64
 _BLOCKS_KEPT = 32
-_WIDEST = 28 * SPACE
+_WIDEST_NAME = 20 * SPACE
+_SET_WIDTHS = {
+    WorklistColumn.FOLLOW_UP: 21 * SPACE,
+    WorklistColumn.REFERRAL: 30 * SPACE,
+    WorklistColumn.WHY: 60 * SPACE,
+}
+"""For what changes as staff work, or is slow to word."""
 _ORDERS = {WorklistColumn.GROUP: Order.ATTENTION} | {
     WorklistColumn[each.name]: each for each in Order if each.name in WorklistColumn.__members__
 }
-_HIGHEST_FIRST = (WorklistColumn.RISK, WorklistColumn.UNDIAGNOSED)
+_HIGHEST_FIRST = (WorklistColumn.RISK, WorklistColumn.UNDIAGNOSED, WorklistColumn.LAST_RESULT)
 
 
 class PatientRows:
@@ -146,10 +152,14 @@ class PatientTable(PlainTable):
         )
         headings = [named.get(part, "") + arrow * (part is self.sorted_by) for part in parts]
         self.cells.load(headings, len(rows), self.patients.cell)
-        if worklist and worklist is not before:
+        if worklist and not (before and worklist.assessment is before.assessment and parts == had):
             # The last column takes whatever is left. The others keep any width that the user has added.
-            for position, width in enumerate(self._widths()[:-1]):
-                self.setColumnWidth(position, max(width, self.columnWidth(position) * (parts == had)))
+            for position, width in enumerate(self._widths()):
+                is_last = position == len(parts) - 1
+                least = _SET_WIDTHS.get(parts[-1], _WIDEST_NAME) if is_last else width
+                self.setColumnWidth(
+                    position, max(least, self.columnWidth(position) * (parts == had and not is_last))
+                )
 
     def sort_by(self, part: WorklistColumn) -> None:
         """The same column again turns the order round."""
@@ -181,21 +191,31 @@ class PatientTable(PlainTable):
         assert worklist is not None
         lines, parts = PatientTexts(worklist, _specimens(worklist)), self.patients.parts
         texts = [
-            ["" if part is WorklistColumn.WHY else lines.text(place, part) for part in parts]
+            ["" if part in _SET_WIDTHS else lines.text(place, part) for part in parts]
             for place in range(len(lines))
         ]
         pill = (
-            max(map(QFontMetrics(font(Type.STRONG)).horizontalAdvance, group_labels().values())) + 4 * SPACE
+            max(map(QFontMetrics(font(Type.STRONG)).horizontalAdvance, group_labels().values()))
+            + 3 * SPACE
+            + 4
         )
-        widths = zip(parts, self.widths_for(texts, 3 * SPACE), strict=True)
-        return [pill if part is WorklistColumn.GROUP else min(width, _WIDEST) for part, width in widths]
+        widths = dict(zip(parts, self.widths_for(texts, 2 * SPACE), strict=True))
+        widths |= {WorklistColumn.GROUP: pill} | _SET_WIDTHS
+        return [
+            min(widths[part], _WIDEST_NAME) if part is WorklistColumn.NAME else widths[part] for part in parts
+        ]
 
 
 def _specimens(worklist: Worklist) -> Integers:
     """Rows that between them hold each kind of cell, and the longest id and name."""
     assessment = worklist.assessment
     spread = worklist.ranked[np.linspace(0, len(worklist) - 1, _BLOCK).astype(int)]
-    kinds = (assessment.steps, assessment.next_test_due // 30 % 12, assessment.risk < 0.005)
+    kinds = (
+        assessment.steps,
+        assessment.next_test_due // 30 % 12,
+        assessment.risk < 0.005,
+        worklist.register.results.tests,
+    )
     firsts = [np.unique(kind, return_index=True)[1] for kind in kinds]
     longest = [np.argmax(list(map(len, assessment.cohort.text(name)))) for name in ("patient_id", "name")]
     return np.unique(np.concatenate([spread, *firsts, longest]))

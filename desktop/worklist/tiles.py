@@ -63,7 +63,7 @@ class Tiles(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.everyone = Tile(self.tr("Everyone"), Tone.ACCENT)
+        self.everyone = Tile(self.tr("All"), Tone.ACCENT)
         self.everyone.setChecked(True)
         self.everyone.clicked.connect(self._choose_everyone)
         self.of = {group: Tile(label, group_tone(group)) for group, label in group_labels().items()}
@@ -88,13 +88,13 @@ class Tiles(QWidget):
         for rare in (self.of[Group.NO_FIGURE], self.of[Group.SET_ASIDE]):
             rare.setVisible(rare.isEnabled())
 
-    def clear(self) -> None:
-        for tile in self.of.values():
-            tile.setChecked(False)
-        self.everyone.setChecked(True)
+    def choose(self, groups: frozenset[Group]) -> None:
+        for group, tile in self.of.items():
+            tile.setChecked(group in groups)
+        self.everyone.setChecked(not groups)
 
     def _choose_everyone(self) -> None:
-        self.clear()
+        self.choose(frozenset())
         self.changed.emit()
 
     def _chosen(self) -> None:

@@ -5,6 +5,9 @@ from enum import StrEnum
 
 import msgspec
 
+from engine.text.messages import Day, Message, message
+from engine.variables.days import day_of
+
 
 class ActivityKind(StrEnum):
     """The values are stored, so none is ever removed."""
@@ -39,6 +42,20 @@ class ActivityKind(StrEnum):
 
     VOID = "void"
 
+    @property
+    def words(self) -> Message:
+        return Message(f"activity.{self}")
+
+
+_Kind = ActivityKind
+STOPS = (_Kind.DO_NOT_CONTACT, _Kind.MOVED, _Kind.DIED)
+"""Each outweighs those before it, and all last until contact is resumed."""
+CALLS = (_Kind.NO_ANSWER, _Kind.CALL_BACK, _Kind.BOOKED, _Kind.DECLINED, _Kind.CONTACTED, _Kind.WRONG_NUMBER)
+INVITATIONS = (_Kind.INVITATION_LETTER, _Kind.INVITATION_TEXT)
+ENROLLED = (_Kind.REFERRED, _Kind.STARTED, _Kind.COMPLETED, _Kind.DROPPED_OUT)
+REFERRALS = (_Kind.OFFERED, *ENROLLED, _Kind.REFERRAL_DECLINED)
+VERDICTS = (_Kind.CONFIRMED, _Kind.NOT_CONFIRMED)
+
 
 class Activity(msgspec.Struct, frozen=True, tag="activity", omit_defaults=True, gc=False):
     kind: ActivityKind
@@ -50,10 +67,19 @@ class Activity(msgspec.Struct, frozen=True, tag="activity", omit_defaults=True, 
     """A note or, for `CLINICIAN`, the name."""
     seen: int = 0
     """A fingerprint of the patient's results as staff saw them, so that a later result is told apart."""
+    phone: str = ""
+    """For `WRONG_NUMBER`, the number that was wrong."""
     token: str = ""
     """Its own, except that a `VOID` has that of the activity which it takes back."""
     at: str = ""
     who: str = ""
+
+    @property
+    def words(self) -> Message:
+        """Without the note."""
+        if self.until is None:
+            return self.kind.words
+        return message(f"activity_of.{self.kind}", day=Day(day_of(self.until)))
 
 
 def in_force(activities: Iterable[Activity]) -> list[Activity]:

@@ -14,7 +14,7 @@ from engine.worklist.ranking import Worklist
 
 class Aim(StrEnum):
     TEST = "test"
-    """Find diabetes now, among people with no recent test."""
+    """Find diabetes now, among people who have had no test and are due one."""
     PREVENT = "prevent"
     """Reach the people most likely to develop it."""
 
@@ -40,9 +40,15 @@ class Shortlist:
 
 
 def candidates(worklist: Worklist, rows: Integers, aim: Aim) -> Integers:
-    """Those of the rows who can be called, and who have a figure for this aim."""
-    rows = worklist.to_call(rows)
+    """Those of the rows who are not set aside, and who have a figure for this aim."""
+    rows = worklist.present(rows)
     return rows[~np.isnan(_risks(worklist, aim)[rows])]
+
+
+def choosable(worklist: Worklist, rows: Integers, aim: Aim) -> Integers:
+    """For a test, those who are due one. For prevention, those who have not been referred."""
+    wanted = worklist.register.due_within(0) if aim is Aim.TEST else worklist.not_referred
+    return candidates(worklist, rows[wanted[rows]], aim)
 
 
 def expected(worklist: Worklist, rows: Integers, aim: Aim) -> Expected:
@@ -57,7 +63,7 @@ def expected(worklist: Worklist, rows: Integers, aim: Aim) -> Expected:
 
 def shortlist(worklist: Worklist, rows: Integers, aim: Aim, places: int) -> Shortlist:
     """The people with the highest risks, since no other choice holds more cases."""
-    rows = candidates(worklist, rows, aim)
+    rows = choosable(worklist, rows, aim)
     chosen = rows[np.argsort(-_risks(worklist, aim)[rows], kind="stable")[:places]]
     return Shortlist(chosen, expected(worklist, chosen, aim), expected(worklist, rows, aim))
 

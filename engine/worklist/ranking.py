@@ -1,21 +1,27 @@
 """A cohort as work to be done: who comes first, who matches a search, and who stays off a call list."""
 
-from dataclasses import dataclass
+import copy
+from collections.abc import Iterable
 from enum import IntEnum, StrEnum
 from functools import cached_property
+from typing import Self
 
+import msgspec
 import numpy as np
 
-from engine.arrays import Floats, Integers, Texts
+from engine.arrays import Flags, Floats, Integers
 from engine.assessment.assessment import Assessment
 from engine.assessment.codes import Band, Status, Step
 from engine.assessment.rules.criteria import any_of
+from engine.programme.activities import ActivityKind
+from engine.programme.register import Register, StandingState
+from engine.programme.results import TESTS, heights_of
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.days import calendar_dates
 from engine.variables.words import folded
 
 _SORTED_LETTERS = 24
-_CONTACT = CATALOGUE["contact_status"].choices
+NOT_FOLLOWED_UP, NOT_REFERRED = "not_followed_up", "not_referred"
 
 
 class Group(IntEnum):
@@ -53,30 +59,37 @@ class Order(StrEnum):
     STEP = "step"
     TEST_DUE = "test_due"
     FOLLOW_UP = "follow_up"
+    LAST_RESULT = "last_result"
+    REFERRAL = "referral"
+    CLINICIAN = "clinician"
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Saved views hold one, so a field that is added needs a default."""
+
     groups: frozenset[Group] = frozenset()
     """Empty for every group."""
-    test_due: bool = False
+    due_within: int | None = None
+    """In days."""
+    state: StandingState | None = None
+    youngest: int | None = None
+    oldest: int | None = None
+    clinician: str | None = None
     follow_up: str | None = None
-    """A state, "" for those who have none yet, or None for everyone."""
+    """An `ActivityKind`'s value, `NOT_FOLLOWED_UP` or `NOT_REFERRED`."""
 
 
 class Worklist:
     """Rows are always positions in the assessment. Making one takes a while; using it does not."""
 
-    def __init__(
-        self, assessment: Assessment, follow_ups: Texts | None = None, leading: Integers | None = None
-    ) -> None:
+    def __init__(self, register: Register, leading: Integers | None = None) -> None:
         """`leading` are the rows that stand for their patients, where some have several."""
-        cohort = assessment.cohort
-        self.assessment = assessment
-        self.follow_ups = np.full(len(cohort), "", dtype=object) if follow_ups is None else follow_ups
-        self.aside = _set_aside(assessment, leading)
-        self.groups = np.where(self.aside == Aside.NO, _groups(assessment), Group.SET_ASIDE)
-        self.ranked = self._ranked()
+        self.register, self.assessment, cohort = register, register.assessment, register.assessment.cohort
+        self._earlier = np.full(len(cohort), leading is not None)
+        if leading is not None:
+            self._earlier[leading] = False
+        self._rank()
+        self._rows_by_id = {each: row for row, each in enumerate(cohort.text("patient_id").tolist())}
         self._names = [_folded(name) for name in cohort.text("name")]
         self._ids = [_folded(each) for each in cohort.text("patient_id")]
         born = calendar_dates(cohort.values("birth_date")).astype(str)
@@ -86,17 +99,50 @@ class Worklist:
     def __len__(self) -> int:
         return len(self.groups)
 
-    def counts(self) -> dict[Group, int]:
-        return dict(zip(Group, np.bincount(self.groups, minlength=len(Group)).tolist(), strict=True))
+    def with_register(self, register: Register) -> Self:
+        """The same patients, after more has been logged."""
+        new = copy.copy(self)
+        new.register = register
+        if (new._set_aside() != self.aside).any():
+            new._rank()
+        return new
 
-    def filtered(self, by: Filter) -> Integers:
+    def counts(self, rows: Integers | None = None) -> dict[Group, int]:
+        groups = self.groups if rows is None else self.groups[rows]
+        return dict(zip(Group, np.bincount(groups, minlength=len(Group)).tolist(), strict=True))
+
+    def filtered(self, by: Filter, among: Flags | None = None) -> Integers:
         """The rows that pass, with those who most need attention first."""
-        kept = np.isin(self.groups, list(by.groups or Group))
-        if by.test_due:
-            kept &= self.assessment.test_due_now & (self.aside == Aside.NO)
-        if by.follow_up is not None:
-            kept &= self.follow_ups == by.follow_up
+        register, ages = self.register, self.assessment.cohort.values("age")
+        kept = np.isin(self.groups, list(by.groups or Group)) & (True if among is None else among)
+        if by.due_within is not None:
+            kept &= register.due_within(by.due_within) & (self.aside == Aside.NO)
+        if by.state is not None:
+            kept &= register.states[by.state] & (self.aside == Aside.NO)
+        if by.youngest is not None:
+            kept &= ages >= by.youngest
+        if by.oldest is not None:
+            kept &= ages < by.oldest + 1
+        if by.clinician is not None:
+            kept &= register.clinicians == by.clinician
+        if by.follow_up == NOT_FOLLOWED_UP:
+            kept &= register.contacts == ""
+        elif by.follow_up == NOT_REFERRED:
+            kept &= self.not_referred
+        elif by.follow_up is not None:
+            kept &= (register.contacts == by.follow_up) | (register.referrals == by.follow_up)
         return self.ranked[kept[self.ranked]]
+
+    @property
+    def not_referred(self) -> Flags:
+        """Nobody has been asked, or they have yet to answer, and they may be asked."""
+        referrals = self.register.referrals
+        return np.asarray(((referrals == "") | (referrals == ActivityKind.OFFERED)) & ~self.register.stopped)
+
+    def having_ids(self, ids: Iterable[str]) -> Flags:
+        flags = np.zeros(len(self) + 1, dtype=bool)
+        flags[[self._rows_by_id.get(each, -1) for each in ids]] = True
+        return flags[:-1]
 
     def found(self, rows: Integers, search: str) -> Integers:
         """Those whose name, id or birth date holds each word, whatever its case and accents."""
@@ -110,26 +156,41 @@ class Worklist:
         keys = self._keys(order)[rows].astype(float)
         return rows[np.argsort(-keys if descending else keys, kind="stable")]
 
-    def to_call(self, rows: Integers) -> Integers:
+    def present(self, rows: Integers) -> Integers:
         return rows.compress(self.aside[rows] == Aside.NO)
+
+    def to_call(self, rows: Integers) -> Integers:
+        return self.present(rows.compress(~self.register.stopped[rows]))
 
     def row_of(self, earlier: "Worklist", row: int) -> int | None:
         """Where a patient of an earlier list is now. A sheet's rows stay put; stored patients come and go."""
         if self._ids == earlier._ids:
             return row
-        wanted = earlier.assessment.cohort.text("patient_id")[row]
-        rows = np.flatnonzero(self.assessment.cohort.text("patient_id") == wanted)
-        return int(rows[0]) if len(rows) else None
+        return self._rows_by_id.get(earlier.assessment.cohort.text("patient_id")[row])
 
-    def _ranked(self) -> Integers:
-        assessment = self.assessment
+    def _rank(self) -> None:
+        assessment, cohort = self.assessment, self.assessment.cohort
+        self.aside = self._set_aside()
+        self.groups = np.where(self.aside == Aside.NO, _groups(assessment), Group.SET_ASIDE)
         # A high random glucose may be diabetes already, and a very high pressure cannot wait either.
         pressing = [
             assessment.steps == Step.TEST_FASTING.code,
             *(rows for _, rows in assessment.triage.alerts),
         ]
         suspect = any_of(pressing) & (self.groups > Group.DIABETES_RANGE) & (self.aside == Aside.NO)
-        return np.lexsort((-assessment.risk, ~suspect, np.where(suspect, Group.HIGH, self.groups)))
+        heights = np.fmax.reduce(
+            [heights_of(cohort.column(CATALOGUE[test]), assessment.guideline) for test in TESTS]
+        )
+        gravity = np.where(self.groups <= Group.DIABETES_RANGE, heights, assessment.risk)
+        self.ranked: Integers = np.lexsort((-gravity, ~suspect, np.where(suspect, Group.HIGH, self.groups)))
+
+    def _set_aside(self) -> Integers:
+        reasons = {
+            Aside.EARLIER_VISIT: self._earlier,
+            Aside.DEAD: self.register.dead,
+            Aside.MOVED_AWAY: self.register.moved,
+        }
+        return np.select(list(reasons.values()), list(reasons), Aside.NO)
 
     def _keys(self, order: Order) -> Floats | Integers:
         match order:
@@ -150,9 +211,15 @@ class Worklist:
             case Order.STEP:
                 return self.assessment.steps
             case Order.TEST_DUE:
-                return self.assessment.next_test_due
+                return self.register.due
+            case Order.LAST_RESULT:
+                return self.register.results.heights
             case Order.FOLLOW_UP:
-                return _places(self.follow_ups.tolist())
+                return _places(self.register.contacts.tolist())
+            case Order.REFERRAL:
+                return _places(self.register.referrals.tolist())
+            case Order.CLINICIAN:
+                return _places(self.register.clinicians.tolist())
 
     @cached_property
     def _places_by_id(self) -> Floats:
@@ -168,19 +235,6 @@ def _groups(assessment: Assessment) -> Integers:
     by_status = np.array([Group.__members__.get(status.name, -1) for status in Status])[assessment.statuses]
     by_band = np.array([*(Group[band.name] for band in Band), Group.NO_FIGURE])[assessment.bands]
     return np.select([assessment.see_today, assessment.assessed], [Group.URGENT, by_band], by_status)
-
-
-def _set_aside(assessment: Assessment, leading: Integers | None) -> Integers:
-    earlier = np.full(len(assessment), leading is not None)
-    if leading is not None:
-        earlier[leading] = False
-    contact = assessment.cohort.values("contact_status")
-    reasons = {
-        Aside.EARLIER_VISIT: earlier,
-        Aside.DEAD: contact == _CONTACT.index("dead"),
-        Aside.MOVED_AWAY: contact == _CONTACT.index("moved away"),
-    }
-    return np.select(list(reasons.values()), list(reasons), Aside.NO)
 
 
 def _folded(text: str) -> str:

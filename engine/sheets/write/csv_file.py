@@ -6,8 +6,8 @@ from pathlib import Path
 
 from engine.arrays import Floats
 from engine.sheets.write.table import (
+    ColumnHeading,
     ExportTable,
-    Kind,
     Values,
     amounts,
     probabilities,
@@ -25,13 +25,13 @@ def write_csv(table: ExportTable, path: Path) -> None:
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         file.write(",".join(_text(heading.title) for heading in table.headings) + "\r\n")
         for part in table.parts:
-            columns = [_cells(each.kind, values) for each, values in zip(table.headings, part, strict=True)]
+            columns = [_cells(each, values) for each, values in zip(table.headings, part, strict=True)]
             file.write("\r\n".join([*map(",".join, zip(*columns, strict=True)), ""]))
 
 
-def _cells(kind: Kind, values: Values) -> list[str]:
-    if kind == "text":
-        return spell_texts(values, _text)
+def _cells(heading: ColumnHeading, values: Values) -> list[str]:
+    if (kind := heading.kind) == "text":
+        return spell_texts(values, _phone if heading.is_phone else _text)
     return spell_numbers(values, {"probability": probabilities, "number": amounts, "date": _dates}[kind], "")
 
 
@@ -40,6 +40,10 @@ def _text(text: str) -> str:
     if _FORMULA.match(text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _phone(text: str) -> str:
+    return text if re.fullmatch(r"\+[0-9]+", text) else _text(text)
 
 
 def _dates(days: Floats) -> Iterable[str]:

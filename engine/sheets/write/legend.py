@@ -48,9 +48,10 @@ def with_meaning(heading: ColumnHeading) -> ColumnHeading:
     return replace(heading, meaning=say(risks.get(heading.title, Message(f"legend.{heading.title}"))))
 
 
-def input_heading(variable: Variable) -> ColumnHeading:
+def input_heading(variable: Variable, symbol: str | None = None) -> ColumnHeading:
     key = "legend.typed" if variable.kind == "text" else "legend.understood"
-    heading = ColumnHeading(variable.header, meaning=say(message(key, variable=label_of(variable))))
+    title = f"{variable.name} ({symbol})" if symbol else variable.header
+    heading = ColumnHeading(title, meaning=say(message(key, variable=label_of(variable))))
     if variable.kind == "text":
         return replace(heading, width=_NAME)
     if variable.answers:

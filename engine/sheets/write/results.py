@@ -9,6 +9,8 @@ from engine.arrays import Floats, Integers, Texts
 from engine.assessment.assessment import Assessment
 from engine.assessment.codes import Band, Status
 from engine.models.links import YEARS
+from engine.programme.register import Register
+from engine.programme.results import in_unit
 from engine.progress import Progress, unwatched
 from engine.sheets.write import legend
 from engine.sheets.write.legend import RESULTS, input_heading, with_meaning
@@ -18,6 +20,7 @@ from engine.text.messages import Message, Value, message
 from engine.variables.catalogue import CATALOGUE, Variable
 from engine.variables.cohort import Cohort
 
+_DECIMALS = 3
 PART_ROWS = 10_000
 """Rows are explained, worded and written this many at a time, so that memory stays level."""
 
@@ -30,8 +33,16 @@ class AddedColumn:
     values: Values
 
 
-def follow_up_column(follow_ups: Texts) -> AddedColumn:
-    return AddedColumn(with_meaning(ColumnHeading("follow_up", width=16)), follow_ups)
+def follow_up_column(register: Register) -> AddedColumn:
+    return AddedColumn(with_meaning(ColumnHeading("follow_up", width=16)), register.contacts)
+
+
+def programme_columns(register: Register) -> list[AddedColumn]:
+    return [
+        follow_up_column(register),
+        AddedColumn(with_meaning(ColumnHeading("back_on_list", "date")), register.due),
+        AddedColumn(with_meaning(ColumnHeading("referral", width=16)), register.referrals),
+    ]
 
 
 def results_table(
@@ -55,11 +66,12 @@ def results_table(
             yield [
                 *(results[heading.title] for heading in RESULTS),
                 *(each.values[run] for each in added),
-                *(_understood(part.cohort, variable) for variable in inputs),
+                *(_understood(part, variable) for variable in inputs),
             ]
         progress(1)
 
-    headings = [*map(with_meaning, RESULTS), *(each.heading for each in added), *map(input_heading, inputs)]
+    headings = [*map(with_meaning, RESULTS), *(each.heading for each in added)]
+    headings += [input_heading(each, assessment.clinic.units.get(each.name)) for each in inputs]
     title = say(message("workbook.results"))
     return ExportTable(title, headings, len(chosen), parts(), legend.about(assessment, about))
 
@@ -91,7 +103,10 @@ def _inputs(cohort: Cohort) -> list[Variable]:
     return [cohort.columns[name].variable for name in names if name != "patient_id"]
 
 
-def _understood(cohort: Cohort, variable: Variable) -> Floats | Texts:
+def _understood(part: Assessment, variable: Variable) -> Floats | Texts:
+    cohort = part.cohort
+    if symbol := part.clinic.units.get(variable.name):
+        return in_unit(cohort.column(variable), variable.unit(symbol), part.guideline, _DECIMALS)
     if variable.kind == "text":
         return cohort.text(variable.name)
     values = cohort.values(variable.name)

@@ -28,6 +28,8 @@ class ColumnHeading:
     """In characters, where the title's own width is too little."""
     tints: Mapping[str, str] = field(default_factory=dict)
     """A workbook's background colour for the cells that hold each of these words."""
+    is_phone: bool = False
+    """A plus and digits are no formula, and a text-message service needs them as they are."""
 
 
 @dataclass(frozen=True)

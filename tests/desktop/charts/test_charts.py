@@ -14,7 +14,7 @@ from desktop.charts.bars import Bars
 from desktop.charts.cohort import Beeswarm, Dependence, Histogram
 from desktop.charts.curve import RiskCurve
 from desktop.charts.figure import CardFigure
-from desktop.charts.history import HistoryChart
+from desktop.charts.history import HistoryChart, Trace
 from desktop.charts.marks import Axis
 from desktop.charts.people import HundredPeople
 from desktop.charts.plot import apart
@@ -75,10 +75,10 @@ CHARTS = {
     "histogram": Histogram([0, 5, 10, 20], [7, 3, 1], "Risk", "Patients", ((5, "raised"), (50, "off"))),
     "empty histogram": Histogram([0, 1], [0], "Risk", "Patients"),
     "history": HistoryChart(
-        [DAY, date(2025, 1, 2), date(2026, 1, 2)], [6.1, 5.2, nan], "mmol/L", marks=((5.6, "a"),)
+        [Trace([DAY, date(2025, 1, 2), date(2026, 1, 2)], [6.1, 5.2, nan])], "mmol/L", marks=((5.6, "a"),)
     ),
-    "one visit": HistoryChart([DAY], [80], "kg"),
-    "no visit": HistoryChart([], [], "kg"),
+    "one visit": HistoryChart([Trace([DAY], [80])], "kg"),
+    "no visit": HistoryChart([Trace([], [])], "kg"),
     "lines": figure(
         Series("a", (0, 1), (0, 1), "steps", (0, 0.5), (0.2, 1)), Series("b", (0, 1), (1, nan), "dashed")
     ),
@@ -237,3 +237,7 @@ def test_labels_that_collide_move_apart_in_order():
 def test_pyqtgraph_is_not_loaded_until_a_chart_is_drawn():
     code = "import sys, desktop.charts.view, desktop.charts.curve; sys.exit('pyqtgraph' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=BUNDLED.parent, check=False).returncode == 0
+
+
+def test_of_two_values_on_one_day_the_last_is_charted():
+    assert Trace([DAY, date(2020, 1, 1), DAY], [1, 2, 3]).points == {date(2020, 1, 1): 1, DAY: 2}

@@ -275,9 +275,9 @@ def test_a_diabetes_range_result_stands_on_the_screen_until_it_is_followed_up(
 
     user.types(fasting_glucose="5.1")
     dialogs.answers.append("Diabetes not confirmed")
-    user.history().follow_up(FollowUp.NOT_CONFIRMED)
+    user.history().follow_up.rulings[FollowUp.NOT_CONFIRMED].trigger()
     assert workspace.patient.status is Status.ASSESSED
-    assert f"not confirmed, by {ADMINISTRATOR.name}" in user.history().follow_ups.text()
+    assert user.history().follow_ups.lines[0][1:3] == ("Diabetes not confirmed", ADMINISTRATOR.name)
 
 
 def test_a_sheet_that_is_not_stored_still_meets_its_patients_history(signed_in, workspace, assessor, qtbot):

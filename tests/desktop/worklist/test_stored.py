@@ -1,15 +1,24 @@
 import pytest
+from pypdf import PdfReader
+from PySide6.QtWidgets import QApplication
 
-from desktop.records.words import follow_up_labels
+from desktop.programme.letter_pages import WINDOWS
+from desktop.programme.log_dialog import LogDialog
+from desktop.programme.templates import TemplateEditor
+from desktop.report.preview import DocumentPreview, ReportPreview
 from desktop.worklist.cells import WorklistColumn
 from desktop.worklist.source import WorklistOrigin
+from desktop.worklist.views import SavedView
+from engine.programme.activities import ActivityKind
 from engine.records.patients.assessor import Assessor
 from engine.records.patients.follow_up import FollowUp
 from engine.records.records import Records
+from engine.records.vault import keys
 from engine.records.vault.keys import Login
 from engine.variables.visit import Entry
-from engine.worklist.ranking import Group
-from tests.engine.records.made_up import entries, latest_visit, sheet
+from engine.worklist.ranking import Filter, Group
+from tests.desktop.worklist.test_screen import saved_text
+from tests.engine.records.made_up import CHEAP, entries, latest_visit, sheet
 
 PATIENTS = [
     {"patient_id": "1", "name": "Ana Ruiz", "visit_date": "2026-12-01", "fasting_glucose": "7.6"},
@@ -20,10 +29,16 @@ PATIENTS = [
 
 
 @pytest.fixture
-def records(workspace, screen, settle, home):
+def records(workspace, screen, settle, home, monkeypatch):
+    monkeypatch.setattr(keys, "COST", CHEAP)
     records, _code = Records.create(home / "records.db", Login("Made-up nurse", "a long made-up password"))
     for patient in PATIENTS:
-        entries = {"age": "45", "sex": "female", "bmi": "22"} | patient
+        entries = {
+            "age": "45",
+            "sex": "female",
+            "bmi": "22",
+            "address": "12, Made-up Road, Nowhere",
+        } | patient
         visit = {name: Entry(text) for name, text in entries.items()}
         records.save(visit, Assessor(workspace.clinic, workspace.models, workspace.today))
     workspace.set_records(records, may_administer=True)
@@ -34,43 +49,136 @@ def records(workspace, screen, settle, home):
 
 
 @pytest.fixture
-def mark(screen, settle):
-    def marked(state):
-        actions = {action.text(): action for action in screen.patients.mark.menu().actions()}
-        actions[follow_up_labels()[state]].trigger()
+def press(qtbot, screen, settle):
+    """Presses a key in the list, and types into the dialog that it opens."""
+
+    def pressed(key, typed=""):
+        screen.activateWindow()
+        screen.patients.table.setFocus()
+        qtbot.waitUntil(screen.patients.table.hasFocus)
+        qtbot.keyClick(screen.patients.table, key)
+        for letter in typed:
+            dialog = next(each for each in screen.findChildren(LogDialog) if each.isVisible())
+            qtbot.keyClicks(dialog.focusWidget(), letter)
+        QApplication.processEvents()
         settle()
 
-    return marked
+    return pressed
 
 
-def test_those_due_a_test_are_worked_through_by_marking_them(records, screen, cells, mark):
-    patients = screen.patients
-    patients.filters.follow_up.set_value("")
-    patients.filters.test_due.click()
+def test_the_list_opens_on_what_is_due_and_is_worked_through_by_keyboard(
+    records, screen, cells, press, monkeypatch
+):
+    monkeypatch.setattr(records, "worklist", None)
     assert cells(WorklistColumn.NAME) == ["Ana Ruiz", "Priya Nair", "Tom Baker"]
-    mark(FollowUp.BOOKED)
-    assert cells(WorklistColumn.NAME) == ["Priya Nair", "Tom Baker"]
-    patients.filters.clear()
-    assert (cells(WorklistColumn.GROUP)[0], cells(WorklistColumn.FOLLOW_UP)[0]) == (
-        "Diabetes range",
-        "Booked",
+    press("c", "35 Jan\r")
+    press("c", "4busy until spring\r")
+    press("c", "\r")
+    assert screen.patients.nobody.isVisible()
+    screen.patients.filters.search.setText("a")
+    assert cells(WorklistColumn.FOLLOW_UP) == ["Booked for 5 Jan 2027", "Declined", "No answer (1)"]
+    screen.patients.table.select(1)
+    assert "Declined: busy until spring" in screen.patients.contact.text()
+    press("u")
+    screen.patients.filters.search.clear()
+    assert cells(WorklistColumn.NAME) == ["Tom Baker"]
+
+
+@pytest.mark.parametrize("typed", ["", "2026-12-01", "03/04/2027", "soon"])
+def test_a_booking_needs_a_day_that_is_clear_and_still_to_come(records, screen, press, typed):
+    press("c", f"3{typed}\r")
+    assert not records.activities().activities
+    screen.findChild(LogDialog).reject()
+
+
+def test_a_referral_is_logged_printed_and_counted(
+    qtbot, records, screen, cells, press, settle, dialogs, tmp_path
+):
+    screen.patients.filters.choose("To refer")
+    assert cells(WorklistColumn.NAME) == ["Tom Baker"]
+    press("r", "2\r")
+    form = saved_text(qtbot, screen.findChild(DocumentPreview), dialogs, tmp_path / "form.pdf")
+    assert all(each in form for each in ("Tom Baker", "6.0 mmol/L 1 October 2025", "Made-up nurse"))
+    assert not len(screen.patients.rows)
+    screen.tabs.setCurrentIndex(3)
+    settle()
+    table = screen.programme.overview
+    row = [line[0].text for line in table.rows].index("Referred")
+    screen.programme.print.click()
+    preview = next(each for each in screen.findChildren(DocumentPreview) if each.isVisible())
+    assert "Referred 1 100% 1 patient" in saved_text(qtbot, preview, dialogs, tmp_path / "report.pdf")
+    table.clicked.emit(table.cells.index(row, 1))
+    assert (screen.tabs.currentIndex(), cells(WorklistColumn.NAME)) == (0, ["Tom Baker"])
+
+
+def test_letters_fit_the_window_and_are_logged_once_saved(
+    qtbot, records, screen, cells, settle, dialogs, tmp_path
+):
+    screen.writing.edit.trigger()
+    editor = screen.findChild(TemplateEditor)
+    editor.text.setPlainText("<b>[name]</b>, do come.")
+    editor.save.click()
+    dialogs.answers = ["This whole list (3)"]
+    screen.writing.of[ActivityKind.INVITATION_LETTER].trigger()
+    settle()
+    assert not records.activities().activities
+    assert "<b>Tom Baker</b>, do come." in saved_text(
+        qtbot, screen.findChild(DocumentPreview), dialogs, tmp_path / "a.pdf"
+    )
+    settle()
+    assert cells(WorklistColumn.NAME) == ["Ana Ruiz"]
+    page, places = PdfReader(tmp_path / "a.pdf").pages[0], {}
+
+    def note(text, to_page, at, *_):
+        x, y = at[4] * to_page[0] + to_page[4], at[5] * to_page[3] + to_page[5]
+        places[" ".join(text.split())] = x * 25.4 / 72, (float(page.mediabox.height) - y) * 25.4 / 72
+
+    page.extract_text(visitor_text=note)
+    window = WINDOWS["A4"].adjusted(-0.5, 0, 0, 0)
+    assert [text for text, place in places.items() if text and window.contains(*place)] == [
+        "Priya Nair",
+        "12, Made-up Road",
+        "Nowhere",
+    ]
+
+
+def test_a_saved_view_keeps_its_filters_and_columns(records, screen, cells):
+    filters = screen.patients.filters
+    filters.save_view("Over 40", SavedView(Filter(youngest=46), frozenset({WorklistColumn.NAME})))
+    screen.patients.start_over()
+    screen.patients.show_worklist(screen.source.worklist)
+    filters.choose("Over 40")
+    assert (screen.patients.table.patients.parts, cells(WorklistColumn.NAME)) == (
+        ["name", "group"],
+        ["Tom Baker"],
     )
 
 
-def test_a_marked_patient_stays_selected_and_in_place(records, screen, cells, mark):
-    screen.patients.table.select(1)
-    before = cells(WorklistColumn.NAME)
-    mark(FollowUp.CONTACTED)
-    assert cells(WorklistColumn.NAME) == before
-    assert cells(WorklistColumn.FOLLOW_UP)[screen.patients.table.current] == "Contacted"
+def test_a_returning_patients_page_shows_their_progress(
+    qtbot, workspace, records, screen, settle, dialogs, tmp_path
+):
+    records.save(
+        entries(patient_id="2", name="Tom Baker", visit_date="2027-01-02", fasting_glucose=5.0),
+        workspace.assessor,
+    )
+    workspace.records_changed.emit()
+    settle()
+    screen.patients.filters.search.setText("tom")
+    screen.reports.trigger()
+    text = saved_text(qtbot, screen.findChild(ReportPreview), dialogs, tmp_path / "page.pdf")
+    assert "6.0 mmol/L (1 October 2025) 5.0 mmol/L" in text
+    assert "out of the prediabetes range" in text
 
 
-def test_settling_a_result_asks_first(records, screen, dialogs, mark):
-    mark(FollowUp.CONFIRMED)
-    assert screen.patients.filters.tiles.of[Group.DIABETES_RANGE].count == 1
-    dialogs.answers = ["Mark"]
-    mark(FollowUp.CONFIRMED)
-    assert screen.patients.filters.tiles.of[Group.NOT_ELIGIBLE].count == 1
+def test_settling_a_result_asks_first(records, screen, dialogs, settle):
+    tiles, confirm = screen.patients.filters.tiles, screen.patients.follow_up.rulings[FollowUp.CONFIRMED]
+    screen.patients.filters.clear()
+    confirm.trigger()
+    assert tiles.of[Group.DIABETES_RANGE].count == 1
+    dialogs.answers = ["Diabetes confirmed"]
+    confirm.trigger()
+    settle()
+    assert tiles.of[Group.NOT_ELIGIBLE].count == 1
 
 
 def test_a_stored_patients_correction_is_saved_in_their_record(qtbot, records, screen, settle):

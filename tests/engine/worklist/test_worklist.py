@@ -10,6 +10,7 @@ from engine.assessment.assessment import assess
 from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.models.links import Question
+from engine.programme.register import Register
 from engine.timeline.identity import people_of
 from engine.timeline.sheet import View, judged, leading_rows
 from engine.variables.entries import cohort_of
@@ -28,17 +29,17 @@ def assessed(cohort, population="china"):
     return assess(cohort, Clinic(population=population), ActiveModels(population), TODAY)
 
 
-def worklist_of(*patients, follow_ups=None):
+def worklist_of(*patients):
     visits = [{name: Entry(str(value)) for name, value in (USUAL | each).items()} for each in patients]
     sheet = cohort_of(visits)
     known = judged(sheet, View.WORKLIST, ADA, TODAY)
     assessment = assess(known.cohort, Clinic(population="china"), ActiveModels("china"), TODAY, known.history)
-    return Worklist(assessment, follow_ups, leading_rows(sheet, people_of(sheet, TODAY).patients, TODAY))
+    return Worklist(Register(assessment), leading_rows(sheet, people_of(sheet, TODAY).patients, TODAY))
 
 
 @pytest.fixture(scope="module")
 def many():
-    return Worklist(assessed(made_up_cohort(400, seed=3, blanks=0.5)))
+    return Worklist(Register(assessed(made_up_cohort(400, seed=3, blanks=0.5))))
 
 
 def test_patients_are_ranked_by_who_needs_attention_first():
@@ -65,7 +66,7 @@ def test_the_dead_and_the_departed_stay_off_call_lists_plans_and_expected_cases(
     statuses = ("dead", "moved away", "active", "")
     worklist = worklist_of(*({"contact_status": status} for status in statuses))
     assert worklist.to_call(worklist.ranked).tolist() == [2, 3]
-    assert worklist.filtered(Filter(test_due=True)).tolist() == [2, 3]
+    assert worklist.filtered(Filter(due_within=0)).tolist() == [2, 3]
     assert shortlist(worklist, worklist.ranked, Aim.TEST, 9).rows.tolist() == [2, 3]
     assert expected(worklist, worklist.ranked, Aim.PREVENT).people == 2
 
@@ -98,7 +99,7 @@ def test_the_test_due_filter_finds_the_overdue_the_untested_and_results_to_confi
         {"age": 22},
         {"fasting_glucose": 7.5},
     )
-    assert sorted(worklist.filtered(Filter(test_due=True))) == [0, 2, 4]
+    assert sorted(worklist.filtered(Filter(due_within=0))) == [0, 2, 4]
 
 
 def test_filters_combine():
@@ -197,3 +198,14 @@ def test_a_danger_other_than_glucose_is_seen_today_too():
     )
     assert worklist.ranked.tolist() == [1, 0]
     assert worklist.groups.tolist() == [Group.DIABETES_RANGE, Group.URGENT]
+
+
+def test_results_in_the_diabetes_range_rank_by_how_high_they_are():
+    worklist = worklist_of({"hba1c": 6.5}, {"fasting_glucose": 9.5}, {"hba1c": 9.6}, {"hba1c": 7.0})
+    assert worklist.ranked.tolist() == [2, 1, 3, 0]
+
+
+def test_who_to_test_first_leaves_out_those_not_yet_due():
+    worklist = worklist_of({"age": 22}, {"age": 60})
+    assert (worklist.assessment.undiagnosed_risk > 0).all()
+    assert shortlist(worklist, worklist.ranked, Aim.TEST, 9).rows.tolist() == [1]

@@ -186,11 +186,14 @@ def test_a_patients_export_holds_every_version_and_follow_up(records, assessor):
     saved = records.save(visit(fasting_glucose=("130", "mg/dL")), assessor)
     records.save(visit(fasting_glucose=("103", "mg/dL")), assessor, corrects=saved.key)
     records.follow_up(["1"], FollowUp.CONTACTED)
-    table = patient_table(records.patient("1"))
-    columns = {each.title: list(cells) for each, cells in zip(table.headings, *table.parts, strict=True)}
-    assert columns["fasting_glucose (mg/dL)"] == ["130", "103", ""]
-    assert columns["status"] == ["diabetes_range", "assessed", ""]
-    assert columns["follow_up"] == ["", "", "contacted"]
+    table = patient_table(records.patient("1"), assessor.clinic)
+    lines = [line[:4] for line in zip(*next(iter(table.parts)), strict=True)]
+    assert {
+        ("2 January 2027", "Visit, since corrected", "Fasting glucose", "7.2 mmol/L (entered as 130 mg/dL)"),
+        ("2 January 2027", "Visit", "Fasting glucose", "5.7 mmol/L (entered as 103 mg/dL)"),
+        ("2 January 2027", "Visit", "Date of birth", "2 March 1970"),
+    } <= set(lines)
+    assert lines[-1][1:3] == ("Follow-up", "Contacted")
 
 
 class TestNothingChanges:
