@@ -10,6 +10,7 @@ PAGE = ROOT / "docs" / "benchmarks.md"
 AREAS = {
     "window": "The window",
     "worklist": "The worklist",
+    "programme": "The prevention programme",
     "commands": "The command line",
     "reports": "Reports",
     "frozen": "The frozen build",

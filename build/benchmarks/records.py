@@ -36,7 +36,7 @@ def timings(rows: int) -> Iterator[Timing]:
     assessor = Assessor(clinic, ActiveModels(clinic.population), _TODAY)
     with tempfile.TemporaryDirectory() as folder:
         with closing(Records.create(Path(folder), _LOGIN)[0]) as records:
-            seconds = [_stored(records, _yearly_sheet(rows, year), assessor) for year in range(_VISITS)]
+            seconds = [_stored(records, yearly_sheet(rows, year), assessor) for year in range(_VISITS)]
             yield Timing("Store an import (the slowest of ten)", rows, max(seconds), 10, target_mb=_MOST_MB)
             yield from _daily_work(records, assessor, rows)
             yield Timing("Back up and verify", rows, timed(lambda: records.backups.make(clinic)))
@@ -71,7 +71,7 @@ def _daily_work(records: Records, assessor: Assessor, rows: int) -> Iterator[Tim
     yield Timing("Save a visit", rows, timed(save, repeats=9), 0.1)
 
 
-def _yearly_sheet(rows: int, year: int) -> Cohort:
+def yearly_sheet(rows: int, year: int) -> Cohort:
     """The same people each year, in another order, and a few in a hundred with a diabetes-range glucose."""
     people, chance = np.random.default_rng(0), np.random.default_rng(year + 1)
     syllables = np.array(_SYLLABLES, dtype=object)[people.integers(len(_SYLLABLES), size=(5, rows))]

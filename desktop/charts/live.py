@@ -15,7 +15,19 @@ from desktop.charts.text import SMALL
 from desktop.ui.theme import SPACE, colours
 from desktop.ui.widgets import plain_tip
 
-_EPOCH, _DAY = date(1970, 1, 1).toordinal(), 86_400
+_MONTH, _LABEL_WIDTH = 31, 10 * SPACE
+_DAYS = date(1900, 1, 1).toordinal(), date(2200, 1, 1).toordinal()
+
+
+class _DayAxis(pg.AxisItem):  # type: ignore[misc]
+    """pyqtgraph's own date axis often leaves out the month or the year."""
+
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        return [(max(round((high - low) * _LABEL_WIDTH / max(size, 1)), 1), 0)]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        days = (date.fromordinal(round(each)) for each in values)
+        return [f"{day:%b %Y}" if spacing > _MONTH else f"{day.day} {day:%b %Y}" for day in days]
 
 
 class LiveChart(pg.PlotWidget):  # type: ignore[misc]
@@ -26,14 +38,14 @@ class LiveChart(pg.PlotWidget):  # type: ignore[misc]
     chart: HistoryChart | None = None
 
     def __init__(self, name: str) -> None:
-        super().__init__(axisItems={"bottom": pg.DateAxisItem(utcOffset=0)}, enableMenu=False)
+        super().__init__(axisItems={"bottom": _DayAxis("bottom")}, enableMenu=False)
         self.setAccessibleName(name)
         self.setAntialiasing(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumSize(22 * SPACE, 19 * SPACE)
         self.getPlotItem().hideButtons()
         self.getViewBox().setMouseMode(pg.ViewBox.RectMode)
-        self.getViewBox().setLimits(minXRange=3 * _DAY)
+        self.getViewBox().setLimits(xMin=_DAYS[0], xMax=_DAYS[1], minXRange=3)
         self.dots: list[Any] = []
         self._key = pg.LegendItem(colCount=3, labelTextSize="8pt", verSpacing=-8)
         self.getPlotItem().layout.addItem(self._key, 4, 1)
@@ -49,7 +61,7 @@ class LiveChart(pg.PlotWidget):  # type: ignore[misc]
             axis = plot.getAxis(side)
             axis.setPen(theme.outline)
             axis.setTextPen(theme.muted)
-            axis.setStyle(tickFont=SMALL.font, maxTickLevel=0 if side == "left" else 1, maxTextLevel=1)
+            axis.setStyle(tickFont=SMALL.font, maxTickLevel=0)
         plot.getAxis("left").setTickDensity(2)
         for value, label in chart.marks:
             style = {"color": theme.muted, "position": 0.02, "anchors": [(0, 1), (0, 1)]}
@@ -59,7 +71,10 @@ class LiveChart(pg.PlotWidget):  # type: ignore[misc]
             guide.label.setFont(SMALL.font)
             plot.addItem(guide)
         for number, (trace, line) in enumerate(zip(chart.traces, chart.lines(theme), strict=True)):
-            x, pen = _seconds(line.x), pg.mkPen(line.colour, width=line.width, dash=line.dashes or None)
+            x, pen = (
+                np.asarray(line.x, dtype=float),
+                pg.mkPen(line.colour, width=line.width, dash=line.dashes or None),
+            )
             curve = plot.plot(x, np.asarray(line.y, dtype=float), pen=pen, antialias=True)
             dots = pg.ScatterPlotItem(
                 x,
@@ -85,9 +100,7 @@ class LiveChart(pg.PlotWidget):  # type: ignore[misc]
         if self.chart:
             plot = self.chart.plot(colours())
             low = plot.y.low or -plot.y.high / 25
-            self.getViewBox().setRange(
-                xRange=_seconds([plot.x.low, plot.x.high]), yRange=(low, plot.y.high), padding=0
-            )
+            self.getViewBox().setRange(xRange=(plot.x.low, plot.x.high), yRange=(low, plot.y.high), padding=0)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
@@ -105,7 +118,3 @@ class LiveChart(pg.PlotWidget):  # type: ignore[misc]
 
     def _pick(self, trace: int, _dots: object, points: Any, _event: object) -> None:
         self.picked.emit(trace, int(points[0].data()))
-
-
-def _seconds(ordinals: Any) -> Any:
-    return (np.asarray(ordinals, dtype=float) - _EPOCH) * _DAY

@@ -18,7 +18,7 @@ _AHEAD = (ActivityKind.CALL_BACK, ActivityKind.BOOKED, ActivityKind.RECALL)
 _LONGEST_NOTE = 500
 
 
-class _Outcomes(QListWidget):
+class _KindList(QListWidget):
     """It leaves digits and Enter to the dialog."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -37,13 +37,13 @@ class LogDialog(QDialog):
         super().__init__(parent)
         self._today, self._kinds = workspace.today, kinds
         self.setWindowTitle("Glycast")
-        self.outcomes = _Outcomes()
+        self.outcomes = _KindList()
         self.outcomes.setAccessibleName(self.tr("What happened"))
         self.outcomes.addItems(
             [f"{number % 10}    {say(kind.words)}" for number, kind in enumerate(kinds, 1)]
         )
-        self.outcomes.setFixedHeight(len(kinds) * (self.outcomes.sizeHintForRow(0) + SPACE) + SPACE)
-        self.outcomes.setStyleSheet(f"::item {{ padding: {SPACE // 2}px }}")
+        self.outcomes.ensurePolished()
+        self.outcomes.setFixedHeight(len(kinds) * self.outcomes.sizeHintForRow(0) + SPACE)
         self.date, self.note = DateBox(workspace, self.tr("Date")), QLineEdit(maxLength=_LONGEST_NOTE)
         self.note.setPlaceholderText(self.tr("Name") if ActivityKind.CLINICIAN in kinds else self.tr("Note"))
         self.note.setAccessibleName(self.note.placeholderText())

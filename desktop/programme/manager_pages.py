@@ -68,7 +68,9 @@ def manager_document(report: ProgrammeReport, guideline: str) -> Document:
         return CardTable("", headings(by), tuple(rows), note)
 
     basis = QCoreApplication.translate(
-        "manager", "By the {} guideline. Those who had died or moved away by the end are in no count."
+        "manager",
+        "By the {} guideline. Those who had died or moved away by the end are in no count. "
+        "Progressed means a first result in the diabetes range that still stands, or a diagnosis.",
     )
     once = QCoreApplication.translate(
         "manager",

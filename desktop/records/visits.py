@@ -54,6 +54,7 @@ class VisitHistory(QWidget):
         """For each chart, the visit that each of its values came from."""
         self._logged: list[Activity] = []
         self.follow_up = FollowUpMenu(workspace, self, self._register)
+        self.follow_up.undo.setVisible(False)
         self.log = Button(self.follow_up.title(), icon="phone")
         self.log.setMenu(self.follow_up)
         self.take_back = Button(self.tr("Take back"), self._take_back, icon="undo", kind="quiet")
@@ -98,7 +99,6 @@ class VisitHistory(QWidget):
         self.follow_ups.setFixedHeight(_LINE_HEIGHT * (min(len(self._logged), _MOST_LINES) + 1) + 2 * SPACE)
         for part in (self.follow_ups, self.take_back):
             part.setVisible(bool(self._logged))
-        self.follow_up.forget()
         self.identity.show_record(record)
         self._draw(record)
 

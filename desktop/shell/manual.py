@@ -17,6 +17,7 @@ _FOR_STAFF = (
     "importing",
     "worklist",
     "reports",
+    "programme",
     "records",
     "timeline",
     "assessment",

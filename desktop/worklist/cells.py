@@ -40,7 +40,7 @@ class WorklistColumn(StrEnum):
 
 _ALWAYS = ("row", "patient_id", "name", "age", "group", "last_result", "test_due", "step")
 USUAL_FOR_SHEETS = frozenset(map(WorklistColumn, (*_ALWAYS, "risk", "undiagnosed", "follow_up")))
-USUAL_FOR_STORED = USUAL_FOR_SHEETS - {WorklistColumn.UNDIAGNOSED}
+USUAL_FOR_STORED = USUAL_FOR_SHEETS - {WorklistColumn.UNDIAGNOSED, WorklistColumn.AGE}
 ON_CALL_LISTS = frozenset(map(WorklistColumn, (*_ALWAYS, "birth_date", "phone", "follow_up"))) - {
     WorklistColumn.AGE
 }

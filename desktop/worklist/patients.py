@@ -49,10 +49,12 @@ class PatientList(QWidget):
         self.count = Label(tone=Tone.MUTED)
         self.open = Button(self.tr("Open"), self._open, icon="patient")
         self.follow_up = FollowUpMenu(source.workspace, self.table, self._chosen)
-        self.call = Button(self.tr("Log a call"), self.follow_up.call.trigger, icon="phone")
+        self.call = Button(self.tr("Log call"), self.follow_up.call.trigger, icon="phone")
         self.call.setToolTip(self.tr("Or press C in the list"))
         self.mark = Button(self.follow_up.title())
         self.mark.setMenu(self.follow_up)
+        for button in (self.call, self.mark):
+            button.hide()
         self.filters = Filters(self.call, self.mark, self.open)
         everyone = Button(self.tr("Show everyone"), self.filters.clear)
         self.nobody = EmptyState("search", self.tr("Nobody matches"), "", everyone)
@@ -182,11 +184,14 @@ class PatientList(QWidget):
             self.correction.dismiss()
             return
         lines, within = self.table.patients.line(place)
-        self.contact.setText(
-            "  ·  ".join(
-                filter(None, (lines.who(within), follow_up_line(worklist.register, int(self.rows[place]))))
-            )
+        age, born = (lines.text(within, each) for each in (WorklistColumn.AGE, WorklistColumn.BIRTH_DATE))
+        about = (
+            lines.who(within),
+            age and self.tr("Age {}").format(age),
+            born and self.tr("Born {}").format(born),
         )
+        logged = follow_up_line(worklist.register, int(self.rows[place]))
+        self.contact.setText("  ·  ".join(filter(None, (*about, logged))))
         self.why.setText(" ".join(filter(None, (lines.in_full(within, each) for each in _UNDER_THE_LIST))))
         if not lines.needs_review(within):
             self.correction.dismiss()

@@ -80,6 +80,7 @@ class WorklistScreen(QWidget):
         self.origin.activated.connect(lambda: self.source.choose(self.origin.value() or WorklistOrigin.SHEET))
         self.patients.changed.connect(self._allow)
         workspace.jobs.busy_changed.connect(self._allow)
+        self.source.jobs.busy_changed.connect(self._allow)
         self.source.changed.connect(self._follow_source)
         self.source.replaced.connect(self._start_over)
         self.source.jobs.busy_changed.connect(self._explain_emptiness)
@@ -218,8 +219,11 @@ class WorklistScreen(QWidget):
 
     def _allow(self) -> None:
         selected = len(self.patients.table.selected_rows())
-        for action in (self.to_workbook, self.to_csv, self.call_list, *self.writing.of.values()):
+        for action in (self.to_workbook, self.to_csv, self.call_list):
             # A new job would cancel the one that is running, such as an earlier export.
             action.setEnabled(len(self.patients.rows) > 0 and not self._workspace.jobs.busy)
+        for action in self.writing.of.values():
+            # A list that is being loaded again may not yet know who has died.
+            action.setEnabled(self.call_list.isEnabled() and not self.source.jobs.busy)
         self.reports.setEnabled(selected > 0)
         self.reports.setText(self.tr("Reports for the {} selected…").format(words.patients(selected)))

@@ -39,6 +39,8 @@ class Source(QObject):
         self._catching_up = Jobs(self)
         self._wanted = False
         self._made_from: object = None
+        self._sheet_is_current = True
+        workspace.records_changed.connect(self._note_records)
         workspace.cohort_opened.connect(self._follow_sheet)
         for signal in (
             workspace.cohort_changed,
@@ -101,6 +103,10 @@ class Source(QObject):
         assert self.worklist is not None
         return list(self.worklist.assessment.cohort.text("patient_id")[rows])
 
+    def _note_records(self) -> None:
+        """What was logged for a stored patient shows on their row of a sheet too."""
+        self._sheet_is_current = False
+
     def _follow_sheet(self) -> None:
         if self.workspace.cohort is not None or not self.is_stored:
             self._start_over(WorklistOrigin.SHEET)
@@ -120,7 +126,8 @@ class Source(QObject):
         elif workspace.assessment is None:
             self.jobs.cancel()
             self.worklist = self._made_from = None
-        elif workspace.assessment is not self._made_from:
+        elif workspace.assessment is not self._made_from or not self._sheet_is_current:
+            self._sheet_is_current = True
             self._made_from = assessment = workspace.assessment
             leading, records = workspace.leading, workspace.records
             self.jobs.start(

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from pypdf import PdfReader
 
 from desktop import cli
 from engine.clinic import load_clinic
@@ -83,3 +84,15 @@ def test_the_commands_obey_roles_and_are_audited(run, home):
 def test_empty_records_export_no_rows(run):
     run("export -o stored.csv")
     assert rows_of("stored.csv") == []
+
+
+def test_the_summary_gives_each_count_with_its_denominator(run, qapp):
+    run("import results.csv register.csv")
+    for output in ("summary.csv", "summary.pdf"):
+        run(f"summary -o {output} --from 2026-01-01")
+    rows = rows_of("summary.csv")
+    assert rows[0] == {"measure": "patients", "count": "2", "of": "2"}
+    assert {"due_test", "tested", "prediabetes", "referred", "progressed"} < {
+        each["measure"] for each in rows
+    }
+    assert "On the register 2 100%" in " ".join(PdfReader("summary.pdf").pages[0].extract_text().split())

@@ -232,12 +232,15 @@ def test_a_returning_patient_is_found_seen_again_and_charted(signed_in, user, wi
     user.types(weight="78")
     assert window.filing.save()
     history = user.history()
-    assert history.charts["Weight"].values == [82, 78]
+    assert history.charts["Weight (kg)"].traces[0].values == [82, 78]
     assert [line[0] for line in history.list.lines] == [
         "2027-01-02",
         "2027-01-02 (since corrected)",
         "2026-06-01",
     ]
+    history.views["weight"].picked.emit(0, 0)
+    QApplication.processEvents()
+    assert fields["weight"].entry.text == "82"
     assert [each.action for each in signed_in.log.search("patient 1")][:3] == ["changed", "changed", "viewed"]
 
     def read(preview):

@@ -39,7 +39,8 @@ def test_closing_the_sheet_leaves_no_patient_on_screen(workspace, screen, show):
 
 def test_the_urgent_come_first_and_the_counts_cover_everyone(show, cells):
     tiles = show("edge_cases.csv").filters.tiles
-    assert cells(WorklistColumn.PATIENT_ID)[:8] == ["06", "17", "18", "19", "20", "01", "03", "05"]
+    ids = cells(WorklistColumn.PATIENT_ID)
+    assert (set(ids[:5]), set(ids[5:8])) == ({"06", "17", "18", "19", "20"}, {"01", "03", "05"})
     assert cells(WorklistColumn.GROUP)[-3:] == 3 * ["Not eligible"]
     assert (tiles.everyone.count, tiles.of[Group.URGENT].count, tiles.of[Group.NEEDS_REVIEW].count) == (
         20,
@@ -236,7 +237,7 @@ def test_the_drivers_are_charted_in_the_clinics_units(workspace, screen, show, s
 def test_every_view_copes_when_nobody_has_a_figure(screen, show, settle):
     patients = show("age,sex,bmi\n12,male,18\n")
     patients.filters.plan.click()
-    for tab in range(screen.tabs.count()):
+    for tab in filter(screen.tabs.isTabVisible, range(screen.tabs.count())):
         screen.tabs.setCurrentIndex(tab)
         settle()
         screen.grab()
@@ -256,3 +257,17 @@ def test_it_fits_a_small_screen_and_every_control_has_a_name(screen, show):
         each.accessibleName()
         for each in (*controls, patients.filters.search, patients.correction.fields["bmi"].box)
     )
+
+
+def test_an_export_is_in_the_clinics_units_and_crosses_no_limit(
+    workspace, screen, show, settle, dialogs, tmp_path
+):
+    workspace.set_clinic(
+        msgspec.structs.replace(workspace.clinic, units={"hba1c": "mmol/mol", "weight": "lb"})
+    )
+    show("age,sex,bmi,weight (kg),hba1c (%)\n50,male,30,100,6.5\n")
+    dialogs.paths = [tmp_path / "out.csv"]
+    screen.to_csv.trigger()
+    settle()
+    (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    assert (row["weight (lb)"], row["hba1c (mmol/mol)"]) == ("220.462", "48")

@@ -10,7 +10,8 @@ from engine.assessment.assessment import assess
 from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.models.links import Question
-from engine.programme.register import Register
+from engine.programme.activities import Activity, ActivityKind
+from engine.programme.register import Register, StandingState
 from engine.timeline.identity import people_of
 from engine.timeline.sheet import View, judged, leading_rows
 from engine.variables.entries import cohort_of
@@ -18,7 +19,7 @@ from engine.variables.visit import Entry
 from engine.worklist import drivers
 from engine.worklist.drivers import cohort_reasons
 from engine.worklist.expected_cases import Aim, distribution, expected, shortlist
-from engine.worklist.ranking import Aside, Filter, Group, Order, Worklist
+from engine.worklist.ranking import NOT_FOLLOWED_UP, Aside, Filter, Group, Order, Worklist
 from tests.engine.records.made_up import ADA
 
 TODAY = date(2027, 1, 2)
@@ -103,10 +104,20 @@ def test_the_test_due_filter_finds_the_overdue_the_untested_and_results_to_confi
 
 
 def test_filters_combine():
-    follow_ups = np.array(["booked", "", ""], dtype=object)
-    worklist = worklist_of({"hba1c": 7}, {"hba1c": 7}, {}, follow_ups=follow_ups)
-    assert worklist.filtered(Filter(frozenset({Group.DIABETES_RANGE}), follow_up="")).tolist() == [1]
-    assert worklist.filtered(Filter(follow_up="booked")).tolist() == [0]
+    worklist = worklist_of(
+        {"hba1c": 7, "clinician": "Dr Lee"}, {"hba1c": 7, "age": 60}, {"hba1c": 6, "age": 61}
+    )
+    worklist = worklist.with_register(
+        worklist.register.with_activities({0: [Activity(ActivityKind.DECLINED, 20_000)]})
+    )
+    found = {
+        Filter(frozenset({Group.DIABETES_RANGE}), follow_up=NOT_FOLLOWED_UP): [1],
+        Filter(follow_up="declined"): [0],
+        Filter(youngest=46, oldest=60): [1],
+        Filter(clinician="Dr Lee"): [0],
+        Filter(state=StandingState.PREDIABETES): [2],
+    }
+    assert {each: worklist.filtered(each).tolist() for each in found} == found
 
 
 @pytest.mark.parametrize(
