@@ -13,6 +13,7 @@ import numpy as np
 from build.benchmarks.records import yearly_sheet
 from build.benchmarks.timing import LONGEST_PAUSE, Timing, timed
 from build.window_probe import longest_pause
+from desktop.charts.view import warm_up
 from desktop.report.preview import DocumentPreview
 from desktop.shell.app import new_application
 from desktop.shell.workspace import Workspace
@@ -35,6 +36,8 @@ _YEARS = (8, 9)
 def timings(rows: int) -> Iterator[Timing]:
     _application = new_application()
     theme.apply("light")
+    # The window does this as it starts.
+    warm_up()
     workspace = Workspace(Clinic(population="china"))
     login, today = Login("Benchmark", "a made-up password"), int(day_number(workspace.today))
     cells = np.full(rows, "1 Made-up Road, Nowhere", dtype=object)

@@ -106,7 +106,7 @@ def test_a_referral_is_logged_printed_and_counted(
     row = [line[0].text for line in table.rows].index("Referred")
     screen.programme.print.click()
     preview = next(each for each in screen.findChildren(DocumentPreview) if each.isVisible())
-    assert "Referred 1 100% 1 patient" in saved_text(qtbot, preview, dialogs, tmp_path / "report.pdf")
+    assert "Referred 1 100% 1 with" in saved_text(qtbot, preview, dialogs, tmp_path / "report.pdf")
     table.clicked.emit(table.cells.index(row, 1))
     assert (screen.tabs.currentIndex(), cells(WorklistColumn.NAME)) == (0, ["Tom Baker"])
 
