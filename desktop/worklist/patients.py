@@ -45,7 +45,7 @@ class PatientList(QWidget):
         self.caution = Label(kind=Type.CAPTION, tone=Tone.CAUTION, wrap=True)
         self.contact, self.why = ElidedLabel(kind=Type.STRONG), Label(tone=Tone.MUTED, wrap=True)
         self.why.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.why.setFixedHeight(2 * self.why.fontMetrics().lineSpacing() + SPACE // 2)
+        self.why.setFixedHeight(2 * self.why.fontMetrics().lineSpacing())
         self.count = Label(tone=Tone.MUTED)
         self.open = Button(self.tr("Open"), self._open, icon="patient")
         self.follow_up = FollowUpMenu(source.workspace, self.table, self._chosen)
@@ -64,7 +64,11 @@ class PatientList(QWidget):
         under = row(self.contact, self.count)
         under.setStretch(0, 1)
         layout = column(
-            self.filters, row(self._body, self.correction), column(under, self.why, gap=2), self.caution
+            self.filters,
+            row(self._body, self.correction),
+            column(under, self.why, gap=2),
+            self.caution,
+            gap=SPACE // 2,
         )
         layout.setStretch(1, 1)
         self.setLayout(layout)

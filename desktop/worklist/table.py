@@ -109,6 +109,7 @@ class PatientTable(PlainTable):
         super().__init__(QCoreApplication.translate("worklist", "Patients"))
         self.patients = PatientRows(None, np.zeros(0, dtype=int), ())
         self.sorted_by, self.descending = WorklistColumn.GROUP, False
+        self._specimens: PatientTexts | None = None
         self.setItemDelegate(_CellPainter(self))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         header = self.horizontalHeader()
@@ -152,7 +153,9 @@ class PatientTable(PlainTable):
         )
         headings = [named.get(part, "") + arrow * (part is self.sorted_by) for part in parts]
         self.cells.load(headings, len(rows), self.patients.cell)
-        if worklist and not (before and worklist.assessment is before.assessment and parts == had):
+        if not (worklist and before and worklist.assessment is before.assessment):
+            self._specimens = None
+        if worklist and (self._specimens is None or parts != had):
             # The last column takes whatever is left. The others keep any width that the user has added.
             for position, width in enumerate(self._widths()):
                 is_last = position == len(parts) - 1
@@ -189,7 +192,9 @@ class PatientTable(PlainTable):
     def _widths(self) -> list[int]:
         worklist = self.patients.worklist
         assert worklist is not None
-        lines, parts = PatientTexts(worklist, _specimens(worklist)), self.patients.parts
+        if self._specimens is None:
+            self._specimens = PatientTexts(worklist, _specimens(worklist))
+        lines, parts = self._specimens, self.patients.parts
         texts = [
             ["" if part in _SET_WIDTHS else lines.text(place, part) for part in parts]
             for place in range(len(lines))

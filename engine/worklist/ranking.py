@@ -195,7 +195,9 @@ class Worklist:
     def _keys(self, order: Order) -> Floats | Integers:
         match order:
             case Order.ATTENTION:
-                return np.argsort(self.ranked)
+                places = np.empty_like(self.ranked)
+                places[self.ranked] = np.arange(len(self))
+                return places
             case Order.ROW:
                 return np.arange(len(self))
             case Order.PATIENT_ID:
@@ -215,11 +217,11 @@ class Worklist:
             case Order.LAST_RESULT:
                 return self.register.results.heights
             case Order.FOLLOW_UP:
-                return _places(self.register.contacts.tolist())
+                return _places_of_few(self.register.contacts.tolist())
             case Order.REFERRAL:
-                return _places(self.register.referrals.tolist())
+                return _places_of_few(self.register.referrals.tolist())
             case Order.CLINICIAN:
-                return _places(self.register.clinicians.tolist())
+                return _places_of_few(self.register.clinicians.tolist())
 
     @cached_property
     def _places_by_id(self) -> Floats:
@@ -245,3 +247,10 @@ def _places(texts: list[str]) -> Floats:
     """Each text's place in the alphabet of them all; NaN for a blank."""
     starts = np.array(texts, dtype=f"U{_SORTED_LETTERS}")
     return np.where(starts == "", np.nan, np.unique(starts, return_inverse=True)[1])
+
+
+def _places_of_few(texts: list[str]) -> Floats:
+    """The same, and far quicker where the same few texts recur."""
+    distinct = list(set(texts))
+    places = dict(zip(distinct, _places([each.casefold() for each in distinct]).tolist(), strict=True))
+    return np.fromiter(map(places.__getitem__, texts), float, len(texts))

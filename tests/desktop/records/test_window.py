@@ -238,9 +238,6 @@ def test_a_returning_patient_is_found_seen_again_and_charted(signed_in, user, wi
         "2027-01-02 (since corrected)",
         "2026-06-01",
     ]
-    history.views["weight"].picked.emit(0, 0)
-    QApplication.processEvents()
-    assert fields["weight"].entry.text == "82"
     assert [each.action for each in signed_in.log.search("patient 1")][:3] == ["changed", "changed", "viewed"]
 
     def read(preview):
@@ -249,6 +246,9 @@ def test_a_returning_patient_is_found_seen_again_and_charted(signed_in, user, wi
 
     history.list.selectRow(1)
     user.at(ReportPreview, read).does(history.reprint.click)
+    history.views["weight"].picked.emit(0, 0)
+    QApplication.processEvents()
+    assert fields["weight"].entry.text == "82"
 
 
 @pytest.mark.parametrize(
