@@ -47,6 +47,7 @@ class Vocabulary(msgspec.Struct, frozen=True):
     list_fillers: list[str]
     joined_fillers: list[str]
     resembles: dict[str, str]
+    qualifiers: dict[str, str]
     date_words: frozenset[str]
     other_subjects: list[str]
     follow_up: str
@@ -129,6 +130,11 @@ def tokens_of(text: str) -> tuple[str, ...]:
     return tuple(filter(None, (*(word for word in words if word not in vocabulary().small_words), last)))
 
 
+def qualifies(kind: str, text: str) -> bool:
+    """Whether a header, a title or a cell is of one of the kinds under `qualifiers`."""
+    return re.search(vocabulary().qualifiers[kind], " ".join(tokens_of(text[:200]))) is not None
+
+
 @cache
 def _index() -> dict[str, Meaning]:
     listed = vocabulary()
@@ -138,7 +144,9 @@ def _index() -> dict[str, Meaning]:
         for name, spellings in section.items():
             meaning = Meaning(name, loose)
             names += [(spelling, meaning) for spelling in spellings]
-    return {each: meaning for spelling, meaning in names for each in _keys(tokens_of(spelling))}
+    # A name that is run together, as HGBA1C is, has no words to be made the same.
+    joined = {key(spelling): meaning for spelling, meaning in names if re.fullmatch(r"[\w ]+", spelling)}
+    return joined | {each: meaning for spelling, meaning in names for each in _keys(tokens_of(spelling))}
 
 
 def _keys(tokens: Sequence[str]) -> tuple[str, str]:
@@ -322,7 +330,7 @@ def _matches(text: str) -> Iterator[Meaning]:
         if "%" not in rest and (meaning := _named(tokens_of(rest))):
             measured = meaning.variable is not None and meaning.variable.kind == "number"
             # "Smoking (years)" is not smoking.
-            if unit is None or measured or meaning.name == "test_value":
+            if unit is None or measured or meaning.name in ("test_value", "pregnancy_test"):
                 yield replace(meaning, unit=unit or "")
 
 

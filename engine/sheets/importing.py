@@ -7,18 +7,12 @@ from pathlib import Path
 
 from engine.errors import GlycastError
 from engine.sheets.interpretation import DIABETES_UNSAID, Imported, ImportedTable, interpreted
-from engine.sheets.joining import (
-    adds_to_export,
-    are_dated,
-    is_about_others,
-    is_legend,
-    stacked,
-    with_own_title,
-)
+from engine.sheets.joining import adds_to_export, is_about_others, is_legend, stacked
 from engine.sheets.linking import links_of
 from engine.sheets.mapping import ColumnMapping, load_mapping
 from engine.sheets.read.table import SheetTable, read_tables
 from engine.sheets.recognise.doubts import how_to_settle, whose_rows
+from engine.sheets.titles import are_dated, with_own_title
 from engine.variables.catalogue import Variable
 
 __all__ = [
@@ -76,7 +70,7 @@ def interpret_all(
         is_extra_sheet = table.path in files
         files.add(table.path)
         shown = with_own_title(link, dated, today)
-        imported = interpreted(shown, link.mapping, today, reserved, inputs, own, unused)
+        imported = interpreted(shown.table, shown.mapping, today, reserved, inputs, own, unused)
         untied = not link.lists_people and not link.shares_ids
         if untied and is_legend(table, tables):
             used = False

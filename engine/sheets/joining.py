@@ -1,73 +1,20 @@
 """The tables of one export: which of them hold patients, and those laid one under another."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
-from pathlib import PurePath
 
 import numpy as np
 
-from engine.sheets.headers import Meaning, meaning_of
+from engine.sheets.headers import meaning_of
 from engine.sheets.interpretation import DIABETES_UNSAID, Imported, ImportedTable
 from engine.sheets.linking import Link
 from engine.sheets.mapping import ColumnMapping
-from engine.sheets.occasions import occasion_in
 from engine.sheets.read.table import SheetTable
 from engine.sheets.recognise.doubts import Doubt, quoted
-from engine.sheets.recognise.resemblance import resembled_by
 from engine.sheets.shape.lab_export import is_lab_export
-from engine.text.languages import say
 from engine.text.messages import Message, message
 from engine.variables.catalogue import in_group
-from engine.variables.cells import Cells
 from engine.variables.cohort import Cohort
-from engine.variables.words import folded
-
-_REGISTER = re.compile(
-    r"^(?!.*\b(not?|non|pre|but|excl\w*|except|without|risk|screen\w*)\b)"
-    r".*(with (type \w+ )?diabet|\bdiabet\w* (mellitus )?(regist|patients)|糖尿病患者(名单|一覧))"
-)
-
-
-def with_own_title(link: Link, dated: bool, today: date) -> SheetTable:
-    """A table's title may say as much as a column would, as "Diabetes register" and "2025" do.
-
-    `dated`: the export's tables are told apart by a year or a month in their titles.
-    """
-    table, title = link.table, _title(link.table)
-
-    def throughout(text: str) -> Cells:
-        return Cells.of([text]).take(np.zeros(len(table), dtype=np.int32))
-
-    meanings = (meaning_of(link.mapping.header_for(header)) for header in table.columns)
-    if (
-        dated
-        and (day := _day_in(title))
-        and not any(each and each.name in ("visit_date", "test_date") for each in meanings)
-    ):
-        table = table.with_column("visit_date", throughout(min(day, today.isoformat())), None)
-        table = table.noting(message("sheet_note.middle"))
-    beside_list = link.shares_ids and not link.lists_people and resembled_by(title) == "diabetes"
-    if beside_list and meaning_of(title) == Meaning("known_diabetes"):
-        return table.with_column(title, throughout("yes"), None)
-    said = (each for each in (title, *table.heading) if _REGISTER.search(folded(each).replace("_", " ")))
-    if register := title if beside_list else next(said, ""):
-        return table.with_column(say(message("sheet.listed_in", table=register)), throughout("yes"), None)
-    return table
-
-
-def are_dated(tables: Sequence[SheetTable]) -> bool:
-    return len({_day_in(_title(table)) for table in tables} - {""}) > 1
-
-
-def _title(table: SheetTable) -> str:
-    return table.sheet if table.other_sheets else PurePath(table.name).stem
-
-
-def _day_in(title: str) -> str:
-    found = occasion_in(title)
-    return found[1].day if found else ""
 
 
 def _holds(imported: Imported) -> set[str]:
@@ -116,7 +63,9 @@ def stacked(parts: Sequence[ImportedTable], mapping: ColumnMapping) -> Imported:
     if unread := [
         part.as_read
         for part in parts
-        if not part.used and (len(part.imported.table.meanings) > 2 or not part.as_read.sheet)
+        if not part.used
+        and (part.imported.table.meanings or not part.as_read.sheet)
+        and not is_legend(part.as_read, [each.as_read for each in parts])
     ]:
         notes.append(
             message("sheet_note.not_read", tables=quoted(table.sheet or table.name for table in unread))

@@ -61,6 +61,11 @@ def is_occasion(text: str) -> bool:
     return found is not None and not found[0] and found[1].number != EARLIER
 
 
+def is_earlier(text: str) -> bool:
+    """Whether a label says only "previous"."""
+    return occasion_in(text[:30]) == ("", Occasion(number=EARLIER))
+
+
 def _middle(said: str) -> str:
     if said.isdecimal():
         return f"{said}-07-01"

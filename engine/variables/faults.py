@@ -1,5 +1,7 @@
 """What is wrong with a cell, in words. The form, the import dialog, the results and the report share them."""
 
+import re
+
 from engine.text.messages import Message, Value, message, verbatim
 from engine.variables.cohort import Column, Fault
 from engine.variables.wording import label_of
@@ -26,6 +28,8 @@ def fault_words(column: Column, row: int) -> Message:
         )
     if fault is Fault.UNREADABLE and variable.name == "patient_id":
         return message("sheet.rounded_id", column=values["column"])
+    if fault is Fault.UNREADABLE and variable.kind == "yes_no" and not _is_one_word(column.said(row)):
+        return message("problem.unsettled", question=label_of(variable), **values)
     if fault is Fault.UNREADABLE:
         return message(
             f"problem.unreadable_{variable.kind}", choices=verbatim(", ".join(variable.answers)), **values
@@ -33,6 +37,11 @@ def fault_words(column: Column, row: int) -> Message:
     if fault is Fault.CONFLICT and variable.name in _CHECKED_AGAINST:
         return message("problem.contradicts", other=Message(f"against.{variable.name}"), **values)
     return message(f"problem.{fault.name.lower()}", **values)
+
+
+def _is_one_word(cell: str) -> bool:
+    """Such as a mistyped yes. Anything longer is a diagnosis, a medicine or a note, and should stay."""
+    return len(cell) < 7 and " " not in cell and not re.search(r"[A-Za-z]\d", cell)
 
 
 def _shortened(cell: str) -> str:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import partial
 
+from engine.sheets.headers import meaning_of
 from engine.sheets.read.grid import Grid
 
 Fields = dict[str, str]
 """Cells by their headers."""
+NOTES = "clinical_notes"
 
 _SYSTEMS = {
     "ICD-10 code": "icd-?10|^i10|cid-?10|cim-?10|cie-?10",
@@ -29,16 +31,29 @@ def listed(kind: str, system: str, code: str, words: str, remark: str = "") -> F
     return {header or kind: f"{item} ({remark})" if remark else item} if item else {}
 
 
+def _worth_keeping(entry: Fields) -> Fields:
+    """A test with no result counts only for its comment, and is named only if that may hold the result."""
+    if "Result" not in entry or entry["Result"]:
+        return entry
+    if not entry.get(NOTES):
+        return {}
+    known = meaning_of(entry.get("LOINC", "")) or meaning_of(entry.get("Test", ""))
+    return entry if known else {"Date": entry.get("Date", ""), NOTES: entry[NOTES]}
+
+
 def entries_grid(people: Mapping[str, Fields], entries: Iterable[tuple[str, Fields]], encoding: str) -> Grid:
     """Each entry beside its patient's details. Both come with the key by which the file knows the patient."""
     by_patient: dict[str, list[Fields]] = {key: [] for key in people}
     for key, entry in entries:
-        by_patient.setdefault(key, []).append(entry)
+        if kept := _worth_keeping(entry):
+            by_patient.setdefault(key, []).append(kept)
     records = [
         {"patient_id": key, **people.get(key, {}), **entry}
         for key, own in by_patient.items()
         for entry in own or [{}]
     ]
     headers = list(dict.fromkeys(header for record in records for header, cell in record.items() if cell))
+    if "Result" not in headers and {"Test", "LOINC"} & set(headers):
+        headers.append("Result")
     rows = [headers, *([record.get(header, "") for header in headers] for record in records)]
     return Grid(partial(iter, rows), encoding=encoding)

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from engine.errors import GlycastError
-from engine.sheets.read.entries import Fields, entries_grid, listed
+from engine.sheets.read.entries import NOTES, Fields, entries_grid, listed
 from engine.sheets.read.grid import Grid
 from engine.text.messages import Message
 from engine.variables.dates import without_time
@@ -19,9 +19,11 @@ _VOID = {"entered-in-error", "cancelled", "refuted", "not-taken", "not-done", "d
 _UNSETTLED = {"unconfirmed", "provisional", "differential"}
 _OVER = {"resolved", "inactive", "remission", "stopped", "completed"}
 _FIRST_DEGREE = {"MTH", "FTH", "NMTH", "NFTH", "PRN", "NPRN", "SIB", "BRO", "SIS", "NSIB", "NBRO", "NSIS"}
+_QUANTITIES = ("valueQuantity", "valueRange.low", "valueRange.high")
 _DAYS = (
     *("effectiveDateTime", "effectiveInstant", "effectivePeriod.start", "onsetDateTime", "onsetPeriod.start"),
     *("recordedDate", "authoredOn", "whenHandedOver", "dateAsserted", "issued", "date"),
+    *("period.start", "performedDateTime", "performedPeriod.start"),
 )
 
 
@@ -131,7 +133,14 @@ def _entries(resource: Json, known: Mapping[str, Json]) -> Iterator[Fields]:
     if states & _VOID or resource.get("doNotPerform"):
         return
     over = bool(states & _OVER) or any(name.startswith("abatement") for name in resource)
-    if kind == "Observation":
+    for reason in (*resource.get("reasonCode", ()), *resource.get("conclusionCode", ())):
+        # A test is also ordered to find out, and what stands here is no whole list of diagnoses.
+        remark = "suspected" if kind == "Servicerequest" else ""
+        yield from ({NOTES: item} for item in _coded("diagnoses", reason, remark).values())
+    if kind == "Diagnosticreport":
+        conclusion = _at(resource, "conclusion")
+        yield {NOTES: conclusion} if conclusion else {}
+    elif kind == "Observation":
         specimen = _resolved(_at(resource, "specimen.reference"), resource, known)
         material = _words(_at(specimen, "type")) or _at(resource, "specimen.display")
         yield from (_result(each, material) for each in (resource, *resource.get("component", ())))
@@ -140,7 +149,8 @@ def _entries(resource: Json, known: Mapping[str, Json]) -> Iterator[Fields]:
         yield _coded("diagnoses", resource.get("code", {}), remark)
     elif kind.startswith("Medication"):
         medicine = _resolved(_at(resource, "medicationReference.reference"), resource, known)
-        named = {"text": _at(resource, "medicationReference.display") or "#NAME?"}
+        missing = f"unnamed medicine {_local(_at(resource, 'medicationReference.reference'))}"
+        named = {"text": _at(resource, "medicationReference.display") or missing}
         concept = resource.get("medicationCodeableConcept") or _at(medicine, "code") or named
         yield _coded("medicines", concept, "stopped" if over and kind != "Medicationdispense" else "")
     elif kind == "Familymemberhistory" and _at(resource, "relationship.coding.code") in _FIRST_DEGREE:
@@ -158,26 +168,38 @@ def _coded(kind: str, concept: Json, remark: str) -> Fields:
     return in_known_systems or each[0]
 
 
+def _value(observation: Json) -> str:
+    """A value of a kind that is no number is kept as text, so that it needs review."""
+    name, value = next(
+        ((name, each) for name, each in observation.items() if name.startswith("value")), ("", "")
+    )
+    match name:
+        case "valueQuantity":
+            return f"{_at(value, 'comparator')}{_at(value, 'value')}"
+        case "valueCodeableConcept":
+            return _words(value)
+        case "valueRange":
+            low, high = _at(value, "low.value"), _at(value, "high.value")
+            return f"<={high}" if low == "" else f">={low}" if high == "" else f"{low} to {high}"
+        case "valueRatio":
+            return f"{_at(value, 'numerator.value')} in {_at(value, 'denominator.value')}"
+    return name if isinstance(value, dict) else str(value)
+
+
 def _result(observation: Json, specimen: str) -> Fields:
-    concept, quantity = observation.get("code", {}), observation.get("valueQuantity", {})
-    value = f"{_at(quantity, 'comparator')}{_at(quantity, 'value')}" or _words(
-        _at(observation, "valueCodeableConcept")
-    )
-    value = value or next(
-        (
-            str(observation[each])
-            for each in ("valueString", "valueInteger", "valueBoolean")
-            if each in observation
-        ),
-        "",
-    )
+    concept, value = observation.get("code", {}), _value(observation)
+    quantity: Json = next(filter(None, (_at(observation, each) for each in _QUANTITIES)), {})
     loinc = (_at(each, "code") for each in concept.get("coding", ()) if "loinc" in _at(each, "system"))
     units = [unit for each in ("unit", "code") if (unit := _at(quantity, each))]
-    result = {
+    notes = [_at(each, "text") for each in observation.get("note", ())]
+    if not value:
+        flags = (observation.get("dataAbsentReason"), *observation.get("interpretation", ()))
+        notes += (_words(each) or _at(each, "coding.code") for each in flags)
+    return {
         "LOINC": next(loinc, ""),
         "Test": _words(concept),
         "Specimen": specimen,
         "Result": value,
         "Unit": min(units, key=lambda unit: symbol_of(unit) is None, default=""),
+        NOTES: "\n".join(filter(None, notes)),
     }
-    return result if value else {}

@@ -1,4 +1,4 @@
-"""HL7 version 2 messages, one or many to a file: their patients, results and diagnoses."""
+"""HL7 version 2 messages, one or many to a file: their patients, results, diagnoses and comments."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.errors import GlycastError
-from engine.sheets.read.entries import Fields, entries_grid, listed
+from engine.sheets.headers import Meaning, meaning_of
+from engine.sheets.read.entries import NOTES, Fields, entries_grid, listed
 from engine.sheets.read.grid import Grid
 
 _TAKEN_BACK = ("D", "W", "X")
@@ -34,6 +35,9 @@ class _Segment:
     def __getitem__(self, number: int) -> list[str]:
         return self.repeats(number)[0]
 
+    def text(self, number: int) -> str:
+        return "\n".join(" ".join(each).strip() for each in self.repeats(number))
+
     def day(self, number: int) -> str:
         return re.sub(r"^(\d{4})(\d\d)(\d\d).*", r"\1-\2-\3", self[number][0])
 
@@ -59,6 +63,10 @@ def _gather(
     """Add one message. Entries go by patient, day and test, so that a correction replaces its result."""
     patient, day, specimen = "", segments[0].day(7), ""
     of_this_order: list[Fields] = []
+    ordered: Fields = {}
+    # A comment belongs to the segment above it, and the lines of a report in text to their order.
+    report: Fields = {}
+    commented: Fields = {}
     for segment in segments:
         match str(segment.fields[0]):
             case "PID":
@@ -69,18 +77,36 @@ def _gather(
                     # Without a number, the results stay with the name and birthday of this message.
                     patient, person["patient_id"] = f"#{len(people)}", ""
                 people[patient] = people.get(patient, {}) | person
+                ordered, report = {}, {"Date": day, "Result": ""}
+                entries.setdefault((patient,), []).append(commented := report)
             case "OBR":
                 day, of_this_order = segment.day(7) or segments[0].day(7), []
                 specimen = _material(re.split("&", segment[15][0]))
+                ordered, report = _test(segment[4]), {"Date": day, "Result": ""}
+                reasons = {"Date": day, "Result": ""}
+                for reason in (*segment.repeats(13), *segment.repeats(31)):
+                    _comment(reasons, " ".join(reason[:2]))
+                if patient:
+                    entries.setdefault((patient,), []).extend([reasons, commented := report])
+            case "NTE":
+                _comment(commented, segment.text(3))
+            case "OBX" if _is_report(segment, ordered):
+                if segment[11][0] not in _TAKEN_BACK:
+                    _comment(commented := report, segment.text(5))
             case "SPM":
                 for result in of_this_order:
                     result["Specimen"] = _material(segment[4])
             case "OBX" if patient:
-                result = {"Date": segment.day(14) or day, "Specimen": specimen, **_result(segment)}
+                result = {"Date": segment.day(14) or day, "Specimen": specimen, **_result(segment, ordered)}
                 own = entries.setdefault((patient, result["Date"], result["LOINC"], result["Test"]), [])
                 if segment[11][0] in (_CORRECTED, *_TAKEN_BACK[:2]):
                     own.clear()
-                if segment[11][0] not in _TAKEN_BACK and result["Result"]:
+                commented = result
+                if segment[11][0] in _TAKEN_BACK:
+                    result["Result"] = ""
+                if not result["Result"]:
+                    _comment(result, segment[8][0])
+                if segment[11][0] not in _TAKEN_BACK[:2]:
                     own.append(result)
                     of_this_order.append(result)
             case "DG1" if patient:
@@ -110,13 +136,49 @@ def _material(coded: list[str]) -> str:
     return " ".join(coded[:2]).strip()
 
 
-def _result(segment: _Segment) -> Fields:
-    test, kind, value = segment[3], segment[2][0], segment[5]
-    loinc = next((test[place] for place in (0, 3) if test[place + 2].upper() in ("LN", "LOINC")), "")
+def _comment(entry: Fields, text: str) -> None:
+    entry[NOTES] = f"{entry.get(NOTES, '')}\n{text}".strip()
+
+
+def _test(coded: list[str]) -> Fields:
+    loinc = next((coded[place] for place in (0, 3) if coded[place + 2].upper() in ("LN", "LOINC")), "")
+    return {
+        "LOINC": loinc or (coded[0] if re.fullmatch(r"\d{3,6}-\d", coded[0]) and not coded[2] else ""),
+        "Test": coded[1] or coded[4] or ("" if loinc else coded[0]),
+    }
+
+
+def _meaning(test: Fields) -> Meaning | None:
+    return meaning_of(test.get("LOINC", "")) or meaning_of(test.get("Test", ""))
+
+
+def _named_by_order(test: Fields, ordered: Fields) -> Fields:
+    """A result may be called just "Result" or "Glucose", under an order that says which test it is."""
+    own, order = _meaning(test), _meaning(ordered)
+    if own and order and (own.name, order.name) == ("glucose", "fasting_glucose"):
+        return ordered
+    unnamed = re.fullmatch(
+        r"((test|lab|numeric) )?(res(ult\w*)?|value|level|report|obs\w*)?", test["Test"].lower()
+    )
+    return ordered if ordered and unnamed and not test["LOINC"] else test
+
+
+def _is_report(segment: _Segment, ordered: Fields) -> bool:
+    """Whether an OBX is a line of prose, and not the result of a test."""
+    if segment[2][0] not in ("TX", "FT", "ST") or re.fullmatch(r"[<>=\s]*[\d.,]+\s*\S*", segment[5][0]):
+        return False
+    test = _test(segment[3])
+    own = _meaning(test)
+    if own and own.name != "test_value" and own.name != "test_name":
+        return False
+    return segment[2][0] != "ST" or " " in segment[5][0] or _named_by_order(test, ordered) is ordered
+
+
+def _result(segment: _Segment, ordered: Fields) -> Fields:
+    kind, value = segment[2][0], segment[5]
     coded = kind in ("CE", "CWE", "CNE")
     return {
-        "LOINC": loinc or (test[0] if re.fullmatch(r"\d{3,6}-\d", test[0]) and not test[2] else ""),
-        "Test": test[1] or test[4] or ("" if loinc else test[0]),
+        **_named_by_order(_test(segment[3]), ordered),
         "Result": "".join(value[:4]).lstrip("=") if kind == "SN" else (coded and value[1]) or value[0],
         "Unit": segment[6][0] or segment[6][1],
     }

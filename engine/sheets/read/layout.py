@@ -8,7 +8,7 @@ from statistics import mode
 
 from engine.sheets.headers import is_aside, meaning_of, vocabulary
 from engine.sheets.mapping import ColumnMapping
-from engine.sheets.occasions import is_occasion
+from engine.sheets.occasions import is_earlier, is_occasion
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.words import answer_in, is_blank, key
 
@@ -98,9 +98,16 @@ def _stands_over_values(rows: Sequence[Row], place: int) -> bool:
     return ("word", "value") in kinds or ("word", "sex") in kinds or not any(under for _, under in kinds)
 
 
+def _are_ids(texts: Row) -> bool:
+    """Whether cells differ only in their digits, as P07 and P08 do."""
+    shapes = {re.sub(r"\d+", "0", text) for text in texts}
+    return len(shapes) == 1 < len(set(texts)) and not _is_value(texts[0]) and not meaning_of(texts[0])
+
+
 def _is_like_those_under(rows: Sequence[Row], place: int) -> bool:
     kinds = list(_kinds(rows, place))
     alike = kinds.count(("value", "value")) + kinds.count(("sex", "sex"))
+    alike += any(map(_are_ids, zip_longest(*rows[place : place + 3], fillvalue="")))
     return alike > kinds.count(("word", "value")) + kinds.count(("word", "sex")) + kinds.count(
         ("sex", "value")
     )
@@ -121,7 +128,7 @@ def _continues_header(below: Row, header: Row) -> bool:
         return "" in header
     if not filled or list(below) == list(header) or any(map(_is_value, filled)):
         return False
-    if any(map(_is_a_patients_sex, header, below)):
+    if any(map(_is_a_patients_own, header, below)):
         return False
     labels = [top for top in header if _is_test(top)]
     # A lone "M" or "Y" is a patient's answer sooner than metres or years.
@@ -134,6 +141,18 @@ def _continues_header(below: Row, header: Row) -> bool:
         for text in filled
     )
     return fitting * 2 > len(filled) or fitting >= 3
+
+
+def _is_a_patients_own(header: str, text: str) -> bool:
+    """Whether a cell answers its header. "Diabetes" and "Active" are headers too, but not under these."""
+    meaning, own = meaning_of(header), meaning_of(text)
+    if meaning is None or is_blank(text) or is_aside(text) or _narrows(header, text):
+        return _is_a_patients_sex(header, text)
+    if meaning.is_list:
+        return own is not None and own.variable is not None
+    if meaning.name in ("patient_id", "name"):
+        return own is None and (meaning.name == "name" or any(map(str.isdigit, text)))
+    return _is_a_patients_sex(header, text)
 
 
 def _is_a_patients_sex(header: str, text: str) -> bool:
@@ -152,7 +171,7 @@ def _stacked(upper: Row, lower: Row, labels_above: bool) -> list[str]:
             headers.append(top)
         elif is_occasion(group) and (own or not labels_above):
             headers.append(f"{bottom} {group}")
-        elif is_occasion(bottom) and _is_test(group):
+        elif (is_occasion(bottom) or is_earlier(bottom)) and _is_test(group):
             headers.append(f"{group} {bottom}")
         elif group and not own and is_aside(bottom):
             headers.append(f"{group} ({bottom.strip('()[]')})")

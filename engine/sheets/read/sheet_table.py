@@ -59,6 +59,11 @@ class SheetTable:
         """What tells this table from the others of an export."""
         return self.sheet if self.sheet and self.other_sheets else self.name
 
+    @property
+    def subject(self) -> str:
+        """The title, as words that may say what the table is a list of."""
+        return self.sheet if self.other_sheets else Path(self.name).stem
+
     def take(self, rows: Flags | Integers) -> Self:
         columns = {header: cells.take(rows) for header, cells in self.columns.items()}
         return replace(self, columns=columns, rows=self.rows[rows], shifted=self.shifted[rows])

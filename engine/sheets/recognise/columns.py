@@ -12,6 +12,7 @@ from engine.sheets.recognise.conditions import read_list
 from engine.sheets.recognise.doubts import Doubt, Reading
 from engine.sheets.recognise.matching import DIABETES_OR_OUTCOME
 from engine.sheets.recognise.measurements import Habits, read_measurement
+from engine.sheets.recognise.pregnancy import read_pregnancy
 from engine.text.messages import Message, message
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cells import Cells, Dates, read_answers, read_texts
@@ -20,6 +21,10 @@ from engine.variables.words import answer_in
 
 _FIRST = ("general_health", "bmi", "height", "waist", "fasting_glucose", "total_cholesterol", "creatinine")
 """Read before the rest, since they help to settle others: a BMI and a height show the unit of a weight."""
+_LISTS_OF = (
+    *("known_diabetes", "prediabetes_history", "gestational_diabetes", "glucose_lowering_medication"),
+    *("pregnant", "death", "departure"),
+)
 
 
 def read_columns(table: SheetTable, habits: Habits, today: date) -> list[Reading]:
@@ -46,6 +51,10 @@ def _read(header: str, table: SheetTable, habits: Habits, so_far: Cohort, today:
             return read_list(header, table)
         case "death" | "departure":
             return _read_gone(header, cells, "dead" if meaning.name == "death" else "moved away", today)
+        case "delivery_due" | "gestation" | "pregnancy_test":
+            return Reading(header, (read_pregnancy(meaning.name, cells, today),))
+        case "listed_here":
+            return _ask_what_list(header, len(cells))
         case "blood_pressure":
             return _read_pressures(header, meaning, cells, habits, so_far)
         case name if name == DIABETES_OR_OUTCOME:
@@ -67,6 +76,12 @@ def _ask_timing(header: str, meaning: Meaning, reading: Reading) -> Reading:
     timings = ["fasting_glucose", "random_glucose", "ogtt_glucose"]
     asking = _which_of(header, message("doubt.timing", header=header), timings, unit)
     return replace(asking, unit=reading.unit)
+
+
+def _ask_what_list(header: str, count: int) -> Reading:
+    choices = {name: Message(f"listed.{name}") for name in _LISTS_OF}
+    doubt = Doubt.about(header, "known_diabetes", message("doubt.listed", count=count), choices)
+    return Reading(header, doubts=(doubt,))
 
 
 def _which_of(header: str, question: Message, variables: list[str], unit: str = "") -> Reading:

@@ -92,7 +92,8 @@ def _read_mentions(header: str, table: SheetTable, findings: Sequence[frozenset[
     """For text that is read both for diagnoses and for medicines, and is no whole list of either."""
     kind, cells = table.meanings[header].name, table.columns[header]
     (other,) = LISTS.keys() - {kind}
-    settled = terminology(other).deciding | _MILDER
+    # A doubt about diabetes is told once, as a diagnosis.
+    settled = terminology(other).deciding | _MILDER | ({UNCERTAIN} if kind == "medicines" else set())
 
     def answer(text: str, found: frozenset[str]) -> float | None:
         if found & terminology(kind).deciding:

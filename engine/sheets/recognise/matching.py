@@ -54,7 +54,7 @@ def recognised(
     # A study's later results are its outcomes, and a row for each would count its patients twice.
     if not is_study(table, reserved):
         table = with_repeats(with_continued_rows(table), recognise, reserved, today)
-    table = with_entry_lists(table)
+    table = with_entry_lists(table, today)
     if not table.headed("diagnoses"):
         # With no diagnosis beside it, "Date of diagnosis" may well be that of diabetes.
         table = table.meaning(dict.fromkeys(table.headed("diagnoses_date")))

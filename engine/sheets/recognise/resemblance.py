@@ -44,6 +44,11 @@ def resembled_by(header: str) -> str:
     return kind if kind in _OFFERED else ""
 
 
+def is_about_nobody(header: str) -> bool:
+    """Whether a column is of the family or the clinic, so that its cells say nothing of the patient."""
+    return re.search(vocabulary().resembles["nothing_else"], " ".join(tokens_of(header[:200]))) is not None
+
+
 def resemblances(table: SheetTable, headers: list[str], cohort: Cohort, is_study: bool) -> Iterator[Reading]:
     """A question or a note for each of these columns that needs one. `cohort` holds what was recognised."""
     known = cohort.values("known_diabetes") == 1
@@ -121,7 +126,7 @@ def _like_hba1c(header: str, cells: Cells, tested: bool) -> bool:
 def _mentioning(header: str, cells: Cells) -> Flags:
     """The rows that name diabetes, or a medicine for it."""
     mentions = np.zeros(len(cells.distinct), dtype=bool)
-    if re.search(vocabulary().resembles["nothing_else"], " ".join(tokens_of(header[:200]))):
+    if is_about_nobody(header):
         return mentions[cells.codes]
     lettered = np.flatnonzero(np.strings.lstrip(cells.distinct, "0123456789.,-+/: ") != "")
     # A lone "E11" is a room or a seat, unless the column is all codes with one among them that has a dot.

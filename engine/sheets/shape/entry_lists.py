@@ -2,27 +2,26 @@
 
 import re
 from dataclasses import replace
+from datetime import date
 from pathlib import PurePath
 
 from engine.sheets.headers import Meaning, meaning_of
 from engine.sheets.read.sheet_table import SheetTable
+from engine.sheets.shape.entry_states import LIST_KINDS, with_entry_states
+from engine.sheets.shape.lab_export import with_lab_comments
 from engine.sheets.terms.findings import findings_in
-from engine.text.messages import message
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cells import Cells
-from engine.variables.words import answer_in, folded, is_blank, is_no, is_withdrawn
+from engine.variables.words import answer_in, folded, is_blank, is_no
 
-_KINDS = ("diagnoses", "medicines")
 _TELLING = frozenset((*CATALOGUE, "preventive", "treating", "uncertain"))
 _A_TEST = re.compile(
     r"level|serum|plasma|urine|\btest|antibod|antigen|ratio|fasting|panel|score|a1c|assay|\bab\b|^(insulin|hiv)\w?$"
 )
-_SETTLING = re.compile(
-    r"resolved|inactive|past|stopped|discontinued|completed|ended|suspected|provisional|unconfirmed|ruled out"
-)
 
 
-def with_entry_lists(table: SheetTable) -> SheetTable:
+def with_entry_lists(table: SheetTable, today: date) -> SheetTable:
+    table = with_lab_comments(table)
     for header in table.headed("clinical_notes"):
         table = _with_lists(table, header, table.columns[header])
     table = _with_coded_tests(table)
@@ -34,7 +33,7 @@ def with_entry_lists(table: SheetTable) -> SheetTable:
         table = table.meaning({each: Meaning(subject.name, wording=each) for each in names})
     elif names and not names[0].endswith(": test"):
         table = _among_tests(table, (table.headed("test_name") or names)[0], values[:1])
-    return _with_states(table)
+    return with_entry_states(table, today)
 
 
 def _with_coded_tests(table: SheetTable) -> SheetTable:
@@ -51,7 +50,7 @@ def _with_coded_tests(table: SheetTable) -> SheetTable:
 
 def _with_lists(table: SheetTable, header: str, cells: Cells) -> SheetTable:
     """They are loose: what they name is a yes, and what they leave out is not a no."""
-    for kind in _KINDS:
+    for kind in LIST_KINDS:
         table = table.with_column(f"{header}: {kind}", cells, Meaning(kind, loose=True, wording=header))
     return table
 
@@ -66,7 +65,11 @@ def _among_tests(table: SheetTable, header: str, values: list[str]) -> SheetTabl
             return ""
         unanswered = not value or (meaning is None and answer_in(value, CATALOGUE["stroke"]) == "yes")
         kinds = (
-            _KINDS if unanswered else ("medicines",) if re.search(r"\d ?(mg|unit|ml)", folded(name)) else ()
+            LIST_KINDS
+            if unanswered
+            else ("medicines",)
+            if re.search(r"\d ?(mg|unit|ml)", folded(name))
+            else ()
         )
         return name if any(findings_in(name, kind) & _TELLING for kind in kinds) else ""
 
@@ -97,28 +100,3 @@ def _among_tests(table: SheetTable, header: str, values: list[str]) -> SheetTabl
         if smoking.filled.any()
         else table
     )
-
-
-def _with_states(table: SheetTable) -> SheetTable:
-    """In a table of problems or prescriptions, "status" is the entry's, and not the patient's."""
-    lists = [header for header in table.headed(*_KINDS) if not table.meanings[header].loose]
-    for header in table.headed("contact_status", "result_status") if lists else ():
-        states = table.columns[header]
-        of_entries = any(
-            re.search("resolved|stopped|discontinued|ruled out", folded(text)) for text in states.sample()
-        )
-        bare = table.meanings[header].loose or table.meanings[header].name == "result_status"
-        if bare and not table.headed("test_value") and (of_entries or not table.headed("age", "birth_date")):
-            columns = {each: table.columns[each].joined(states, _in_state) for each in lists}
-            table = replace(table, columns={**table.columns, **columns}).meaning({header: Meaning("ignore")})
-            table = table.noting(message("sheet_note.merged", gone=header, kept=lists[0]))
-    return table
-
-
-def _in_state(entry: str, state: str) -> str:
-    if is_withdrawn(state) or folded(state) in ("refuted", "ruled out"):
-        return ""
-    if not entry or not _SETTLING.search(folded(state)):
-        return entry
-    doubtful = re.search("suspected|provisional|unconfirmed", folded(state))
-    return f"{entry.replace(',', ' ')} ({'suspected' if doubtful else 'stopped'})"

@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Integers
-from engine.sheets.headers import LOINC, Meaning, meaning_of
+from engine.sheets.headers import LOINC, Meaning, meaning_of, qualifies
 from engine.sheets.read.sheet_table import SheetTable
+from engine.sheets.terms.remarks import stands_for_result, without_guidance
 from engine.text.messages import message
 from engine.variables.catalogue import Variable
 from engine.variables.cells import Cells, read_column, rounded, strings
@@ -21,7 +22,7 @@ _UNKNOWN_TESTS_KEPT = 100
 _REPEATED = ("blood_pressure", "systolic_bp", "diastolic_bp")
 """Taken several times at a visit as a matter of course. The first reading is used."""
 _OR = " or "
-_DECIDING = re.compile("a1c|gl[uiy][ck]|sugar|糖|당", re.IGNORECASE)
+_DECIDING = re.compile(r"a1c|gl[uiy][ck]|sugar|糖|당|\b(fs|[frc])?b[sg]\b", re.IGNORECASE)
 """Unknown tests like these are kept first, since there will be a question about them."""
 _NOT_BLOOD = re.compile(
     r"urin|orina|^ur\b|尿|소변|csf|spinal|liquor|lcr|fluid|pleur|periton|ascit|synov|dialys|stool|脑脊液|髄液|[胸腹]水"
@@ -34,6 +35,37 @@ def is_lab_export(table: SheetTable, recognise: Callable[[str], Meaning | None])
     )
     known = (recognise(test) or _DECIDING.search(test) for tests in names for test in tests)
     return bool(table.headed("test_value")) and any(known)
+
+
+def _comments(table: SheetTable) -> list[str]:
+    unknown = (each for each in table.columns if each not in table.meanings and qualifies("remark", each))
+    return [*table.headed("clinical_notes"), *unknown]
+
+
+def with_lab_comments(table: SheetTable) -> SheetTable:
+    """Less the guidance that is printed for everyone."""
+    for header in _comments(table) if table.headed("test_value") else ():
+        cells = table.columns[header].rewritten(without_guidance)
+        table = table.with_column(header, cells, table.meanings.get(header))
+    return table
+
+
+def _with_commented_results(values: Cells, tests: Cells, comments: Cells) -> Cells:
+    """A glucose or an HbA1c that is off the scale is often left blank, and told in its comment."""
+    deciding = tests.rewritten(lambda test: "x" if _is_deciding(test) else "").filled
+    return values.joined(
+        comments.where(deciding),
+        lambda value, comment: (
+            comment if comment and is_blank(value) and stands_for_result(comment) else value
+        ),
+    )
+
+
+def _is_deciding(test: str) -> bool:
+    meaning = meaning_of(test)
+    if meaning is None:
+        return _DECIDING.search(test) is not None
+    return meaning.variable is not None and meaning.variable.group == "glucose"
 
 
 def by_visit(table: SheetTable, recognise: Callable[[str], Meaning | None]) -> SheetTable:
@@ -58,11 +90,13 @@ def by_visit(table: SheetTable, recognise: Callable[[str], Meaning | None]) -> S
     )
     tests = _tests(table, recognise)
     values = table.columns[table.headed("test_value")[0]]
+    for header in _comments(table):
+        values = _with_commented_results(values, tests, table.columns[header])
     for header in table.headed("result_status", "contact_status"):  # A bare "status" is taken for the second.
         values = values.joined(
             table.columns[header], lambda value, status: "" if is_withdrawn(status) else value
         )
-    lists = table.headed("diagnoses", "medicines")
+    lists = [*table.headed("diagnoses", "medicines"), *_comments(table)]
     per_test = table.headed("test_name", "test_code", "test_value", "unit", "specimen", "result_status")
     columns = {
         header: cells.gathered(visits, "; ")

@@ -12,6 +12,7 @@ from engine.sheets.occasions import EARLIER, LATER, Occasion, occasion_in
 from engine.sheets.read.sheet_table import SheetTable, without_count
 from engine.sheets.shape.continued_rows import PERSONAL
 from engine.text.messages import message
+from engine.variables.catalogue import in_group
 from engine.variables.cells import Cells
 
 Recognise = Callable[[str], Meaning | None]
@@ -56,6 +57,13 @@ def with_repeats(
             used.add(each.header)
         elif each.occasion.number != EARLIER:
             undated[each.header] = replace(each.meaning, repeat=each.occasion.number)
+        elif each.meaning.name in in_group("glucose") and _has_later(table, each, repeats):
+            # An earlier result in the diabetes range stands, whatever the latest is.
+            if _is_identified(table):
+                layers[each.occasion].append((each, Cells.blank(len(table)), Meaning(name)))
+                used.add(each.header)
+            else:
+                undated[each.header] = replace(each.meaning, repeat=EARLIER)
     table = table.meaning(undated)
     if not layers:
         return table
@@ -63,6 +71,17 @@ def with_repeats(
     if any(occasion.day for occasion in layers):
         rest = rest.noting(message("sheet_note.middle"))
     return _as_rows(rest, {occasion: _layer(table, layers[occasion]) for occasion in sorted(layers)})
+
+
+def _is_identified(table: SheetTable) -> bool:
+    return bool(table.headed("patient_id") or (table.headed("name") and table.headed("birth_date")))
+
+
+def _has_later(table: SheetTable, earlier: _Repeat, repeats: list[_Repeat]) -> bool:
+    name = earlier.meaning.name
+    return bool(table.headed(name)) or any(
+        each.meaning.name == name for each in repeats if each is not earlier
+    )
 
 
 def _named_repeats(table: SheetTable, recognise: Recognise, reserved: Collection[str]) -> list[_Repeat]:
@@ -115,7 +134,7 @@ def _as_rows(rest: SheetTable, layers: Mapping[Occasion, SheetTable]) -> SheetTa
         rest = _beside(rest, last)
     else:
         earlier.append(last)
-    if not (rest.headed("patient_id") or (rest.headed("name") and rest.headed("birth_date"))):
+    if not _is_identified(rest):
         for layer in reversed(earlier):
             rest = _filled_from(rest, layer)
         return rest.noting(message("sheet_note.latest_only")) if earlier else rest

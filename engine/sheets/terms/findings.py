@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from difflib import get_close_matches
 from functools import cache
 from string import ascii_lowercase
 
 from engine.sheets.terms.code_systems import Coding, codes_in
 from engine.sheets.terms.terminology import OTHER, UNCERTAIN, Terminology, any_of, terminology
+from engine.variables.catalogue import CATALOGUE
 from engine.variables.words import folded, is_blank, is_no, key
 
 DENIED = "denied"
@@ -19,6 +21,8 @@ UNLISTED = "unlisted"
 """A code that says nothing by its place in a hierarchy, and that no list holds."""
 FOREIGN = "foreign"
 """Words in a script of which Glycast knows too little."""
+PERHAPS = "perhaps_"
+"""Before a safety question's name: the item may mean a yes."""
 
 _FOREIGN_WORD = re.compile(
     "[^\\W\\d_a-z\u00c0-\u024f\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af](?<![α-ω])|[α-ω]{2}"
@@ -94,7 +98,8 @@ class ListReader:
             before, after = folded(item[: code.start()]), folded(item[code.end() :])
             meant = self.coding.findings(code[0])
             for finding in meant:
-                judged = self._in_context(finding, before, after, runs_on)
+                doubted = runs_on or self.terms.says("uncertain_code", before + after)
+                judged = self._in_context(finding, before, after, doubted)
                 # The code says that the patient has it, and the words beside it that they have not.
                 found.add(UNCERTAIN if finding in self.terms.deciding and judged != finding else judged)
             if not meant and not worded and len(code[0]) > (0 if code[0] == item else 2):
@@ -103,6 +108,8 @@ class ListReader:
             return frozenset({UNCERTAIN})
         if worded and not found:
             familiar = any_of(self.terms.familiar).search(said)
+            if not familiar and self.terms.says("hints", said):
+                return frozenset({UNCERTAIN})
             found.add(FOREIGN if _FOREIGN_WORD.search(said) else OTHER if familiar else UNFAMILIAR)
         return frozenset(found)
 
@@ -112,7 +119,8 @@ class ListReader:
         for term in self.terms.terms if self.terms.any_term.search(said) else ():
             for match in any_of(term.words).finditer(rest):
                 start, end = match.span()
-                yield term.finding, said[:start], said[end:]
+                # A term may be only the stem of its word, and the ending is no context.
+                yield term.finding, said[:start], said[end:].lstrip(ascii_lowercase)
                 rest = rest[:start] + " " * (end - start) + rest[end:]
 
     def _in_context(self, finding: str, before: str, after: str, runs_on: bool) -> str:
@@ -124,14 +132,21 @@ class ListReader:
         if finding == "family_history":
             return finding
         for whose, outcome in (("distant", DENIED), ("family", "family_history")):
+            if says(whose, before) and deciding and says("maybe_own", before):
+                return UNCERTAIN
             if says(whose, before) or (says(whose, after) and says("whose_after", after)):
                 return outcome if deciding else OTHER
-        # A term may be only the stem of its word.
-        whole = f"{before} {after.lstrip(ascii_lowercase)}"
+        whole, name = f"{before} {after}", finding.removeprefix(PERHAPS)
+        lasts = deciding or (name in CATALOGUE and CATALOGUE[name].lifelong)
+        if not lasts and says("over", whole):
+            return OTHER
+        if name == "pregnant" and (says("not_now", whole) or _is_long_ago(whole)):
+            return OTHER
+        if name in ("pregnant", "symptoms") and says("uncertain", whole):
+            return PERHAPS + name
         if runs_on or says("uncertain", whole) or says("perhaps_denied", before):
             return UNCERTAIN if deciding else OTHER
-        lasts = deciding or finding in ("gestational_diabetes", "pancreatitis", "stroke", "heart_disease")
-        return finding if lasts or not says("over", whole) else OTHER
+        return finding
 
     def _is_misspelt(self, said: str) -> bool:
         names = self.terms.often_misspelt
@@ -140,6 +155,11 @@ class ListReader:
             word for word in re.findall("[a-z]{6,14}", rest) if any(word[0] == each[0] for each in names)
         )
         return any(get_close_matches(word, names, 1, 0.82) for word in words)
+
+
+def _is_long_ago(text: str) -> bool:
+    years = re.findall(r"\b(?:19|20)\d\d\b", text)
+    return bool(years) and int(max(years)) < date.today().year - 1
 
 
 @cache

@@ -1,0 +1,79 @@
+"""What free text says beside diagnoses and medicines: a result, or a laboratory's standing guidance."""
+
+import re
+from collections.abc import Iterator
+
+from engine.variables.words import folded
+
+_RESULT = re.compile(
+    r"(?<![a-z])(?:(?P<hba1c>(?:hg?b ?)?a1c|gl[yi][ck]\w+ (?:hg?b|ha?emoglobin)\w?|糖化血红蛋白|당화혈색소)"
+    r"|(?P<glucose>gl[uiy][ck](?:ose?a?|a?emi[ae])?|sugars?|[fr]pg|f?[frcs]b[sg]l?|bg|bsl|bgl|o?gtt|血糖値?|혈당))"
+    r"(?![a-z])(?P<between>[^\d;\n]{0,25}?(?:\b[12] ?h(?:ou)?r?s?\b[^\d;\n]{0,12})?)"
+    r"(?P<number>\d{1,3}(?:[.,]\d\d?)?)(?![\d/-]|[.,]\d)"
+    r"(?! ?(?:x\b|g\b|h\b|hr|hour|min|d\b|day|w\b|wk|week|m\b|mo\b|month|mth"
+    r"|y\b|yr|year|kg|st\b|nd\b|rd\b|th\b"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)))(?: ?(?:%|mmol/\w+|mg/dl))?"
+)
+_NO_RESULT = re.compile(
+    r"[<≤]|target|goal|aim|under|below|due|repeat in|every|urine|\b(if|in|bp|bmi|age|weight|and)\b|,"
+)
+_RAISED = {
+    "hba1c": ((5.7, 6.5, 20), (39, 48, 200)),
+    "fasting": ((5.6, 7, 40), (100, 126, 1000)),
+    "glucose": ((7.8, 11.1, 40), (140, 200, 1000)),
+}
+"""In either unit: where a result is raised, where it is in the diabetes range, and where it ends."""
+_LIMIT = re.compile(
+    r"[<>≤≥]\s*(?:or\s*)?=?\s*\d|\d\s*%?\s*(?:-|–|to)\s*\d[\d.]*(?![\d-])|or (?:greater|higher|above|more)"
+)
+_GUIDING = re.compile(r"diabet|normal|range|target|goal")
+_SOURCES = re.compile(
+    r"guideline|criteria|reference (?:range|interval)|diabetes (?:association|care)|\bada\b"
+)
+_STATEMENT = re.compile(
+    r"^\W*(?:known|pt\b|patient (?:has|is)|h/o|type ?[12]|t[12]d|on (?:insulin|metformin))"
+    r"|\bknown diabetic\b(?!s| pat)"
+)
+_ALARM = re.compile(
+    r"(?<![\d/.:-])(?:\d\d?[.,]\d|\d{2,3})(?![\d/:-]|[.,]\d)(?! ?(?:h|min|d|w|mo))"
+    r"|\b(?:hh?|hi|ll|high|above|exceed\w*|critical|panic|out(?:side)? of range)\b|^>"
+)
+
+
+def raised_results(text: str) -> Iterator[tuple[str, bool]]:
+    """The words of each raised glucose or HbA1c in a text, and whether it is in the diabetes range."""
+    said = folded(text)
+    for found in _RESULT.finditer(said):
+        before = said[max(found.start() - 16, 0) : found.start()]
+        if _NO_RESULT.search(found["between"]) or re.search(
+            r"(target|goal|aim\w*|if|urine)\W+(\w+ )?$", before
+        ):
+            continue
+        fasting = re.search(r"fasting|ayun|jejum|空腹|\bf(pg|b[sg])", before + found[0])
+        number = float(found["number"].replace(",", "."))
+        for raised, diabetic, end in _RAISED[
+            "hba1c" if found["hba1c"] else "fasting" if fasting else "glucose"
+        ]:
+            if raised <= number < end:
+                yield (
+                    text[found.start() : found.end()] if len(said) == len(text) else found[0],
+                    number >= diabetic,
+                )
+
+
+def without_guidance(comment: str) -> str:
+    """Laboratories print the limits of diabetes under everyone's result. That says nothing of the patient."""
+    said = folded(comment)
+    if not (_SOURCES.search(said) or (_LIMIT.search(said) and _GUIDING.search(said))):
+        return comment
+    return "\n".join(
+        sentence
+        for sentence in re.split(r"\n|\.\s+", comment)
+        if _STATEMENT.search(folded(sentence))
+        or (any(raised_results(sentence)) and not _LIMIT.search(folded(sentence)))
+    )
+
+
+def stands_for_result(comment: str) -> bool:
+    """Whether the comment on a test with no result holds a number, or says that it was off the scale."""
+    return _ALARM.search(folded(comment)) is not None
