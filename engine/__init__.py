@@ -4,7 +4,7 @@ import os
 
 VERSION = "0.1.0"
 
-# onnxruntime reads this at its first import, and otherwise sends telemetry. On Linux its API switch comes too late.
+# onnxruntime reads this at its first import, and otherwise sends telemetry before its API can stop it.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # These libraries' threads spin while they wait for each other. With other programs on the same two cores,

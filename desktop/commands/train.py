@@ -44,7 +44,7 @@ def run(job: CommandInput, arguments: Namespace) -> None:
     verdict = "better" if trained.verdict is Verdict.BETTER else "keep"
     print_section(
         message("training.verdict", verdict=verdict),
-        (trained.verdict.headline, *trained.reasons),
+        (trained.headline, *trained.reasons),
         trained.comparison.tables,
     )
     tell(message(f"training.wrote_{verdict if trained.is_new else 'unchanged'}", file=str(output)))

@@ -78,7 +78,7 @@ def follow_recipe(recipe: Recipe, _folder: Path) -> str:
 
 def _trained(local: LocalSample) -> Trained:
     trained = train_in_child(local, MODELS[Question.FUTURE], None, unwatched)
-    expect(trained.verdict is Verdict.BETTER, say(trained.verdict.headline))
+    expect(trained.verdict is Verdict.BETTER, say(trained.headline))
     return trained
 
 

@@ -38,7 +38,7 @@ class CompareStep(WizardPage):
     def initializePage(self) -> None:
         assert self.work.trained is not None
         trained, comparison = self.work.trained, self.work.trained.comparison
-        self.banner.say(say(trained.verdict.headline), _TONES[trained.verdict])
+        self.banner.say(say(trained.headline), _TONES[trained.verdict])
         chart = comparison.figures[0] if comparison.figures else None
         self.predictions_button.setVisible(bool(trained.held_out))
         self.fill(

@@ -33,9 +33,7 @@ _POINTS_A_YEAR = 4
 def patient_assessment(one: CohortFigures) -> PatientAssessment:
     triage, cohort = one.triage, one.cohort
     status, next_step, guideline = tuple(Status)[one.statuses[0]], one.next_step_of(0), one.guideline
-    models = [
-        one.models[question] for question, asked in triage.asked.items() if asked[0] and one.assessed[0]
-    ]
+    models = [one.models[question] for question, asked in one.asked.items() if asked[0]]
     remarks = remarks_on(one)
 
     def said(*kinds: Kind) -> tuple[Message, ...]:

@@ -104,8 +104,7 @@ def _fill(part: Assessment) -> None:
     part.statuses[:] = triage.ruling().statuses
     part.prediabetes[:] = triage.prediabetes & (part.assessed | (part.statuses == Status.NEEDS_REVIEW.code))
     limits = band_limits(part.clinic, part.horizon)
-    for question, asked in triage.asked.items():
-        rows = asked & part.assessed
+    for question, rows in part.asked.items():
         if not rows.any():
             continue
         model, patients = models[question], triage.usable.take(rows)

@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from msgspec import UNSET
 
 from engine.arrays import Flags, Floats, Integers
 from engine.assessment.codes import Status, Step
-from engine.assessment.rules.criteria import any_of
-from engine.assessment.rules.guideline_files import guideline_named
+from engine.assessment.rules.criteria import any_of, has_prediabetes
+from engine.assessment.rules.guideline_files import guideline_named, reference_guideline
 from engine.assessment.rules.guidelines import Guideline
 from engine.assessment.rules.history import History
 from engine.assessment.rules.next_step import NextStep
@@ -100,6 +101,20 @@ class CohortFigures:
     @cached_property
     def triage(self) -> Triage:
         return Triage(self.cohort, self.guideline, self.today, self.history)
+
+    @cached_property
+    def covered(self) -> Flags:
+        """A model from a clinic for prediabetes says nothing of people who are healthier than its own."""
+        model = self.models[Question.FUTURE]
+        if (lowest := model.calibration.lowest_raw) is UNSET:
+            return np.ones(len(self), dtype=bool)
+        usable = self.triage.usable
+        return has_prediabetes(usable, reference_guideline()) & (model.raw_score(usable) >= lowest)
+
+    @property
+    def asked(self) -> dict[Question, Flags]:
+        """Who gets an answer to each question."""
+        return {question: rows & self.assessed & self.covered for question, rows in self.triage.asked.items()}
 
     def figures(self, question: Question) -> Floats:
         """The one number that answers a question."""

@@ -67,6 +67,7 @@ def _every_remark(assessment: CohortFigures) -> Iterator[Remark]:
     yield Remark("finding", "unconfirmed", assessed & triage.unconfirmed)
     for name, rows in triage.figure_stopped.items():
         yield Remark("finding", f"no_figure.{name}", assessed & rows)
+    yield Remark("finding", "no_figure.not_covered", assessed & ~assessment.covered)
 
     yield Remark("action", "test_due", under_review & due)
     yield Remark("action", "use_glucose", due & triage.hba1c_misleads & ~triage.only_unreliable_hba1c)

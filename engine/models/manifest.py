@@ -27,23 +27,30 @@ class Reference(msgspec.Struct, frozen=True):
 
 
 class AddedCurve(msgspec.Struct, frozen=True):
-    """What a clinic's predictor adds to the score: straight between knots, level beyond, nothing if blank."""
+    """What a clinic's predictor adds to the score: straight between knots, and level beyond."""
 
     name: str
     knots: tuple[float, ...]
     heights: tuple[float, ...]
     errors: tuple[float, ...]
     """The standard error of each height."""
+    if_blank: tuple[float, float] = (0.0, 0.0)
+    """An intercept and a slope on the raw score, which give the risk of people whose value nobody knows."""
 
     def at(self, cohort: Cohort) -> Floats:
         return self._along(self.heights, cohort)
+
+    def line(self, cohort: Cohort) -> Floats:
+        """`if_blank` in the rows that lack the predictor: the intercepts, and then the slopes."""
+        return np.outer(self.if_blank, ~cohort.known(self.name))
 
     def error(self, cohort: Cohort) -> Floats:
         return self._along(self.errors, cohort)
 
     def times(self, factor: float) -> "AddedCurve":
         heights, errors = (tuple(factor * each for each in part) for part in (self.heights, self.errors))
-        return AddedCurve(self.name, self.knots, heights, errors)
+        intercept, slope = self.if_blank
+        return AddedCurve(self.name, self.knots, heights, errors, (factor * intercept, factor * slope))
 
     def _along(self, levels: tuple[float, ...], cohort: Cohort) -> Floats:
         return np.nan_to_num(np.interp(cohort.values(self.name), self.knots, levels))
@@ -69,9 +76,15 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
     added: tuple[AddedCurve, ...] | msgspec.UnsetType = msgspec.UNSET
     setting: str | msgspec.UnsetType = msgspec.UNSET
     """The population that a clinic had chosen, on which published effects were centred during the fit."""
+    lowest_raw: float | msgspec.UnsetType = msgspec.UNSET
+    """For a fit to people with prediabetes alone, the raw score under which it has seen nobody."""
 
     def score(self, raw: Floats, patterns: Integers, cohort: Cohort) -> Floats:
-        return np.asarray(self.apply(raw, patterns) + sum(curve.at(cohort) for curve in self.added or ()))
+        score = self.apply(raw, patterns)
+        for curve in self.added or ():
+            intercepts, slopes = curve.line(cohort)
+            score = score + curve.at(cohort) + intercepts + slopes * raw
+        return score
 
     def slope(self, patterns: Integers) -> Floats:
         return np.take(self.slopes, patterns, mode="clip")

@@ -162,10 +162,12 @@ class Model:
         if self.calibration.usual_contributions:
             usual = np.array(self.calibration.usual_contributions)[patterns] * ~np.isnan(matrix)
             typical, values = typical + usual.sum(axis=1), values - usual
-        values = self._for_every_input(values * self.calibration.slope(patterns)[:, None])
+        intercepts, slopes = sum((curve.line(cohort) for curve in self._added), np.zeros((2, 1)))
+        typical = self.calibration.apply(typical, patterns) + intercepts + slopes * typical
+        values = self._for_every_input(values * (self.calibration.slope(patterns) + slopes)[:, None])
         for curve in self._added:
             values[:, self.inputs.index(curve.name)] += curve.at(cohort)
-        return Contributions(self.inputs, self.calibration.apply(typical, patterns), values)
+        return Contributions(self.inputs, typical, values)
 
     @property
     def has_attention(self) -> bool:

@@ -101,7 +101,7 @@ def recency(facts: Facts, asked: Occasions, found: Integers) -> Floats:
 
 def _worth_of_undated(facts: Facts, found: Integers, asked: Occasions) -> Floats:
     """The first day whose facts outweigh these undated ones."""
-    recent = asked.months_before(min(facts.variable.lasts_months, _RECENT_MONTHS))
+    recent = asked.months_before(min(facts.variable.lasts_months or _RECENT_MONTHS, _RECENT_MONTHS))
     return np.minimum(first_known(at(facts.days, found), recent), recent)
 
 

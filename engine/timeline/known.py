@@ -1,6 +1,5 @@
 """The patient as of a day: one pure function of their facts, for a sheet in memory and the records alike."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
@@ -134,13 +133,13 @@ class _Recall:
     def _drop_what_ran_out(self, found: dict[str, Integers]) -> None:
         everything, asked = self.timeline.facts, self.asked
         for name, facts in everything.items():
-            if math.isinf(months := facts.variable.lasts_months):
+            if not (months := facts.variable.lasts_months):
                 continue
             since = asked.months_before(months)
             if facts.variable.alters_hba1c and "hba1c" in everything:
                 # It is kept for as long as the HbA1c that it casts doubt on.
                 taken = at(true_on(everything["hba1c"]), found["hba1c"])
-                since = np.fmin(since, months_after(taken, -int(months)))
+                since = np.fmin(since, months_after(taken, -months))
             self._drop(found, name, at(true_on(facts), found[name]) < since)
 
     def _drop_a_move_undone(self, found: dict[str, Integers]) -> None:

@@ -39,7 +39,7 @@ def derived(
         method=say(message("card_text.method", step=step, origin=origin_of(current), method=old.method)),
         limits=limits,
         counts={},
-        findings=Findings(figures=old.findings.figures_of("importance")),
+        findings=Findings(figures=() if calibration.added else old.findings.figures_of("importance")),
     )
     if current.chosen_population:
         calibration = replace(calibration, setting=current.chosen_population)

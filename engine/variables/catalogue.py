@@ -50,7 +50,7 @@ class Variable(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     stops_figure: bool = False
     screening_test: bool = False
     read_by_rules: bool = False
-    lasts_months: float = float("inf")
+    lasts_months: int = 0
     lifelong: str = ""
     alters_hba1c: bool = False
     recorded_with: str = ""

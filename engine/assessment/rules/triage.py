@@ -216,7 +216,7 @@ class Triage:
         """Only a result that can be from this pregnancy counts."""
         if not self.pregnant.any():
             return {}
-        earliest = months_after(self.as_of, -int(CATALOGUE["pregnant"].lasts_months))
+        earliest = months_after(self.as_of, -CATALOGUE["pregnant"].lasts_months)
         return {
             name: self.pregnant & reaches(self._standing, name, limit) & (self.dates.taken(name) >= earliest)
             for name, limit in self.guideline.gestational.items()

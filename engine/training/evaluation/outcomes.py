@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from engine.arrays import Flags, Floats
+from engine.arrays import Flags, Floats, Integers
 from engine.models.card import Measure
 from engine.models.links import YEARS, Question
 from engine.training.evaluation import measures
@@ -151,8 +151,20 @@ def observed_and_expected(
 
 
 def observed_over_expected(sample: Sample, predictions: Predictions, year: int | None = None) -> Measure:
-    observed, expected = observed_and_expected(sample, predictions, year)
-    return measures.observed_over_expected(observed.sum(), expected.sum())
+    return ratio_of(*observed_and_expected(sample, predictions, year), sample.person)
+
+
+def ratio_of(
+    observed: Floats, expected: Floats, person: Integers, deviate: float = measures.NORMAL_95
+) -> Measure:
+    """A sampled control stands for many, so there the expected count has an error of its own."""
+    ratio = measures.observed_over_expected(observed.sum(), expected.sum(), deviate)
+    excess = np.sum(np.bincount(person, expected) ** 2) - np.sum(expected**2)
+    if not (ratio.low and ratio.high and excess > 1e-9):
+        return ratio
+    more = deviate * np.sqrt(excess) / expected.sum()
+    down, up = np.exp(np.hypot(np.log([ratio.low / ratio.value, ratio.high / ratio.value]), more)).tolist()
+    return Measure("observed_expected", ratio.value, ratio.value / down, ratio.value * up)
 
 
 def _at_last_visit(sample: Sample, predictions: Predictions) -> Floats:

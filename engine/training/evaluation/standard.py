@@ -20,6 +20,7 @@ from engine.training.evaluation.outcomes import (
     observed_over_expected,
     outcomes_for_decisions,
     outcomes_of,
+    ratio_of,
 )
 from engine.training.evaluation.predictions import Predictions
 from engine.training.sample import Sample
@@ -135,7 +136,7 @@ def by_year(sample: Sample, predictions: Predictions) -> CardTable:
         observed, expected = observed_and_expected(sample, predictions, year)
         reached = sample.years.max() >= year or not has_onset_dates(sample)
         if reached and np.count_nonzero(expected) >= FEWEST_IN_A_GROUP:
-            ratio = cell(measures.observed_over_expected(observed.sum(), expected.sum()), 2)
+            ratio = cell(ratio_of(observed, expected, sample.person), 2)
             rows.append((year, round(observed.sum()), round(float(expected.sum()), 1), ratio))
     note = Message("card_note.by_onset") if has_onset_dates(sample) else Message("card_note.by_last_visit")
     columns = terms("year", "observed", "expected", "observed_expected")

@@ -89,7 +89,7 @@ def _sentences(local: LocalSample) -> Iterator[Message]:
     if sample.question is Question.FUTURE:
         reach = message("data_check.reach", year=local.years)
         later = sample.cases - within_curve(sample, local.years).cases
-        yield passage([reach, message("data_check.found_later", cases=later)]) if later else reach
+        yield passage([reach, message("data_check.found_later", count=later)]) if later else reach
     yield _support(local)
 
 

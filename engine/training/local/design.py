@@ -28,7 +28,9 @@ _SAYS_ONSET = re.compile(
     r"|(to|until|till) (t2d\w*|dm|diabetes))\b|发病|确诊"
 )
 _SAYS_SURVIVAL = re.compile(r"\b(event|censor\w*)\b")
-_SAYS_MATCHED = re.compile(r"\b(match\w*|pair|stratum|controls?)\b|对照")
+_SAYS_MATCHED = re.compile(
+    r"\b(match\w*|pair|stratum|controls?|(sampl\w*|survey|design) w(eigh)?t|ipw)\b|对照"
+)
 _LEAST_RISE, _USUAL_RISE = 0.4, 0.8
 """As a power of the time. At a last check, the share of cases rises about in proportion to it, or faster."""
 _MOST_CONTROLS = 20

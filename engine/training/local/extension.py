@@ -12,12 +12,14 @@ from engine.assessment.evidence.adjusted import adjusted
 from engine.models.links import AmountLink
 from engine.models.manifest import AddedCurve, Calibration
 from engine.models.model import Model
+from engine.training.calibration import FreeParameters, fit_line
 from engine.training.default.curves import Segments, fit_curves
 from engine.training.default.model import usable_predictors
 from engine.training.likelihood import Loss, Losses, quantile_loss
 from engine.training.local.predictors import OWN_GROUP
 from engine.training.local.recalibration import resized, risk_losses, with_line
 from engine.training.local.shown import Scored
+from engine.training.sample import Sample
 from engine.variables.catalogue import Variable
 
 _OWN_FROM, _KNOWN_FROM = 2.0, 3.0
@@ -27,6 +29,8 @@ _SCORE_SPAN, _SLOPE_LIMITS, _SLOPE_PRIOR = 60.0, (0.3, 2.0), 2.0
 _WIDER = 2.5
 """A predictor that has passed the test is held back less than the default model's minor inputs are."""
 _GLUCOSE_SCALE = 0.25
+_ENOUGH_BLANK = 50
+"""In cases. So many without a predictor have already set the level of a blank."""
 
 
 def extend(current: Model, scored: Scored, base: Calibration, last_year: int) -> Calibration:
@@ -94,6 +98,23 @@ def with_errors(current: Model, extended: Calibration, by_fold: Sequence[Calibra
     return replace(extended, added=(*(extended.added or ())[: -len(new)], *map(jackknifed, new)))
 
 
+def with_blanks(current: Model, sample: Sample, extended: Calibration, last_year: int) -> Calibration:
+    """Where few lacked a new predictor, what a blank means is learned by hiding it from everyone."""
+
+    def learned(curve: AddedCurve) -> AddedCurve:
+        if np.sum(~sample.cohort.known(curve.name) & (sample.target > 0)) >= _ENOUGH_BLANK:
+            return curve
+        hidden = Scored.of(current, with_fields(sample, cohort=sample.cohort.without(curve.name)))
+        hidden = hidden.until(last_year)
+        loss, rest = _loss(hidden, extended, last_year), hidden.score(extended) - hidden.raw
+        one = np.zeros_like(hidden.patterns)
+        line = fit_line(lambda score: loss(rest + score), hidden.raw, one, FreeParameters.LEVEL_AND_SLOPE)
+        return replace(curve, if_blank=(float(line.intercepts[0]), float(line.slopes[0]) - 1))
+
+    new = new_curves(current, extended)
+    return replace(extended, added=(*(extended.added or ())[: -len(new)], *map(learned, new)))
+
+
 def _loss(scored: Scored, base: Calibration, last_year: int) -> Loss:
     """A saved link is a table, so its derivatives are taken by differences."""
     if isinstance(base.link, AmountLink):
@@ -130,6 +151,6 @@ def _says_more(variable: Variable, values: Floats, score: Floats, losses: Losses
 
 
 def _form(variable: Variable, values: Floats) -> Segments:
-    """It keeps to the direction that medicine knows, and a blank adds nothing."""
+    """It keeps to the direction that medicine knows. A blank is its zero."""
     form = Segments.of(replace(variable, name=""), values[~np.isnan(values)])
     return with_fields(form, penalty=block_diag(form.penalty[:-1, :-1] / _WIDER**2, 1e12))

@@ -12,9 +12,9 @@ from engine.models.model import Model
 from engine.text.messages import Message, message
 from engine.training.evaluation import Predictions, cell
 from engine.training.local.comparison import Gain, gain_of
-from engine.training.local.extension import extend, new_curves, with_errors
+from engine.training.local.extension import extend, new_curves, with_blanks, with_errors
 from engine.training.local.performance import misfits
-from engine.training.local.recalibration import recalibrate
+from engine.training.local.recalibration import for_the_untested, recalibrate
 from engine.training.local.sample import CASES_TO_FIT, LocalSample
 from engine.training.local.shown import Scored
 from engine.training.local.verdict import Rung
@@ -80,6 +80,9 @@ def climb(local: LocalSample, current: Model, scored: Scored, run: Run, may_exte
     by_fold = tuple((testing, fits.get(reached, whole)) for testing, fits in folds)
     if reached is Rung.EXTEND:
         whole = with_errors(current, whole, [each for _, each in by_fold])
+        whole = with_blanks(current, sample, whole, local.years)
+    if reached is not Rung.KEEP and sample.question is Question.FUTURE:
+        whole = for_the_untested(current, scored, whole, local.years)
     columns = terms("step", "change_in_loss", "log_likelihood_gained", "taken")
     table = CardTable(Message("card.the_steps_that_were_tried"), columns, tuple(rows), _RULE)
     return Climb(reached, whole, by_fold, held_out, table)

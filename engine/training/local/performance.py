@@ -17,7 +17,7 @@ from engine.training.evaluation import (
     measures,
     outcomes_of,
 )
-from engine.training.evaluation.outcomes import observed_and_expected
+from engine.training.evaluation.outcomes import observed_and_expected, ratio_of
 from engine.training.evaluation.standard import FEWEST_CASES
 from engine.training.local.sample import CASES_TO_FIT, LocalSample
 from engine.training.local.shown import predict_shown
@@ -119,7 +119,7 @@ def _groups_that_differ(local: LocalSample, predictions: Predictions) -> Iterato
     overall = observed.sum() / expected.sum()
     for grouping in local.groups:
         for label, rows in grouping:
-            ratio = measures.observed_over_expected(observed[rows].sum(), expected[rows].sum(), _SURELY)
+            ratio = ratio_of(observed[rows], expected[rows], local.sample.person[rows], _SURELY)
             if (
                 not (ratio.low or 0) <= overall <= (ratio.high or overall)
                 and observed[rows].sum() >= FEWEST_CASES
@@ -138,8 +138,7 @@ def _bare_count(model: Model, local: LocalSample) -> Iterator[Message]:
 
 
 def _risk_faults(sample: Sample, predictions: Predictions) -> Iterator[Misfit]:
-    observed, expected = (float(each.sum()) for each in observed_and_expected(sample, predictions))
-    level = measures.observed_over_expected(observed, expected, _LEVEL_DEVIATE)
+    level = ratio_of(*observed_and_expected(sample, predictions), sample.person, _LEVEL_DEVIATE)
     is_close = _LEVEL_CLOSE[0] <= level.value <= _LEVEL_CLOSE[1]
     if not is_close and not (level.low or 0) <= 1 <= (level.high or 1):
         yield Misfit(Message("fit.too_low" if level.value > 1 else "fit.too_high"), Rung.LEVEL)
@@ -151,10 +150,7 @@ def _risk_faults(sample: Sample, predictions: Predictions) -> Iterator[Misfit]:
         yield Misfit(Message("fit.too_far_apart" if slope.value < 1 else "fit.too_close"), Rung.SLOPE)
     if sample.question is Question.FUTURE:
         for year in range(1, int(predictions.curve_end.min()) + 1):
-            observed, expected = (
-                float(each.sum()) for each in observed_and_expected(sample, predictions, year)
-            )
-            ratio = measures.observed_over_expected(observed, expected, _SURELY)
+            ratio = ratio_of(*observed_and_expected(sample, predictions, year), sample.person, _SURELY)
             # With five years to look at, one is often off by chance, so here the whole interval must be.
             if (ratio.low or 0) > _LEVEL_CLOSE[1] or (ratio.high or 1) < _LEVEL_CLOSE[0]:
                 key = "fit.low_at_year" if ratio.value > 1 else "fit.high_at_year"
@@ -164,8 +160,8 @@ def _risk_faults(sample: Sample, predictions: Predictions) -> Iterator[Misfit]:
 def _risk_sentences(
     sample: Sample, predictions: Predictions, ranking: measures.Estimate
 ) -> Iterator[Message]:
-    observed, expected = (float(each.sum()) for each in observed_and_expected(sample, predictions))
-    ratio = measures.observed_over_expected(observed, expected)
+    counts = observed_and_expected(sample, predictions)
+    ratio, (observed, expected) = ratio_of(*counts, sample.person), (float(each.sum()) for each in counts)
     if ratio.low is not None and ratio.high is not None:
         key = "fit.expected_in_curve" if sample.question is Question.FUTURE else "fit.expected"
         in_100 = {"ratio": 100 * ratio.value, "low": 100 * ratio.low, "high": 100 * ratio.high}

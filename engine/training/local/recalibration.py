@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from scipy.optimize import brentq, minimize
 
 from engine.arrays import Floats
+from engine.models.adjustment import GLUCOSE_TESTS
 from engine.models.links import AmountLink, CurveLink, Link, with_hazard_ratio
 from engine.models.manifest import Calibration
 from engine.models.model import Model
@@ -17,6 +18,7 @@ from engine.training.likelihood import quantile_loss
 from engine.training.local.shown import Scored, evidence_ratio
 from engine.training.local.verdict import Rung
 from engine.training.sample import Sample
+from engine.variables.catalogue import in_group
 
 # Prior standard deviations, which keep to the current model wherever a clinic's cases say little.
 _LEVEL, _SLOPE, _PATTERN, _STEEPNESS, _CURVATURE, _EVENNESS = 0.5, 0.5, 0.4, 0.7, 0.3, 0.7
@@ -26,6 +28,7 @@ _FREEDOM = 3
 _SHIFTS_TRIED = (1, 2, 4, 8)
 _SMALLEST_RISE = 1e-3
 _NARROWEST = 0.05
+_ENOUGH_CASES = 15
 
 
 def recalibrate(current: Model, scored: Scored, rung: Rung, last_year: int) -> Calibration:
@@ -58,6 +61,29 @@ def with_line(old: Calibration, shifts: Floats | float, slope: float, count: int
         reference=None,
         assumed=False,
     )
+
+
+def for_the_untested(current: Model, scored: Scored, new: Calibration, last_year: int) -> Calibration:
+    """A new level may be a laboratory's doing. For those without its tests, it is fitted with them hidden."""
+    sample = scored.sample
+    bits = {
+        name: 1 << place for place, name in enumerate(current.manifest.key_inputs) if name in GLUCOSE_TESTS
+    }
+    every = sum(bits.values())
+    usual = sum(
+        bit for name, bit in bits.items() if sample.is_case[sample.cohort.known(name)].sum() >= _ENOUGH_CASES
+    )
+    if not usual or sample.is_case[scored.patterns & every == 0].sum() >= _ENOUGH_CASES:
+        return new
+    without = sample.cohort.without(*in_group("glucose"))
+    hidden = Scored.of(current, with_fields(sample, cohort=without)).until(last_year)
+    (shift,), _, _ = _fit_level(new.link, hidden, hidden.score(new), last_year)
+    patterns = np.arange(len(new.intercepts))
+    # With another test, the level goes no further than back to where it was.
+    back = float(np.mean(hidden.score(current.calibration) - hidden.score(new)))
+    shifts = np.where(patterns & every == 0, shift, np.clip(shift, min(back, 0), max(back, 0)))
+    shifts *= patterns & usual == 0
+    return replace(new, intercepts=tuple((new.intercepts + shifts).tolist()))
 
 
 def error_if_kept(current: Model, observed: float, expected: float) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import replace as with_fields
 
 import numpy as np
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from engine.arrays import Flags
@@ -47,6 +48,10 @@ from engine.training.sample import Sample
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.wording import label_of
 
+_SELECTED_FROM = 0.9
+"""The share with prediabetes from which a clinic is taken to see nobody else."""
+_SUSPICIOUS_GAIN = 0.08
+"""In AUC. An honest predictor seldom adds so much."""
 _CROSS_VALIDATED = message("card_text.cross_validated", folds=FOLDS)
 
 
@@ -80,15 +85,19 @@ def _by_ladder(local: LocalSample, current: Model, scored: Scored, is_related: b
     calibration = climbed.calibration
     if sample.question is Question.FUTURE:
         calibration = with_reference(calibration, lambda _: scored.raw, current.manifest.key_inputs, sample)
-    model = _adjusted(local, current, calibration, rung, _CROSS_VALIDATED)
+    model, narrowed = _for_people_like_these(
+        _adjusted(local, current, calibration, rung, _CROSS_VALIDATED), sample
+    )
     comparison = band_changes(sample, current, Model(model), local.bands)
     comparison += compare(sample, old, new, _CROSS_VALIDATED, local.bands)
     comparison += added_value(current, scored, climbed) + elsewhere(local, current, scored, climbed) + steps
     findings = evaluate(sample, new) + by_groups(local, new) + comparison
-    reasons = [Message(f"did_best.{rung}"), *in_words(sample, old, new)]
+    reasons = [Message(f"did_best.{rung}"), *narrowed, *in_words(sample, old, new)]
     if added := new_curves(current, calibration):
         labels = Listing(tuple(label_of(sample.cohort.columns[each.name].variable) for each in added))
         reasons.insert(1, message("training.added", inputs=labels))
+        if discrimination(sample, new).value - discrimination(sample, old).value > _SUSPICIOUS_GAIN:
+            reasons.insert(2, Message("training.too_good"))
     model = _finished(model, local, current, findings, origin_of(current))
     return Trained(Verdict.BETTER, tuple(reasons), model, True, comparison, (old, new))
 
@@ -132,6 +141,8 @@ def _by_recipe(
     comparison = band_changes(unseen, current, Model(model), local.bands) + compare(
         unseen, old, new, passage([how, Message("card_note.adjusted_first")]), local.bands
     )
+    model, narrowed = _for_people_like_these(model, learning)
+    reasons += narrowed
     card = model.manifest.card
     card = replace(
         card,
@@ -152,6 +163,22 @@ def _by_recipe(
         comparison,
         held_out,
     )
+
+
+def _for_people_like_these(model: SavedModel, sample: Sample) -> tuple[SavedModel, list[Message]]:
+    """A clinic for prediabetes says nothing of healthier people. Also returns what the user must be told."""
+    if sample.question is not Question.FUTURE or model.manifest.prediabetes_only:
+        return model, []
+    calibration, card, told = (
+        replace(model.manifest.calibrations[OWN_POPULATION], lowest_raw=UNSET),
+        model.manifest.card,
+        [],
+    )
+    if has_prediabetes(sample.cohort, reference_guideline()).mean() >= _SELECTED_FROM:
+        lowest = float(np.quantile(Model(model).raw_score(sample.cohort), 0.01))
+        calibration, told = replace(calibration, lowest_raw=lowest), [Message("local_limit.narrow")]
+    card = replace(card, limits=(*told, *card.limits))
+    return model.with_manifest(calibrations={OWN_POPULATION: calibration}, card=card), told
 
 
 def _set_aside(local: LocalSample, seed: int) -> tuple[Flags, Message]:

@@ -28,10 +28,6 @@ class Verdict(StrEnum):
     KEEP = "keep"
     UNRELATED = "unrelated"
 
-    @property
-    def headline(self) -> Message:
-        return Message(f"verdict.{self}")
-
 
 @dataclass(frozen=True)
 class TrainingMethod:
@@ -53,3 +49,9 @@ class Trained:
     """The two models on patients that neither had seen."""
     held_out: tuple[Predictions, ...] = ()
     """The current model's predictions, and any new one's, each made without that patient; else NaN."""
+
+    @property
+    def headline(self) -> Message:
+        return Message(
+            "verdict.corrected" if self.is_new and not self.held_out else f"verdict.{self.verdict}"
+        )

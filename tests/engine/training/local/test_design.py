@@ -3,6 +3,7 @@ import pytest
 
 from engine.errors import GlycastError
 from engine.text.languages import say
+from engine.training.evaluation.outcomes import ratio_of
 from engine.training.local.outcome import Sampling
 
 IDS = np.repeat(np.arange(4), 3)
@@ -115,3 +116,15 @@ def test_an_outcome_headed_event_has_to_be_settled_unless_all_were_followed_alik
     with pytest.raises(GlycastError, match="--onset"):
         local_sample_with({"event": [1, 0, 0, 1], "years": [3, 4, 2, 1]}, "event", "years")
     assert len(local_sample_with({"event": [1, 0, 0, 1], "years": [3] * 4}, "event", "years").sample) == 4
+
+
+def test_the_interval_of_observed_over_expected_allows_for_sampled_controls():
+    rng, held = np.random.default_rng(0), []
+    risk = rng.beta(0.3, 6, 20_000)
+    for _ in range(200):
+        is_case = rng.random(len(risk)) < risk
+        people = np.append(np.flatnonzero(is_case), rng.choice(np.flatnonzero(~is_case), 100, replace=False))
+        rows = np.append(people[:-100], np.repeat(people[-100:], (~is_case).sum() // 100))
+        ratio = ratio_of(is_case[rows] * 1.0, risk[rows], rows)
+        held.append(ratio.low <= 1 <= ratio.high)
+    assert np.mean(held) > 0.9

@@ -1,4 +1,5 @@
 import io
+import pickle
 import zipfile
 from dataclasses import replace
 
@@ -6,8 +7,10 @@ import numpy as np
 import pytest
 
 from build.made_up_clinics import MadeUpClinic
+from engine.assessment.assessment import assess
 from engine.assessment.evidence.adjusted import adjusted, forecast_of
 from engine.clinic import Clinic
+from engine.models.active import ActiveModels
 from engine.models.card import NOT_BETTER, key_of
 from engine.models.links import Question
 from engine.models.model import Model
@@ -43,6 +46,18 @@ def test_a_laboratory_that_reads_glucose_low_ends_calibrated(local_sample_at):
     assert observed_over_expected(unseen, predict_shown(clinic.model, unseen)).value > 1.3
     assert trained.verdict is Verdict.BETTER
     assert 0.85 < observed_over_expected(unseen, predictions).value < 1.15
+
+
+def test_a_laboratory_that_reads_high_leaves_the_untested_as_they_were(local_sample_at):
+    clinic = MadeUpClinic()
+    local = local_sample_at(clinic, 6000)
+    sample = local.sample.take(local.sample.cohort.known("fasting_glucose"))
+    higher = Column.of(CATALOGUE["fasting_glucose"], sample.cohort.values("fasting_glucose") + 0.4)
+    sample = replace(sample, cohort=sample.cohort.with_columns([higher]))
+    new = Model(train(replace(local, sample=sample, groups=()), clinic.model, None, Run()).model)
+    untested = replace(sample, cohort=sample.cohort.without("fasting_glucose", "hba1c"))
+    for each in (sample, untested):
+        assert observed_over_expected(each, predict_shown(new, each)).value == pytest.approx(1, abs=0.1)
 
 
 def test_another_course_over_the_years_ends_calibrated_at_each_year(local_sample_at):
@@ -193,10 +208,14 @@ def test_an_extended_model_explains_itself_and_can_be_adjusted_again(local_sampl
     observed, marker = clinic.patients(2000)
     columns = {"CRP (mg/L)": (marker + 5).round(2), "outcome": observed.target, "years": observed.years}
     local = local_sample_with(columns, time="years", own_columns=("CRP (mg/L)",))
-    trained = train(local, clinic.model, None, Run())
+    # As it comes back from the wizard's child process.
+    trained = pickle.loads(pickle.dumps(train(local, clinic.model, None, Run())))
     model, cohort = Model(read_model(trained.model.to_bytes())), local.sample.cohort
-    parts = model.contributions(cohort)
-    assert parts.typical + parts.values.sum(axis=1) == pytest.approx(model.score(cohort), abs=1e-3)
+    for each in (cohort, cohort.without(model.inputs[-1])):
+        parts = model.contributions(each)
+        assert parts.typical + parts.values.sum(axis=1) == pytest.approx(model.score(each), abs=1e-3)
+        blank = replace(local.sample, cohort=each)
+        assert observed_over_expected(blank, predict_shown(model, blank)).value == pytest.approx(1, abs=0.07)
     (own,) = model.manifest.extra_variables
     assert own.unit().symbol == "mg/L" and own.usual == pytest.approx((2.7, 7.3), abs=0.3)
     assert Column.of(own, [5000]).faults[0], "a value in another unit is no result"
@@ -237,3 +256,17 @@ def test_a_recipe_that_cannot_read_hba1c_is_never_better(local_sample_with):
     trained = train(local, clinic.model, TrainingMethod("default", 0.1), Run())
     assert trained.verdict is Verdict.KEEP and "cannot read HbA1c" in " ".join(map(say, trained.reasons))
     assert NOT_BETTER in trained.model.manifest.card.limits
+
+
+def test_a_prediabetes_clinics_model_gives_no_figure_to_the_healthy():
+    clinic = MadeUpClinic(shift=-1.5)
+    observed = clinic.patients(12_000)[0]
+    local = local_sample_of(observed, clinic.model, Clinic(), TODAY)
+    local = replace(local, sample=local.sample.take(local.sample.cohort.values("fasting_glucose") >= 5.6))
+    trained = train(local, clinic.model, None, Run())
+    assert "no figure for anyone without such a result" in " ".join(map(say, trained.reasons))
+    models = ActiveModels("china").replaced_by([trained.model])
+    patients = Cohort.of(age=[35, 60], sex=0, bmi=[21, 30], fasting_glucose=[4.7, 6.3])
+    result = assess(patients, Clinic(population="china"), models, TODAY)
+    assert result.has_figure.tolist() == [False, True]
+    assert result.patient(0).future is None and "fitted only to people with prediabetes" in result.notes[0]

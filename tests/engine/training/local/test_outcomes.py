@@ -6,6 +6,7 @@ from engine.errors import GlycastError
 from engine.models.card import term
 from engine.models.links import Question
 from engine.text.languages import ENGLISH, phrases, say
+from engine.text.messages import Message
 from engine.training.local.check import riley_size
 from engine.training.local.times import TimeUnit
 from engine.training.local.verdict import Rung, Verdict
@@ -216,7 +217,11 @@ def test_every_reason_against_a_predictor_has_a_sentence_for_the_card():
 
 def test_every_kind_of_patient_and_result_has_its_words():
     answers = [*CATALOGUE["sex"].choices, *(f"{each}_ethnicity" for each in CATALOGUE["ethnicity"].choices)]
-    named = [*map(term, answers), *(each.described for each in Rung), *(each.headline for each in Verdict)]
+    named = [
+        *map(term, answers),
+        *(each.described for each in Rung),
+        *(Message(f"verdict.{each}") for each in Verdict),
+    ]
     assert {each.key for each in named + [recipe.title for recipe in RECIPES.values()]} <= phrases(
         ENGLISH
     ).keys()
