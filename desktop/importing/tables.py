@@ -62,6 +62,11 @@ def fill_preview(view: CellTable, review: SheetReview, place: int) -> None:
 def fill_problems(view: CellTable, review: SheetReview) -> None:
     table, cohort = review.imported.table, review.imported.cohort
     names, ids = cohort.text("name"), cohort.text("patient_id")
+
+    def place(row: int) -> str:
+        number = str(table.rows[row])
+        return number if cohort.source_tables is None else f"{number} · {cohort.source_tables[row]}"
+
     view.fill(
         [
             QCoreApplication.translate("importing", "Row"),
@@ -72,7 +77,7 @@ def fill_problems(view: CellTable, review: SheetReview) -> None:
         ],
         [
             [
-                Cell(str(table.rows[problem.row]), Tone.MUTED),
+                Cell(place(problem.row), Tone.MUTED),
                 Cell(names[problem.row] or ids[problem.row]),
                 Cell(problem.header),
                 Cell(problem.cell, Tone.ALERT),

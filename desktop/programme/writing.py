@@ -130,7 +130,7 @@ class WritingMenu(QMenu):
         def write(_progress: Progress) -> None:
             workspace.audit("exported", f"text messages to {len(made.letters)}")
             table = text_message_table(made, register.assessment.cohort.text("patient_id"))
-            export(table, path, [workspace.cohort.path if workspace.cohort else None])
+            export(table, path, workspace.cohort.paths if workspace.cohort else [])
 
         wait_for(self._screen, self.tr("Exporting"), write, lambda _: log(), self.tr("Nothing was exported"))
 

@@ -1,6 +1,6 @@
 """Saving a table of the records to a file that the user chooses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication
@@ -22,7 +22,7 @@ def export_table(
     name: str,
     table: Callable[[], ExportTable],
     subject: str,
-    source: Path | None = None,
+    sources: Sequence[Path] = (),
 ) -> None:
     kinds = QCoreApplication.translate("exporting", "Excel workbook (*.xlsx);;CSV (*.csv)")
     path = file_to_save(parent, QCoreApplication.translate("exporting", "Export"), f"{name}.xlsx", kinds)
@@ -32,7 +32,7 @@ def export_table(
     def write(_progress: Progress) -> None:
         # The log comes first, so that nothing leaves the records unlogged.
         workspace.audit("exported", subject)
-        export(table(), path, [source])
+        export(table(), path, sources)
 
     text = QCoreApplication.translate("exporting", "Exporting")
     if wait_for(parent, text, write, failure=QCoreApplication.translate("exporting", "Nothing was exported")):

@@ -165,5 +165,5 @@ class StoreDialog(QDialog):
             "rows not stored",
             lambda: conflict_table(sheet, conflicts),
             subject,
-            sheet.path,
+            sheet.paths,
         )

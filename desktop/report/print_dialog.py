@@ -108,7 +108,7 @@ class PrintDialog(QDialog):
 
     def _saving(self, path: Path) -> Steps:
         cohort = self._workspace.cohort
-        refuse_to_overwrite(path, [cohort.path if cohort else None])
+        refuse_to_overwrite(path, cohort.paths if cohort else [])
         feed, sheet, title = self._printout()
         yield from to_pdf(feed, sheet, path, title)
 

@@ -40,7 +40,7 @@ class Outputs(QObject):
         shown = message("about_text.shown", description=description, shown=len(rows), total=len(worklist))
         about = [(message("about_label.shown"), shown)]
         about += [(message("about_label.demo"), message("about_text.demo"))] if workspace.demo else []
-        inputs = [None if workspace.cohort is None else workspace.cohort.path]
+        inputs = [] if workspace.cohort is None else workspace.cohort.paths
 
         def write(progress: Progress) -> Path:
             table = results_table(worklist.assessment, rows, added=added, about=about, progress=progress)

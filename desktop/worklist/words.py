@@ -28,7 +28,7 @@ def group_tone(group: Group) -> Tone:
 
 def aside_labels() -> dict[Aside, str]:
     return {
-        Aside.EARLIER_VISIT: QCoreApplication.translate("worklist", "Earlier visit"),
+        Aside.EARLIER_VISIT: QCoreApplication.translate("worklist", "Counted in another row"),
         Aside.MOVED_AWAY: QCoreApplication.translate("worklist", "Moved away"),
         Aside.DEAD: QCoreApplication.translate("worklist", "Has died"),
     }

@@ -122,9 +122,11 @@ def _problems(assessment: CohortFigures) -> Texts:
         texts[rows] = _joined(texts[rows], words)
     if cohort.source_rows is not None:
         rows = texts != ""
-        file = say(message("problem.file", file=cohort.source)) if cohort.source else ""
+        tables = [cohort.source] if cohort.source_tables is None else cohort.source_tables[rows].tolist()
+        files = {each: say(message("problem.file", file=each)) if each else "" for each in set(tables)}
         numbers = cohort.source_rows[rows].astype(str).astype(object)
-        texts[rows] = f"{say(Message('problem.row'))} " + numbers + f"{file}: " + texts[rows]
+        numbers += np.array([files[each] for each in tables], dtype=object)
+        texts[rows] = f"{say(Message('problem.row'))} " + numbers + ": " + texts[rows]
     return texts
 
 

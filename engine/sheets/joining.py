@@ -53,6 +53,10 @@ def adds_to_export(imported: Imported, link: Link, is_extra_sheet: bool) -> bool
     return clinical and not table.hidden and (identified or not is_extra_sheet)
 
 
+def _place_of(table: SheetTable) -> str:
+    return f"{table.name} ({table.sheet})" if table.other_sheets else table.name
+
+
 def stacked(parts: Sequence[ImportedTable], mapping: ColumnMapping) -> Imported:
     used = [part.imported for part in parts if part.used]
     notes: list[Message] = []
@@ -70,14 +74,21 @@ def stacked(parts: Sequence[ImportedTable], mapping: ColumnMapping) -> Imported:
         notes.append(
             message("sheet_note.not_read", tables=quoted(table.sheet or table.name for table in unread))
         )
+    paths = tuple(dict.fromkeys(part.as_read.path for part in parts if part.as_read.path))
     if len(used) == 1:
-        return replace(used[0], notes=(*notes, *used[0].notes), parts=tuple(parts))
+        cohort = replace(used[0].cohort, other_paths=paths)
+        return replace(used[0], cohort=cohort, notes=(*notes, *used[0].notes), parts=tuple(parts))
     cohort = replace(
         used[0].cohort,
         size=sum(len(each.cohort) for each in used),
         columns=Cohort.stacked([each.cohort for each in used]).columns,
         source=", ".join(dict.fromkeys(each.cohort.source for each in used)),
         source_rows=np.concatenate([each.table.rows for each in used]),
+        source_tables=np.repeat(
+            np.array([_place_of(each.table) for each in used], dtype=object),
+            [len(each.table) for each in used],
+        ),
+        other_paths=paths,
         may_hold_diabetes=all(each.cohort.may_hold_diabetes for each in used),
         unsettled=frozenset().union(*(each.cohort.unsettled for each in used)),
     )

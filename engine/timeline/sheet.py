@@ -58,7 +58,7 @@ def judged(
     blank = sheet.without(*known.cohort.columns).take(rows)
     blank = blank.with_columns(each.empty(each.variable, len(rows)) for each in blank.columns.values())
     cohort = blank.with_columns(known.cohort.columns.values())
-    return replace(known, cohort=replace(cohort, source_rows=_rows_to_name(sheet, known, rows)))
+    return replace(known, cohort=cohort.sourced_from(sheet, _rows_to_name(known, rows)))
 
 
 def leading_rows(entries: Cohort, patients: Integers, today: date) -> Integers:
@@ -68,10 +68,8 @@ def leading_rows(entries: Cohort, patients: Integers, today: date) -> Integers:
     return order.compress(np.diff(patients[order], append=NONE) != 0)
 
 
-def _rows_to_name(sheet: Cohort, known: Known, rows: Integers) -> Integers | None:
+def _rows_to_name(known: Known, rows: Integers) -> Integers:
     """A problem is told with its row in the file, which need not be the row that is judged."""
-    if sheet.source_rows is None:
-        return None
     for name, sources in known.sources.items():
         rows = np.where((known.cohort.columns[name].faults != Fault.NONE) & (sources != NONE), sources, rows)
-    return sheet.source_rows[rows]
+    return rows

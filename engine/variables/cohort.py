@@ -188,8 +188,11 @@ class Cohort:
     """The name of the file that the rows came from."""
     source_rows: Integers | None = None
     """Each patient's row number in that file, counted as a spreadsheet shows it."""
+    source_tables: Texts | None = None
+    """Where the rows came from several files or sheets, each patient's own."""
     path: Path | None = None
-    """Where that file is, so that no export overwrites it."""
+    """Where the first file is."""
+    other_paths: tuple[Path, ...] = ()
     may_hold_diabetes: bool = False
     """The file does not say who already has diabetes, and nobody has said that they were taken out."""
     unsettled: frozenset[str] = frozenset()
@@ -212,6 +215,11 @@ class Cohort:
 
     def __len__(self) -> int:
         return self.size
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every file that the rows came from, so that no export overwrites one."""
+        return [path for path in (self.path, *self.other_paths) if path]
 
     def values(self, name: str) -> Floats:
         return self.columns[name].values if name in self.columns else np.full(self.size, np.nan)
@@ -240,8 +248,13 @@ class Cohort:
         # Positions are quicker to take by than flags are, and a slice gives views.
         rows = rows if isinstance(rows, slice) else kept
         columns = {name: column.take(rows) for name, column in self.columns.items()}
-        source_rows = None if self.source_rows is None else self.source_rows[rows]
-        return replace(self, size=len(kept), columns=columns, source_rows=source_rows)
+        return replace(self, size=len(kept), columns=columns).sourced_from(self, rows)
+
+    def sourced_from(self, sheet: "Cohort", rows: Rows) -> Self:
+        """Each patient is said to stand where these rows of a sheet do."""
+        numbers = None if sheet.source_rows is None else sheet.source_rows[rows]
+        tables = None if sheet.source_tables is None else sheet.source_tables[rows]
+        return replace(self, source_rows=numbers, source_tables=tables)
 
     def with_columns(self, columns: Iterable[Column]) -> Self:
         return replace(self, columns={**self.columns, **{each.variable.name: each for each in columns}})

@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from desktop.cli import main
 from engine.errors import GlycastError
 from engine.sheets.importing import import_files, interpret_all
 from engine.sheets.mapping import ColumnMapping, save_mapping
@@ -144,3 +145,18 @@ def test_a_sheet_that_explains_the_columns_is_no_patients(tmp_path):
     ]
     people = [["patient_id", "age", "sex", "bmi"], ["A", 50, "F", 27]]
     assert len(import_files([workbook(tmp_path / "a.xlsx", Results=people, Legend=key)]).cohort) == 1
+
+
+def test_a_fault_is_placed_in_its_own_file_and_no_input_is_overwritten(tmp_path):
+    folder_of(
+        tmp_path, a="MRN,age,sex,bmi\nA,50,F,27\nB,50,F,27", b="MRN,HbA1c (%)\nB,high", c="Key,Word\n1,x"
+    )
+    assert [path.name for path in dict.fromkeys(import_files([tmp_path]).cohort.paths)] == [
+        "a.csv",
+        "b.csv",
+        "c.csv",
+    ]
+    command = ["assess", str(tmp_path), "--population", "us", "--per-patient", "-o"]
+    assert main([*command, str(tmp_path / "b.csv")]) != 0
+    assert main([*command, str(tmp_path / "out.csv")]) == 0
+    assert "Row 2 of b.csv: " in (tmp_path / "out.csv").read_text()
