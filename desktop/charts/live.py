@@ -2,6 +2,7 @@
 
 from datetime import date
 from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,16 @@ _DAYS = date(1900, 1, 1).toordinal(), date(2200, 1, 1).toordinal()
 class _DayAxis(pg.AxisItem):  # type: ignore[misc]
     """pyqtgraph's own date axis often leaves out the month or the year."""
 
-    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        return [(max(round((high - low) * _LABEL_WIDTH / max(size, 1)), 1), 0)]
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[int]]]:
+        """A tick that names only a month is on its first day."""
+        step = max(round((high - low) * _LABEL_WIDTH / max(size, 1)), 1)
+        if step <= _MONTH:
+            return [(step, list(range(ceil(low / step) * step, ceil(high), step)))]
+        first, last = (
+            12 * day.year + day.month - 1 for day in (date.fromordinal(int(each)) for each in (low, high))
+        )
+        months = range(first + 1, last + 1, ceil(step / _MONTH))
+        return [(step, [date(each // 12, each % 12 + 1, 1).toordinal() for each in months])]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         days = (date.fromordinal(round(each)) for each in values)

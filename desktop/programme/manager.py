@@ -63,14 +63,18 @@ class ManagerReport(QWidget):
         dates = Label(self.tr("From")), self.first, Label(self.tr("to")), self.last
         top = row(*dates, STRETCH, self.export, self.print)
         self.setLayout(column(scrolling(column(top, JobBar(self.jobs), self._content, STRETCH))))
+        self.jobs.cancelled.connect(self._forget)
         self._show(None)
+
+    def _forget(self) -> None:
+        self._made_for = None
 
     def follow(self, register: object) -> None:
         """Work the report out again if this is another state of the stored patients. None clears it."""
         self._register = register
         if register is None:
             self.jobs.cancel()
-            self._made_for = None
+            self._forget()
             self._show(None)
         self._work_out()
 
@@ -83,8 +87,8 @@ class ManagerReport(QWidget):
         )
         if records is None or self._register is None or (self._register, first, last) == self._made_for:
             return
-        self._made_for = self._register, first, last
         self.jobs.cancel()
+        self._made_for = self._register, first, last
         self._show(None)
         if first and last:
             with reported(self):

@@ -14,6 +14,7 @@ from engine.records.vault.audit_references import patient_reference
 from engine.text.languages import say
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
+from engine.variables.days import day_of
 from engine.variables.entries import cohort_of
 from engine.variables.visit import Entry, Visit
 
@@ -167,9 +168,11 @@ class OpenPatient(QObject):
         return {**record.next_visit(self._workspace.today), **changed}
 
     def _describe(self, record: "PatientRecord", corrects: str | None) -> None:
+        from engine.programme.recall import lasting
+
         today = self._workspace.today
         is_past = corrects is not None and record.day(corrects) != today
-        sentences = []
+        sentences = [f"{say(each.words)}: {day_of(each.day)}." for each in lasting(record.activities)]
         if corrects is None:
             sentences.append(self.tr("New visit for {}.").format(record.identity.name or record.patient_id))
         elif is_past:
@@ -196,9 +199,10 @@ class OpenPatient(QObject):
         self._logged_id = id_in(opening.visit)
 
     def _follow_user(self) -> None:
-        records = self._workspace.records
+        # A call that was logged leaves the records' revision as it was.
+        records, self._read_for = self._workspace.records, None
         if (user := records.user if records else "") != self._user:
             self._user, self._logged_id = user, ""
         if records is None:
-            self._record = self._read_for = self._editing = None
+            self._record = self._editing = None
             self.banner.say("")

@@ -106,6 +106,12 @@ def state_of(activities: Iterable[Activity], need: Need) -> FollowUpState:
     )
 
 
+def lasting(activities: Iterable[Activity]) -> list[Activity]:
+    """What stops contact, and how the referral stands. No result changes either."""
+    state = state_of(activities, Need(_NEVER, False, False, False, 0, -_NEVER, ""))
+    return [each for each in (state.contact, state.referral) if each and each.kind in (*STOPS, *REFERRALS)]
+
+
 def _outlasts(call: Activity, invitation: Activity) -> bool:
     """An invitation does not take the place of a promise that still stands."""
     return call.kind not in _NOT_REACHED and _back_on(call) > invitation.day

@@ -27,6 +27,7 @@ from desktop.shell.cover import Blind
 from desktop.shell.workspace import Place
 from engine.assessment.codes import Status, Step
 from engine.clinic import Clinic, load_clinic
+from engine.programme.activities import Activity, ActivityKind
 from engine.records.patients.follow_up import FollowUp
 from engine.records.vault.keys import Login
 from engine.sheets.importing import import_file
@@ -246,6 +247,9 @@ def test_a_returning_patient_is_found_seen_again_and_charted(signed_in, user, wi
 
     history.list.selectRow(1)
     user.at(ReportPreview, read).does(history.reprint.click)
+    history.follow_up.log(*history._register(), Activity(ActivityKind.REFERRED, 20_820))
+    qtbot.waitUntil(lambda: window.session.banner().label.text().startswith("Referred: 2027-01-02."))
+    assert history.follow_ups.lines[0][1] == "Referred"
     history.views["weight"].picked.emit(0, 0)
     QApplication.processEvents()
     assert fields["weight"].entry.text == "82"
