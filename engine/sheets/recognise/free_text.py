@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
@@ -11,8 +10,8 @@ from engine.arrays import Flags
 from engine.sheets.read.sheet_table import SheetTable
 from engine.sheets.recognise.resemblance import is_about_nobody
 from engine.sheets.terms.findings import PERHAPS, findings_in
-from engine.sheets.terms.remarks import raised_results
-from engine.sheets.terms.terminology import any_of, terminology
+from engine.sheets.terms.remarks import TEST_NAMES, abnormal_results
+from engine.sheets.terms.terminology import terminology
 from engine.variables.catalogue import CATALOGUE, in_group
 from engine.variables.cells import Cells, column_from
 from engine.variables.cohort import Cohort
@@ -29,9 +28,8 @@ def with_free_text(cohort: Cohort, table: SheetTable, headers: Iterable[str]) ->
         cells = table.columns[header]
         worded = np.flatnonzero(np.strings.lstrip(cells.distinct, "0123456789.,-+/: ") != "")
         found: dict[str, dict[int, str]] = {}
-        for place, text in zip(worded.tolist(), cells.distinct[worded].tolist(), strict=True):
-            for name, words in _doubts_in(text) if len(text) > 3 else ():
-                found.setdefault(name, {})[place] = words
+        for place, name, words in _doubts_in(cells.distinct[worded].tolist()):
+            found.setdefault(name, {})[int(worded[place])] = words
         if terminology("diagnoses").says("not_now", folded(header)) and header not in table.meanings:
             found.pop("pregnant", None)  # Such as "Obstetric history".
         for name, said in () if is_about_nobody(header) else found.items():
@@ -40,19 +38,26 @@ def with_free_text(cohort: Cohort, table: SheetTable, headers: Iterable[str]) ->
     return cohort
 
 
-def _doubts_in(text: str) -> Iterator[tuple[str, str]]:
-    """Each variable that a text leaves in doubt, with the words that do so."""
-    for words, diabetic in raised_results(text):
-        yield "known_diabetes" if diabetic else _RAISED, words
-    if _any_named().search(folded(text)):
-        findings = findings_in(text)
-        yield from ((name, text) for name in _NAMED if findings & {name, PERHAPS + name})
+def _doubts_in(texts: list[str]) -> Iterator[tuple[int, str, str]]:
+    """Each text's position, a variable that it leaves in doubt, and the words that do so."""
+    lines = [folded(text).replace("\n", " ") for text in texts]
+    whole, starts = "\n".join(lines), np.cumsum([len(line) + 1 for line in lines])
 
+    def holding(patterns: Iterable[str]) -> list[int]:
+        """One search of the whole column for each pattern is several times quicker than one of each text."""
+        places = [
+            found.start() for each in patterns for found in re.finditer(each.removeprefix(r"\b"), whole)
+        ]
+        return sorted(set(np.searchsorted(starts, places, side="right").tolist()))
 
-@cache
-def _any_named() -> re.Pattern[str]:
+    for place in holding(TEST_NAMES):
+        for words, diabetic in abnormal_results(texts[place]):
+            yield place, "known_diabetes" if diabetic else _RAISED, words
     terms = (term for term in terminology("diagnoses").terms if term.finding.removeprefix(PERHAPS) in _NAMED)
-    return any_of(tuple(word.lstrip("^") for term in terms for word in term.words))
+    # An item that is nothing but a term is found by the term's other patterns.
+    for place in holding(word for term in terms for word in term.words if not word.startswith("^")):
+        findings = findings_in(texts[place])
+        yield from ((place, name, texts[place]) for name in _NAMED if findings & {name, PERHAPS + name})
 
 
 def _concerned(cohort: Cohort, name: str) -> Flags:

@@ -72,6 +72,13 @@ def _with_relatives(table: SheetTable) -> SheetTable:
     relatives, titled = _beside(table, "relative")[:1], qualifies("family", table.subject)
     if _lists_people(table) and not (titled and relatives):
         relatives, titled = [], False  # There, a relative is the next of kin.
+    if (
+        relatives
+        and not titled
+        and "relation" in folded(relatives[0])
+        and _are_dependants(table.columns[relatives[0]])
+    ):
+        relatives = []
     lists = table.headed("diagnoses")
     if not lists and not titled:
         return table
@@ -96,6 +103,12 @@ def _with_relatives(table: SheetTable) -> SheetTable:
         unread = (each for each in table.columns if each not in table.meanings and not lists)
         return _only_whose(table, *table.headed("family_history"), *unread)
     return table.meaning(dict.fromkeys(relatives, Meaning(IGNORE)))
+
+
+def _are_dependants(cells: Cells) -> bool:
+    """In an insurer's table, the patient is the spouse or the child of the member."""
+    others = _rows(cells, _is_relative)
+    return bool((others & _rows(cells, _is_distant)).sum() * 2 > others.sum())
 
 
 def _is_relative(text: str) -> bool:

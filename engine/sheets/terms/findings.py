@@ -140,7 +140,9 @@ class ListReader:
         lasts = deciding or (name in CATALOGUE and CATALOGUE[name].lifelong)
         if not lasts and says("over", whole):
             return OTHER
-        if name == "pregnant" and (says("not_now", whole) or _is_long_ago(whole)):
+        if name == "pregnant" and (
+            says("not_now", before) or says("not_now_after", after) or _is_long_ago(whole)
+        ):
             return OTHER
         if name in ("pregnant", "symptoms") and says("uncertain", whole):
             return PERHAPS + name

@@ -5,18 +5,29 @@ from collections.abc import Iterator
 
 from engine.variables.words import folded
 
+_HBA1C = (r"(?:hg?b ?)?a1c", r"gl[yi][ck]\w+ (?:hg?b|ha?emoglobin)\w?", "糖化血红蛋白", "당화혈색소")
+_GLUCOSE = (
+    *("gl[uiy][ck](?:ose?a?|a?emi[ae])?", "sugars?", "[fr]pg", "f?[frcs]b[sg]l?", "b(?:gl?|sl)", "o?gtt"),
+    *("血糖値?", "혈당"),
+)
+TEST_NAMES = (*_HBA1C, *_GLUCOSE)
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_WHEN = re.compile(
+    rf"\b(?:\d+([-/.])\d\d?\1\d+|\d\d?(?:st|nd|rd|th)? ?{_MONTH}[a-z]*|(?:19|20)\d\d|\d\d?:\d\d)\b"
+)
 _RESULT = re.compile(
-    r"(?<![a-z])(?:(?P<hba1c>(?:hg?b ?)?a1c|gl[yi][ck]\w+ (?:hg?b|ha?emoglobin)\w?|糖化血红蛋白|당화혈색소)"
-    r"|(?P<glucose>gl[uiy][ck](?:ose?a?|a?emi[ae])?|sugars?|[fr]pg|f?[frcs]b[sg]l?|bg|bsl|bgl|o?gtt|血糖値?|혈당))"
-    r"(?![a-z])(?P<between>[^\d;\n]{0,25}?(?:\b[12] ?h(?:ou)?r?s?\b[^\d;\n]{0,12})?)"
-    r"(?P<number>\d{1,3}(?:[.,]\d\d?)?)(?![\d/-]|[.,]\d)"
-    r"(?! ?(?:x\b|g\b|h\b|hr|hour|min|d\b|day|w\b|wk|week|m\b|mo\b|month|mth"
-    r"|y\b|yr|year|kg|st\b|nd\b|rd\b|th\b"
-    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)))(?: ?(?:%|mmol/\w+|mg/dl))?"
+    rf"(?<![a-z])(?:(?P<hba1c>{'|'.join(_HBA1C)})|{'|'.join(_GLUCOSE)})"
+    r"(?![a-z])(?P<between>[^\d;\n]{0,30}?(?:\b[12] ?h(?:ou)?r?s?\b[^\d;\n]{0,12})?)"
+    r"(?P<number>\d{1,3}(?:[.,]\d\d?|(?!/)))(?![.,]?\d)"
+    r"(?!(?:-\d+)? ?(?:(?:[xghdwmy]|mo|kg|st|nd|rd|th|[ap]m)\b|hr|hour|min|day|wk|week|month|mth|yr|year))"
+    r"(?: ?(?:%|mmol/\w+|mg/dl))?"
 )
 _NO_RESULT = re.compile(
-    r"[<≤]|target|goal|aim|under|below|due|repeat in|every|urine|\b(if|in|bp|bmi|age|weight|and)\b|,"
+    r"[<≤]|target|goal|aim|under|below|due|book|appt|every|urine|\b(if|bp|bmi|age|weight|and)\b"
+    r"|\bin $|\w.*,|,.*\w"
 )
+_LOW = 3
+"""In mmol/L."""
 _RAISED = {
     "hba1c": ((5.7, 6.5, 20), (39, 48, 200)),
     "fasting": ((5.6, 7, 40), (100, 126, 1000)),
@@ -40,10 +51,10 @@ _ALARM = re.compile(
 )
 
 
-def raised_results(text: str) -> Iterator[tuple[str, bool]]:
-    """The words of each raised glucose or HbA1c in a text, and whether it is in the diabetes range."""
+def abnormal_results(text: str) -> Iterator[tuple[str, bool]]:
+    """The words of each abnormal glucose or HbA1c in a text, and whether it calls for a clinician."""
     said = folded(text)
-    for found in _RESULT.finditer(said):
+    for found in _RESULT.finditer(_WHEN.sub(lambda when: " " * len(when[0]), said)):
         before = said[max(found.start() - 16, 0) : found.start()]
         if _NO_RESULT.search(found["between"]) or re.search(
             r"(target|goal|aim\w*|if|urine)\W+(\w+ )?$", before
@@ -51,14 +62,14 @@ def raised_results(text: str) -> Iterator[tuple[str, bool]]:
             continue
         fasting = re.search(r"fasting|ayun|jejum|空腹|\bf(pg|b[sg])", before + found[0])
         number = float(found["number"].replace(",", "."))
+        words = text[found.start() : found.end()] if len(said) == len(text) else found[0]
+        if not found["hba1c"] and number < _LOW and not found["number"].isdecimal():
+            yield words, True
         for raised, diabetic, end in _RAISED[
             "hba1c" if found["hba1c"] else "fasting" if fasting else "glucose"
         ]:
             if raised <= number < end:
-                yield (
-                    text[found.start() : found.end()] if len(said) == len(text) else found[0],
-                    number >= diabetic,
-                )
+                yield words, number >= diabetic
 
 
 def without_guidance(comment: str) -> str:
@@ -70,7 +81,7 @@ def without_guidance(comment: str) -> str:
         sentence
         for sentence in re.split(r"\n|\.\s+", comment)
         if _STATEMENT.search(folded(sentence))
-        or (any(raised_results(sentence)) and not _LIMIT.search(folded(sentence)))
+        or (any(abnormal_results(sentence)) and not _LIMIT.search(folded(sentence)))
     )
 
 
