@@ -17,7 +17,8 @@ from engine.text.messages import Message, message
 def run(job: CommandInput, output: Path, *, per_patient: bool = False) -> None:
     check_destination(output)
     assessment = job.assessed(per_patient=per_patient)
-    export(results_table(assessment), output)
+    # A script finds the same columns, whatever is chosen in Settings.
+    export(results_table(assessment, in_clinic_units=False), output)
     tell(message("command.population", population=population(assessment)))
     tell(wrote_rows(assessment, output))
 

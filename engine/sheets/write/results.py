@@ -52,10 +52,11 @@ def results_table(
     added: Sequence[AddedColumn] = (),
     about: Sequence[tuple[Message, Value]] = (),
     progress: Progress = unwatched,
+    in_clinic_units: bool = True,
 ) -> ExportTable:
     """The given rows in their order, or else all. `about` opens the legend; `progress` may raise to stop."""
     chosen = np.arange(len(assessment.cohort)) if rows is None else rows
-    inputs = _inputs(assessment.cohort)
+    inputs, units = _inputs(assessment.cohort), assessment.clinic.units if in_clinic_units else {}
 
     def parts() -> Iterator[list[Values]]:
         for start in range(0, len(chosen), PART_ROWS):
@@ -66,12 +67,12 @@ def results_table(
             yield [
                 *(results[heading.title] for heading in RESULTS),
                 *(each.values[run] for each in added),
-                *(_understood(part, variable) for variable in inputs),
+                *(_understood(part, variable, units.get(variable.name)) for variable in inputs),
             ]
         progress(1)
 
     headings = [*map(with_meaning, RESULTS), *(each.heading for each in added)]
-    headings += [input_heading(each, assessment.clinic.units.get(each.name)) for each in inputs]
+    headings += [input_heading(each, units.get(each.name)) for each in inputs]
     title = say(message("workbook.results"))
     return ExportTable(title, headings, len(chosen), parts(), legend.about(assessment, about))
 
@@ -103,9 +104,9 @@ def _inputs(cohort: Cohort) -> list[Variable]:
     return [cohort.columns[name].variable for name in names if name != "patient_id"]
 
 
-def _understood(part: Assessment, variable: Variable) -> Floats | Texts:
+def _understood(part: Assessment, variable: Variable, symbol: str | None) -> Floats | Texts:
     cohort = part.cohort
-    if symbol := part.clinic.units.get(variable.name):
+    if symbol:
         return in_unit(cohort.column(variable), variable.unit(symbol), part.guideline, _DECIMALS)
     if variable.kind == "text":
         return cohort.text(variable.name)

@@ -32,6 +32,7 @@ ONE = "age,sex,bmi\n54,female,31\n"
 
 
 def test_the_columns_are_the_results_and_then_the_inputs_in_the_catalogues_units(assess):
+    save_clinic(Clinic(units={"weight": "lb", "fasting_glucose": "mg/dL"}))
     (row,) = assess("FPG (mg/dL),Weight (lb),height (cm),Sex,Age,smoking\n108,180,163,F,54,former\n").rows
     assert list(row)[:19] == ["patient_id", "status", "next_step", "next_test_due", "notes", *ANSWERS]
     assert dict(list(row.items())[19:]) == {
