@@ -62,6 +62,23 @@ def _close_windows():
 
 
 @pytest.fixture(scope="session")
+def postgres():
+    from build.postgres import LocalServer, programs
+
+    if not programs():
+        pytest.skip("Debian's postgresql is not installed.")
+    server = LocalServer("fsync=off")
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def database(postgres):
+    """The URL of an empty one."""
+    return postgres.new_database()
+
+
+@pytest.fixture(scope="session")
 def qapp(qapp):
     from desktop.ui import theme
 

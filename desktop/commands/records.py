@@ -4,7 +4,7 @@ import getpass
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import date
 
 import numpy as np
@@ -18,14 +18,16 @@ from engine.clinic import Clinic, load_clinic, save_clinic
 from engine.errors import GlycastError
 from engine.populations import POPULATIONS
 from engine.programme.measures import Period
+from engine.records.copies.review import Dispute
 from engine.records.patients.assessor import Assessor
 from engine.records.patients.matching import ImportReview
 from engine.records.programme import StoredRegister
 from engine.records.records import Records
 from engine.records.vault.archive import Archive
-from engine.records.vault.errors import Damaged
+from engine.records.vault.errors import Damaged, Unavailable
 from engine.records.vault.keys import Login
-from engine.records.vault.location import holds_records, is_set_up, records_path
+from engine.records.vault.location import holds_records, is_linked, is_set_up, records_path
+from engine.records.vault.server.address import Address
 from engine.sheets.write.export import check_destination, export
 from engine.sheets.write.results import follow_up_column, results_table
 from engine.text.languages import say
@@ -44,6 +46,9 @@ def run(arguments: Namespace) -> None:
         "summary": _summary,
         "backup": _backup,
         "restore": _restore,
+        "merge": _merge,
+        "connect": _connect,
+        "disconnect": _disconnect,
     }
     actions[arguments.action](arguments, load_clinic())
 
@@ -57,15 +62,15 @@ def _init(arguments: Namespace, clinic: Clinic) -> None:
     records, code = Records.create(path, _login(arguments, twice=True))
     with closing(records):
         print(code, flush=True)
-        save_clinic(clinic)
+        save_clinic(records.settings.adopt(clinic)[0])
     tell(message("records_command.created", path=str(path)))
 
 
 def _import(arguments: Namespace, clinic: Clinic) -> None:
-    job = CommandInput.prepared(arguments.files, arguments.mapping, None, ())
-    if arguments.date and arguments.date > job.today:
+    if arguments.date and arguments.date > date.today():
         raise GlycastError("records_command.date_ahead")
-    with _signed_in(arguments, clinic) as records:
+    with _signed_in(arguments, clinic) as (records, clinic):
+        job = CommandInput.prepared(arguments.files, arguments.mapping, None, ())
         sheet, assessor = job.patients(), Assessor(clinic, job.models, job.today)
         review = records.imports.store(sheet, assessor, dated=arguments.date, unasked=True)
         for line in _changes(sheet, review):
@@ -97,8 +102,8 @@ def _changes(sheet: Cohort, review: ImportReview) -> Iterator[Message]:
 
 def _export(arguments: Namespace, clinic: Clinic) -> None:
     check_destination(arguments.output)
-    models, today = CommandInput.prepared((), None, None, ()).models, date.today()
-    with _signed_in(arguments, clinic) as records:
+    with _signed_in(arguments, clinic) as (records, clinic):
+        models, today = CommandInput.prepared((), None, None, ()).models, date.today()
         register = StoredRegister.read(records, Assessor(clinic, models, today)).register
         assessment = register.assessment
         # The log comes first, so that nothing leaves the records unlogged.
@@ -108,52 +113,102 @@ def _export(arguments: Namespace, clinic: Clinic) -> None:
 
 
 def _summary(arguments: Namespace, clinic: Clinic) -> None:
-    assessor = Assessor(clinic, CommandInput.prepared((), None, None, ()).models, date.today())
-    period = Period.of(arguments.first, arguments.last, assessor.today)
-    with _signed_in(arguments, clinic) as records:
+    period = Period.of(arguments.first, arguments.last, date.today())
+    with _signed_in(arguments, clinic) as (records, clinic):
+        assessor = Assessor(clinic, CommandInput.prepared((), None, None, ()).models, date.today())
         write_summary(records, assessor, period, arguments.output)
 
 
 def _backup(arguments: Namespace, clinic: Clinic) -> None:
-    with _signed_in(arguments, clinic) as records:
+    with _signed_in(arguments, clinic) as (records, clinic):
         records.backups.export(arguments.output, clinic)
     tell(message("records_command.backed_up", path=str(arguments.output)))
 
 
 def _restore(arguments: Namespace, clinic: Clinic) -> None:
-    archive, login, path, is_new = (
-        Archive(arguments.backup),
-        _login(arguments),
-        records_path(clinic),
-        not is_set_up(clinic),
-    )
-    try:
-        records = Records.open(path, login)
-    except Damaged:
-        with closing(Records.restore(path, archive, login)) as records:
-            if is_new and archive.clinic.population:
-                save_clinic(replace(archive.clinic, records_folder=clinic.records_folder))
-            count = records.count()
-    else:
-        with closing(records):
+    archive, login, path = Archive(arguments.backup), _login(arguments), records_path(clinic)
+    with ExitStack() as stack:
+        try:
+            records = stack.enter_context(closing(Records.open(path, login)))
+        except (Damaged, Unavailable) as error:
+            if isinstance(error, Unavailable) and not arguments.without_server:
+                raise
+            records = stack.enter_context(closing(Records.restore(path, archive, login)))
+        else:
             records.restore_over(archive, login)
-            count = records.count()
-    tell(message("records_command.restored", count=count))
+        _adopted(records, clinic)
+        tell(message("records_command.restored", count=records.count()))
+
+
+def _merge(arguments: Namespace, clinic: Clinic) -> None:
+    archive, login = Archive(arguments.backup), _login(arguments)
+    with _signed_in(arguments, clinic, login) as (records, clinic):
+        outcome = records.merge_backup(archive, login, date.today())
+        print(say(outcome.words))
+        _print_review(records)
+        clinic = _adopted(records, clinic)
+        if records.backups.is_due():
+            records.backups.make(clinic)
+
+
+def _print_review(records: Records) -> None:
+    questions = records.review.all()
+    for each in questions[:_MOST_NAMED]:
+        if isinstance(each, Dispute):
+            said = message("records_command.disputed", id=each.patient.patient_id, entry=each.variable)
+        else:
+            first, second = (patient.patient_id for patient in each.patients)
+            said = message(f"records_command.{'one_id' if each.same_id else 'pair'}", id=first, other=second)
+        print(say(said))
+    if questions:
+        print(say(message("records_command.to_review", count=len(questions))))
+
+
+def _connect(arguments: Namespace, clinic: Clinic) -> None:
+    (address, password), login, path = Address.parse(arguments.url), _login(arguments), records_path(clinic)
+    if not password:
+        prompt = say(message("records_command.server_password"))
+        password = _line() if arguments.password_stdin else getpass.getpass(prompt)
+    with closing(Records.connect(path, address, password, login)) as records:
+        _adopted(records, clinic)
+        _print_review(records)
+        tell(message("records_command.connected", server=records.store.server, count=records.count()))
+
+
+def _disconnect(arguments: Namespace, clinic: Clinic) -> None:
+    if not is_linked(path := records_path(clinic)):
+        raise GlycastError("records_command.not_connected")
+    with _signed_in(arguments, clinic) as (records, _):
+        records.disconnected().close()
+    tell(message("records_command.disconnected", path=str(path)))
 
 
 @contextmanager
-def _signed_in(arguments: Namespace, clinic: Clinic) -> Iterator[Records]:
+def _signed_in(
+    arguments: Namespace, clinic: Clinic, login: Login | None = None
+) -> Iterator[tuple[Records, Clinic]]:
+    """With the clinic's settings, which may have changed on another workstation."""
     if not is_set_up(clinic):
         raise GlycastError("records_command.none")
-    with closing(Records.open(records_path(clinic), _login(arguments))) as records:
-        yield records
+    with closing(Records.open(records_path(clinic), login or _login(arguments))) as records:
+        yield records, _adopted(records, clinic)
+
+
+def _adopted(records: Records, own: Clinic) -> Clinic:
+    if (clinic := records.settings.adopt(own)[0]) != load_clinic():
+        save_clinic(clinic)
+    return clinic
+
+
+def _line() -> str:
+    return sys.stdin.readline().rstrip("\r\n")
 
 
 def _login(arguments: Namespace, *, twice: bool = False) -> Login:
     if not arguments.user.strip():
         raise GlycastError("records_command.no_user")
     if arguments.password_stdin:
-        return Login(arguments.user, sys.stdin.readline().rstrip("\r\n"))
+        return Login(arguments.user, _line())
     if not sys.stdin.isatty():
         raise GlycastError("records_command.no_terminal")
     password = getpass.getpass(say(message("records_command.password", user=arguments.user)))

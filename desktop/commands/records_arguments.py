@@ -48,3 +48,14 @@ def add_records_commands(records: ArgumentParser, add_files: AddOption, add_popu
 
     restore = action("restore", "put a backup in the records' place, also on a new workstation")
     restore.add_argument("backup", type=Path, metavar="BACKUP")
+    restore.add_argument(
+        "--without-server", action="store_true", help="if the server is gone, go on in a file instead"
+    )
+
+    merge = action("merge", "add what another copy of this clinic's records holds")
+    merge.add_argument("backup", type=Path, metavar="BACKUP")
+
+    connect = action("connect", "move the records to an empty database, or join those in it")
+    connect.add_argument("url", metavar="postgresql://USER@HOST/DATABASE")
+
+    action("disconnect", "leave the server, and go on with a copy of the records in a file")

@@ -18,6 +18,7 @@ from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import Button, Card, ElidedLabel, EmptyState, column, panel, row
 from engine.errors import GlycastError
 from engine.progress import Progress
+from engine.records.vault.errors import Unavailable
 from engine.variables.cohort import Cohort, Column
 from engine.variables.derived import with_derived
 from engine.variables.entries import cohort_of
@@ -160,6 +161,9 @@ class PatientScreen(QWidget):
                     self._pause.start()
             if self.ready and visit and workspace.clinic.population:
                 patient = workspace.assess_one(cohort, history)
+        except Unavailable:
+            # What is stored of them might overturn any figure. The window says why there is none.
+            cohort = cohort_of([visit], self.form.extra_variables)
         finally:
             # Whatever goes wrong, the last answer must not stay beside entries that it is not for.
             self._show(visit, cohort, patient)

@@ -12,6 +12,7 @@ from desktop.programme.log_dialog import LogDialog
 from desktop.records.waiting import wait_for
 from desktop.shell.workspace import Workspace
 from desktop.ui import failures
+from desktop.ui.failures import reported
 from desktop.ui.jobs import Jobs
 from desktop.ui.messages import confirm, tell
 from desktop.worklist import words
@@ -136,6 +137,9 @@ class FollowUpMenu(QMenu):
         if not (chosen := self._patients()):
             return
         register, rows = chosen
+        is_call = len(rows) == 1 and ActivityKind.NO_ANSWER in kinds
+        if is_call and not self._claim(register, int(rows[0])):
+            return
         about = (
             follow_up_line(register, int(rows[0])) if len(rows) == 1 else self.tr("It is logged for each.")
         )
@@ -151,6 +155,16 @@ class FollowUpMenu(QMenu):
         dialog.accepted.connect(accepted, Qt.ConnectionType.QueuedConnection)
         dialog.finished.connect(dialog.deleteLater, Qt.ConnectionType.QueuedConnection)
         dialog.open()
+
+    def _claim(self, register: Register, row: int) -> bool:
+        """Whether to go on. On a shared register, a colleague may be calling this patient already."""
+        records, holder = self._workspace.records, None
+        if records and records.store.server:
+            with reported(self._scope):
+                holder = records.claims.take(register.assessment.cohort.text("patient_id")[row])
+        text = self.tr("{} took this patient a few minutes ago. Go on to the next one.").format(holder)
+        title = self.tr("A colleague is calling them")
+        return holder is None or confirm(self._scope, title, text, self.tr("Log it anyway"), danger=True)
 
     def _print_form(self) -> None:
         if (chosen := self._patients()) and len(chosen[1]) == 1:

@@ -1,5 +1,6 @@
 """Automatic backups, made in the background while someone is signed in."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from desktop.ui.failures import report
 from desktop.ui.jobs import Jobs
 from engine.errors import GlycastError
 from engine.progress import Progress
+from engine.records.vault.errors import SignedOut, Unavailable
 
 if TYPE_CHECKING:
     from engine.records.records import Records
@@ -66,8 +68,9 @@ class AutomaticBackups(QObject):
         clinic = self._workspace.clinic
 
         def if_changed(progress: Progress) -> None:
-            if records.backups.is_due(timedelta(0)):
-                records.backups.make(clinic, progress)
+            with suppress(Unavailable, SignedOut):
+                if records.backups.is_due(timedelta(0)):
+                    records.backups.make(clinic, progress)
 
         wait_for(
             self._window,
@@ -85,5 +88,6 @@ class AutomaticBackups(QObject):
         cause = str(error) if isinstance(error, GlycastError) else type(error).__name__
         is_news, self.problem = cause != self.problem, cause
         self.tried.emit()
-        if is_news:
+        # The window says for itself that the server is away.
+        if is_news and not isinstance(error, Unavailable | SignedOut):
             report(error, self._window, self.tr("The automatic backup was not completed"))

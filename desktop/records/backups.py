@@ -56,6 +56,7 @@ class BackupsPage(RecordsPage):
         self.problem.say(self._automatic_backups.problem, Tone.CAUTION)
         self.folder.setText(str(self.records.store.folder.path))
         self.second.setText(str(second or self.tr("Nowhere. Choose another drive, in case this one fails.")))
+        self.move_folder.setEnabled(not self.records.store.server)
         self.drop_second.setVisible(second is not None)
         self._backups = backups.all()
         self.list.show_lines(
@@ -83,9 +84,11 @@ class BackupsPage(RecordsPage):
             form.backup.set_value(self._backups[self.list.current].path)
             form.use(form.backup.value())
         if FormDialog(self, form).ask():
+            with reported(self, self.tr("The clinic's settings were not restored")):
+                self.workspace.adopt_settings()
             self.workspace.records_changed.emit()
             text = self.tr(
-                "The patients are as they were in the backup. Accounts and the audit log are today's."
+                "Patients and settings are as in the backup. Accounts and the audit log are today's."
             )
             tell(self, self.tr("The backup is restored"), text)
 

@@ -11,9 +11,10 @@ from desktop.ui.failures import reported
 from desktop.ui.tables import TextTable
 from desktop.ui.theme import SPACE, Tone, Type
 from desktop.ui.widgets import STRETCH, Button, Label, column, row
+from engine.errors import GlycastError
 
 if TYPE_CHECKING:
-    from engine.records.patients.index import Match
+    from engine.records.patients.directory import Match
 
 _MOST = 50
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
@@ -37,7 +38,7 @@ class PatientSearch(QWidget):
             self.tr("Patients found"), self.tr("Name"), self.tr("Id"), self.tr("Born"), self.tr("Last visit")
         )
         self.list.picked.connect(self.picked)
-        self.note = Label(tone=Tone.MUTED)
+        self.note = Label(tone=Tone.MUTED, wrap=True)
         self.setLayout(column(self.field, self.list, self.note))
         self.setFocusProxy(self.field)
 
@@ -47,13 +48,17 @@ class PatientSearch(QWidget):
 
     def search(self) -> None:
         records, text = self._workspace.records, self.field.text().strip()
-        self._matches = []
-        with reported(self, self.tr("The records could not be searched")):
+        self._matches, problem = [], ""
+        try:
             self._matches = records.search(text, self._workspace.today, _MOST) if records else []
+        except GlycastError as error:
+            problem = str(error)
         self.list.show_lines(
             [(m.name, m.patient_id, str(m.birth_date or ""), str(m.last_seen or "")) for m in self._matches]
         )
-        if len(self._matches) == _MOST:
+        if problem:
+            self.note.setText(problem)
+        elif len(self._matches) == _MOST:
             self.note.setText(self.tr("The first {}. Type more to narrow them down.").format(_MOST))
         else:
             self.note.setText(self.tr("No stored patient matches.") if text and not self._matches else "")

@@ -1,5 +1,7 @@
 """The patient in the form, beside their stored record: what is recalled for them, and how they are saved."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
@@ -11,6 +13,7 @@ from desktop.ui.messages import choose, confirm
 from desktop.ui.theme import Tone
 from desktop.ui.widgets import Banner, Button
 from engine.records.vault.audit_references import patient_reference
+from engine.records.vault.errors import Unavailable
 from engine.text.languages import say
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
@@ -20,7 +23,7 @@ from engine.variables.visit import Entry, Visit
 
 if TYPE_CHECKING:
     from engine.assessment.rules.history import History
-    from engine.records.patients.visits import PatientRecord
+    from engine.records.patients.visits import PatientRecord, Saved
 
 
 def id_in(visit: Visit) -> str:
@@ -102,8 +105,9 @@ class OpenPatient(QObject):
             if checked is None:
                 return None
             visit = checked
+        store = partial(records.save, assessor=assessor, corrects=corrects)
         try:
-            saved = records.save(visit, assessor, corrects=corrects, same_as=same_as)
+            saved = self._kept_with_colleagues(parent, partial(store, same_as=same_as), visit)
         except AnotherPatient as other:
             text = self.tr("It is stored for {}. If this is the same person, their details are updated.")
             title = self.tr("Is the id {} right?").format(id_in(visit))
@@ -111,7 +115,9 @@ class OpenPatient(QObject):
                 parent, title, text.format(say(other.stored.words)), self.tr("Same person"), danger=True
             ):
                 return None
-            saved = records.save(visit, assessor, corrects=corrects, same_as=id_in(visit))
+            saved = self._kept_with_colleagues(parent, partial(store, same_as=id_in(visit)), visit)
+        if saved is None:
+            return None
         self._logged_id = saved.patient_id
         self._follow(saved.visit)
         self._editing, self._began_as = saved.key, saved.visit
@@ -122,14 +128,50 @@ class OpenPatient(QObject):
         records, patient_id = self._workspace.records, id_in(visit)
         wanted = (records, records and records.revision, patient_id)
         if wanted != self._read_for:
-            self._record = records.find(patient_id) if records and patient_id else None
-            self._read_for = wanted
+            try:
+                self._record = records.find(patient_id) if records and patient_id else None
+                self._read_for = wanted
+            except Unavailable as error:
+                self._do_without_server(patient_id, error)
         record = self._record
         if record is None or self._editing not in record:
             self._editing = None
         if record and visit == self._opening:
             self._editing, self._began_as, self._opening = record.key_of(visit), visit, None
         return record
+
+    def _do_without_server(self, patient_id: str, error: Unavailable) -> None:
+        """A record that was read before it went away still counts. One that was not stops the answer."""
+        records = self._workspace.records
+        if self._record and patient_id in (self._record.patient_id, *self._record.other_ids):
+            return
+        self._record = self._read_for = None
+        if records and records.may_hold([patient_id]):
+            self.new_visit.hide()
+            text = self.tr(
+                "This patient's earlier visits cannot be read now, so there is no answer. "
+                "To assess only what is typed here, clear the id."
+            )
+            self.banner.say(text, Tone.CAUTION)
+            raise error
+
+    def _kept_with_colleagues(
+        self, parent: QWidget, store: Callable[..., "Saved"], visit: Visit
+    ) -> "Saved | None":
+        """Their other changes stay. Where both changed one entry, the user says whose counts."""
+        from engine.records.patients.visits import EditedMeanwhile
+
+        began_as = self._began_as
+        while True:
+            try:
+                return store(visit, began_as=began_as)
+            except EditedMeanwhile as clash:
+                theirs, mine = self.tr("Keep theirs"), self.tr("Use mine")
+                if not (answer := choose(parent, self.tr("Which is right?"), str(clash), theirs, mine)):
+                    return None
+                began_as = {name: entry for name, entry in {**began_as, **clash.theirs}.items() if entry}
+                if answer == theirs:
+                    visit = {name: entry for name, entry in {**visit, **clash.theirs}.items() if entry}
 
     def _without_slips(
         self, parent: QWidget, record: "PatientRecord", visit: Visit, corrects: str | None

@@ -1,5 +1,6 @@
 """What the records' pages in Settings share: they show their content to an administrator alone."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QShowEvent
@@ -9,6 +10,7 @@ from desktop.shell.workspace import Workspace
 from desktop.ui.failures import reported
 from desktop.ui.tables import TextTable
 from desktop.ui.widgets import EmptyState, column, panel
+from engine.records.vault.errors import Unavailable
 
 if TYPE_CHECKING:
     from engine.records.records import Records
@@ -41,7 +43,7 @@ class RecordsPage(QWidget):
         allowed = workspace.records is not None and workspace.may_administer
         self._pages.setCurrentIndex(int(allowed))
         if allowed and self.isVisible():
-            with reported(self, self.tr("The records could not be read")):
+            with reported(self, self.tr("The records could not be read")), suppress(Unavailable):
                 self.fill()
         elif not allowed:
             for listing in self.findChildren(TextTable):

@@ -10,6 +10,7 @@ from desktop.records.exporting import export_patient, export_table
 from desktop.records.finding import PatientSearch
 from desktop.records.open_patient import id_in
 from desktop.records.page import RecordsPage
+from desktop.records.sharing.page import SharingPage
 from desktop.records.waiting import wait_for
 from desktop.records.words import moment
 from desktop.shell.workspace import Workspace
@@ -30,6 +31,7 @@ def settings_pages(workspace: Workspace, automatic_backups: AutomaticBackups) ->
     return [
         (QCoreApplication.translate("records", "Accounts"), AccountsPage(workspace, automatic_backups)),
         (QCoreApplication.translate("records", "Backups"), BackupsPage(workspace, automatic_backups)),
+        (QCoreApplication.translate("records", "Sharing"), SharingPage(workspace, automatic_backups)),
         (QCoreApplication.translate("records", "Imports"), ImportsPage(workspace)),
         (
             QCoreApplication.translate("records", "Patient data"),

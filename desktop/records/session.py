@@ -6,16 +6,19 @@ It is made at start-up, so each dialog and the engine are imported when first ne
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QWidget
 
+from desktop.records.access.clipboard import ClipboardGuard
 from desktop.records.access.idle import IdleWatch
 from desktop.records.automatic_backups import AutomaticBackups
 from desktop.records.open_patient import OpenPatient
+from desktop.records.sharing.watch import ServerWatch
 from desktop.records.waiting import Waiting
 from desktop.shell.workspace import Workspace
 from desktop.ui.failures import reported
+from desktop.ui.messages import tell
 from engine.records.vault.location import is_set_up
 from engine.variables.cohort import Cohort
 from engine.variables.visit import Visit
@@ -27,11 +30,19 @@ if TYPE_CHECKING:
 
 
 class Session(QObject):
+    expelled = Signal()
+    """Another workstation signed this one out. The form must be emptied, with no question asked."""
+
     def __init__(self, workspace: Workspace, window: QWidget) -> None:
         super().__init__(window)
         self._workspace, self._window = workspace, window
         self.open_patient = OpenPatient(workspace, self)
         self.automatic_backups = AutomaticBackups(workspace, window)
+        self.server = ServerWatch(workspace, self)
+        self.server.signed_out.connect(self._expel)
+        self.server.changed.connect(self._follow_colleagues)
+        workspace.records_moved.connect(self._admit)
+        self._clipboard = ClipboardGuard(self)
         self.idle = IdleWatch(self, lambda: 60 * workspace.clinic.lock_after_minutes)
         self.idle.went_idle.connect(self._lock_when_free)
         self.lock_page: LockPage | None = None
@@ -41,6 +52,7 @@ class Session(QObject):
 
         self._find = self._action(self.tr("&Find a patient…"), self.find_patient, "Ctrl+F")
         self._unmatched = self._action(self.tr("Results &waiting for a patient…"), self.show_unmatched)
+        self._review = self._action(self.tr("&Review merged records…"), self.show_review)
         self._enter = self._action("", self.sign_in)
         self._lock = self._action(self.tr("&Lock"), self.lock, "Ctrl+L")
         self._password = self._action(self.tr("Change my &password…"), self.change_password)
@@ -51,7 +63,15 @@ class Session(QObject):
     # What the window asks for
 
     def actions(self) -> list[QAction]:
-        return [self._find, self._unmatched, self._enter, self._lock, self._password, self._sign_out]
+        return [
+            self._find,
+            self._unmatched,
+            self._review,
+            self._enter,
+            self._lock,
+            self._password,
+            self._sign_out,
+        ]
 
     def banner(self) -> QWidget:
         return self.open_patient.banner
@@ -95,6 +115,11 @@ class Session(QObject):
             dialog.finished.connect(dialog.deleteLater)
             dialog.open()
 
+    def show_review(self) -> None:
+        from desktop.records.sharing.review import ReviewDialog
+
+        ReviewDialog.show_in(self._workspace, self._window)
+
     def start(self) -> None:
         """A clinic that chose to keep no records is not asked again until it saves a patient."""
         if is_set_up(self._workspace.clinic) or self._workspace.clinic.population is None:
@@ -103,6 +128,8 @@ class Session(QObject):
     def close(self) -> None:
         if records := self._workspace.records:
             self.idle.stop()
+            self.server.stop()
+            self._clipboard.clear()
             self.automatic_backups.finish(records)
             self._last_user = records.user
             self._announce(None)
@@ -138,6 +165,7 @@ class Session(QObject):
         if records is None or self.lock_page:
             return
         self.idle.stop()
+        self._clipboard.clear()
         self.lock_page = LockPage(records)
         self.lock_page.form.succeeded.connect(lambda: self._unlock(records))
         self._workspace.cover(self.lock_page)
@@ -151,6 +179,23 @@ class Session(QObject):
             page.deleteLater()
         self._announce(records)
         self.idle.start()
+
+    def _follow_colleagues(self) -> None:
+        self._announce(self._workspace.records)
+        if self.lock_page:
+            self.lock_page.form.follow_accounts()
+
+    def _expel(self, reason: str) -> None:
+        self.server.stop()
+        self._close_dialogs()
+        self.expelled.emit()
+        self._workspace.open_cohort(None)
+        self.close()
+        self._workspace.cover(None)
+        if self.lock_page:
+            self.lock_page.deleteLater()
+        self.lock_page = None
+        tell(self._window, self.tr("You are signed out"), reason)
 
     def _close_dialogs(self) -> None:
         """An administrator's, which may show the recovery code or activate a model, are not for staff."""
@@ -181,7 +226,11 @@ class Session(QObject):
                 RecoveryCode(self._workspace, form.code, self._window).show_once()
 
     def _admit(self, records: "Records | None") -> None:
+        if records:
+            with reported(self._window, self.tr("The clinic's settings could not be applied")):
+                self._workspace.adopt_settings(records)
         self._announce(records)
+        self.server.follow()
         if records:
             self.idle.start()
             self.automatic_backups.start()
@@ -190,7 +239,7 @@ class Session(QObject):
         exists = records is not None or is_set_up(self._workspace.clinic)
         self._enter.setText(self.tr("Sign &in…") if exists else self.tr("Set &up patient records…"))
         self._enter.setEnabled(records is None)
-        for action in (self._unmatched, self._lock, self._password, self._sign_out):
+        for action in (self._unmatched, self._review, self._lock, self._password, self._sign_out):
             action.setEnabled(records is not None)
         if records:
             self.account_action.setText(records.user.replace("&", "&&"))

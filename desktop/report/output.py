@@ -14,7 +14,7 @@ from PySide6.QtGui import QPagedPaintDevice, QPainter, QPdfWriter
 from desktop.report.pages import Page, PaperSheet
 from desktop.report.searchable import with_true_characters
 from engine.errors import GlycastError
-from engine.files import replacing
+from engine.files import replacing_at_last
 
 if TYPE_CHECKING:
     from PySide6.QtPrintSupport import QPrinter
@@ -48,7 +48,7 @@ def to_pdf(feed: Feed, sheet: PaperSheet, path: Path, title: str) -> Steps:
     writer.setTitle(title)
     writer.setCreator("Glycast")
     writer.setPageLayout(sheet.layout)
-    with replacing(path) as partial, partial.open("wb") as file:
+    with replacing_at_last(path) as file:
         with QPainter(writer) as painter:
             for share in _painted(feed, writer, painter):
                 file.write(drained())

@@ -19,6 +19,7 @@ _FOR_STAFF = (
     "reports",
     "programme",
     "records",
+    "server",
     "timeline",
     "assessment",
     "retraining",

@@ -59,7 +59,11 @@ class Window(QMainWindow):
         )
         self._work = panel(row(self.sidebar, self._stack, gap=0))
         self.toast = Toast(workspace, self._work)
-        self._centre = column(self._work)
+        self._centre = column(self._work, gap=0)
+        if self.session:
+            self._centre.insertWidget(0, self.session.server.banner)
+            self._centre.setStretch(1, 1)
+            self.session.expelled.connect(lambda: self.patient.open(Opening()))
         self.setCentralWidget(panel(self._centre))
         self._cover: QWidget | None = None
 

@@ -16,6 +16,7 @@ from desktop.ui.jobs import Jobs
 from engine.arrays import Integers
 from engine.clinic import Clinic, save_clinic
 from engine.progress import Progress
+from engine.records.vault.errors import Unavailable
 from engine.variables.cohort import Cohort, Column
 from engine.variables.entries import as_corrected, cohort_of, visit_of, with_visit
 from engine.variables.visit import Visit
@@ -66,6 +67,9 @@ class Workspace(QObject):
     """`visit` and `patient` are new: at every keystroke in the form."""
     records_changed = Signal()
     """Someone signed in or out, or what is stored has changed."""
+
+    records_moved = Signal(object)
+    """To a server or from one. These `Records` take the place of the open ones."""
 
     # Requests, which the window answers.
     opening_requested = Signal(Opening)
@@ -129,6 +133,19 @@ class Workspace(QObject):
 
     def set_clinic(self, clinic: Clinic) -> None:
         """Save the settings, and work out again whatever depends on them."""
+        if self.records:
+            self.records.settings.share(self.clinic, clinic)
+        self._apply_clinic(clinic)
+
+    def adopt_settings(self, records: "Records | None" = None) -> None:
+        """Take the clinic's settings and models from the records, where a colleague may have changed them."""
+        if records := records or self.records:
+            clinic, other_models = records.settings.adopt(self.clinic)
+            self._apply_clinic(clinic)
+            if other_models:
+                self._apply_models()
+
+    def _apply_clinic(self, clinic: Clinic) -> None:
         before = self.clinic
         if clinic == before:
             return
@@ -144,6 +161,11 @@ class Workspace(QObject):
 
     def reload_models(self) -> None:
         """Call after a model is activated, rolled back or removed."""
+        if self.records:
+            self.records.settings.share_models()
+        self._apply_models()
+
+    def _apply_models(self) -> None:
         self._forget_models()
         self.models_changed.emit()
         self._assess_afresh()
@@ -210,8 +232,17 @@ class Workspace(QObject):
         """A patient's other rows, and their stored visits, may hold a result that rules out any risk."""
         from engine.timeline.sheet import View, judged
 
-        judge, guideline, today = self.records.judged if self.records else judged, self.guideline, self.today
-        return lambda sheet, people: judge(sheet, View.WORKLIST, guideline, today, people)
+        records, guideline, today = self.records, self.guideline, self.today
+
+        def judge(sheet: Cohort, people: "People") -> "Known":
+            try:
+                return (records.judged if records else judged)(sheet, View.WORKLIST, guideline, today, people)
+            except Unavailable:
+                if records and records.may_hold(sheet.text("patient_id")):
+                    raise
+            return judged(sheet, View.WORKLIST, guideline, today, people)
+
+        return judge
 
     def known_of_row(self, row: int, entries: Cohort) -> "tuple[Cohort, History]":
         """The form's entries in the place of a row of the open cohort, judged as the worklist judges it."""

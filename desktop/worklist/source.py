@@ -39,6 +39,7 @@ class Source(QObject):
         self._catching_up = Jobs(self)
         self._wanted = False
         self._made_from: object = None
+        self._loading_with: object = None
         self._sheet_is_current = True
         workspace.records_changed.connect(self._note_records)
         workspace.cohort_opened.connect(self._follow_sheet)
@@ -96,7 +97,7 @@ class Source(QObject):
             workspace.correct_row(row, visit)
             return
         with failures.reported(title=self.tr("The correction was not saved")):
-            workspace.records.correct(self.ids([row])[0], visit, workspace.assessor)
+            workspace.records.correct(self.ids([row])[0], visit, workspace.assessor, self.visit(row))
             workspace.records_changed.emit()
 
     def ids(self, rows: Rows) -> list[str]:
@@ -143,12 +144,16 @@ class Source(QObject):
             return
         models = self.workspace.models
         made_from = (records, records.revision, clinic, models, today)
-        if made_from == self._made_from:
+        # Colleagues may save faster than a large list loads, so a load that is under way is left to finish.
+        if made_from == self._made_from or (
+            self.jobs.busy and self._loading_with == (records, clinic, models)
+        ):
             self._catch_up()
             return
         self._catching_up.cancel()
         if self.worklist and self.worklist.assessment.models is not models:
             self.worklist = None
+        self._loading_with = (records, clinic, models)
         self._made_from, assessor = made_from, self.workspace.assessor
 
         def load(progress: Progress) -> tuple[StoredRegister, Worklist, tuple[int, int]]:
@@ -159,7 +164,7 @@ class Source(QObject):
         def loaded(found: tuple[StoredRegister, Worklist, tuple[int, int]]) -> None:
             self._stored, worklist, self.waiting = found
             self._arrived(worklist)
-            self._catch_up()
+            self._load_stored()
 
         self.jobs.start(load, loaded, self.tr("Loading stored patients"))
 

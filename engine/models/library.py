@@ -1,5 +1,6 @@
 """The workstation's local models, and which model answers each question."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 from functools import cache
@@ -48,6 +49,10 @@ def choices() -> dict[Question, ModelChoice]:
 
 def local(version: str) -> SavedModel:
     return read_model(_file_of(version))
+
+
+def holds(version: str) -> bool:
+    return _file_of(version).exists()
 
 
 def local_models() -> dict[str, SavedModel | GlycastError]:
@@ -99,14 +104,16 @@ def activate(question: Question, version: str) -> None:
             raise GlycastError("library.prediabetes_only", name=manifest.name)
     chosen = choices()
     if chosen[question].active != version:
-        _record(chosen | {question: ModelChoice(version, chosen[question].active)})
+        set_choices(chosen | {question: ModelChoice(version, chosen[question].active)})
 
 
 def delete(version: str) -> None:
     chosen = choices()
     if any(choice.active == version for choice in chosen.values()):
         raise GlycastError("library.in_use")
-    _record({q: ModelChoice(each.active) if each.previous == version else each for q, each in chosen.items()})
+    set_choices(
+        {q: ModelChoice(each.active) if each.previous == version else each for q, each in chosen.items()}
+    )
     try:
         _file_of(version).unlink(missing_ok=True)
     except OSError as error:
@@ -130,9 +137,9 @@ def _check_file(question: Question) -> Path:
     return _folder() / f"{question}-checked.json"
 
 
-def _record(chosen: dict[Question, ModelChoice]) -> None:
+def set_choices(chosen: Mapping[Question, ModelChoice]) -> None:
     with replacing(_choices_file()) as path:
-        path.write_bytes(msgspec.json.format(msgspec.json.encode(chosen)))
+        path.write_bytes(msgspec.json.format(msgspec.json.encode(dict(chosen))))
 
 
 def _folder() -> Path:

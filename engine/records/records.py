@@ -1,8 +1,9 @@
 """A clinic's records, open to the person who is signed in. Any thread may call any method."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -11,10 +12,14 @@ import numpy as np
 
 from engine.assessment.patient import PatientAssessment
 from engine.assessment.rules.guidelines import Guideline
+from engine.clinic import load_clinic
 from engine.errors import GlycastError
 from engine.programme.activities import Activity
 from engine.progress import Progress, unwatched
-from engine.records.patients import erasure, index, merging, migration
+from engine.records.claims import Claims
+from engine.records.copies.merge import MergeOutcome, merge_copy
+from engine.records.copies.review import Dispute, MergeReview
+from engine.records.patients import directory, erasure, index, merging, migration
 from engine.records.patients.assessor import Assessor
 from engine.records.patients.digests import timeline_of
 from engine.records.patients.follow_up import Closing, FollowUp, results_in
@@ -40,17 +45,19 @@ from engine.records.patients.stored import (
     read_activities,
     visit_days,
 )
-from engine.records.patients.visits import PatientRecord, Saved, corrections_to, save_visit
+from engine.records.patients.visits import PatientRecord, Saved, corrections_to, rebased, save_visit
 from engine.records.patients.waiting import WaitingRoom
+from engine.records.settings import SharedSettings, seed_settings
 from engine.records.vault import restoring
 from engine.records.vault.accounts import Accounts, checked
 from engine.records.vault.archive import Archive
 from engine.records.vault.audit import AuditLog
 from engine.records.vault.audit_references import patient_reference
-from engine.records.vault.backups import Backups
-from engine.records.vault.database import Sql
+from engine.records.vault.backups import Backups, spoil_backups
+from engine.records.vault.database import Database, Sql
 from engine.records.vault.documents import Documents
 from engine.records.vault.errors import WrongPassword
+from engine.records.vault.folder import Folder
 from engine.records.vault.keys import (
     RECOVERY,
     Keyring,
@@ -61,13 +68,16 @@ from engine.records.vault.keys import (
     new_recovery_code,
     new_token,
 )
-from engine.records.vault.store import Store, now
-from engine.timeline.identity import People, identities_of
+from engine.records.vault.location import DATABASE, is_linked
+from engine.records.vault.server.address import Address
+from engine.records.vault.server.link import read_link
+from engine.records.vault.store import FileStore, Store, now
+from engine.timeline.identity import People, comparable, identities_of
 from engine.timeline.known import Known
 from engine.timeline.sheet import View
 from engine.variables.cohort import Cohort
 from engine.variables.entries import cohort_of
-from engine.variables.visit import Visit
+from engine.variables.visit import Entry, Visit
 
 
 class Records:
@@ -79,6 +89,11 @@ class Records:
         self.imports = Imports(store)
         self.waiting = WaitingRoom(store)
         self.log = AuditLog(store)
+        self.settings = SharedSettings(store)
+        self.claims = Claims(store)
+        self.review = MergeReview(store)
+        self._searchable = directory.ColumnCache[str](store, "patients", "searchable")
+        self._digests = directory.ColumnCache[bytes](store, "digests", "content")
 
     # Opening and closing
 
@@ -90,22 +105,22 @@ class Records:
             Slot.new(administrator, Role.ADMINISTRATOR, secret),
             Slot.new(Login(RECOVERY, code), Role.RECOVERY, secret),
         )
-        store = Store.create(path, Keyring(new_token(), new_token(), slots), secret, administrator.name)
+        store = FileStore.create(path, Keyring(new_token(), new_token(), slots), secret, administrator.name)
         with cls._entering(store) as records:
             records.audit("changed", f"account {store.user}: added as the first administrator")
         return records, code
 
     @classmethod
     def open(cls, path: Path, login: Login, progress: Progress = unwatched) -> Self:
-        with cls._entering(Store.open(path, login, progress), progress) as records:
+        with cls._entering(_opened(path, login, progress), progress) as records:
             return records
 
     @classmethod
     def recover(cls, path: Path, code: str, administrator: Login) -> Self:
         """Open with the recovery code, and make this name and password an administrator's."""
         checked(administrator)
-        with cls._entering(Store.open(path, Login(RECOVERY, code))) as records:
-            records.store.user = records.accounts.recover(administrator)
+        with cls._entering(_opened(path, Login(RECOVERY, code), unwatched)) as records:
+            records.accounts.recover(administrator)
         return records
 
     @classmethod
@@ -119,31 +134,131 @@ class Records:
     ) -> Self:
         """Where no records open. With the recovery code as `login`, give the `administrator` to be."""
         administrator = administrator and checked(administrator)
-        with cls._entering(restoring.restore_into(path, archive, login, progress), progress) as records:
+        server = _emptied_server(path, login)
+        store = restoring.restore_into(path, archive, login, _preparation(archive, progress), progress)
+        with cls._entering(store, progress) as records:
             if administrator:
-                records.store.user = records.accounts.recover(administrator)
+                records.accounts.recover(administrator)
+            if server and records.may_administer:
+                return records.connected(*server, administrator or login, progress)
         return records
 
     def restore_over(self, archive: Archive, login: Login, progress: Progress = unwatched) -> None:
-        """Go back to a backup's patients. Today's accounts and audit log stay."""
-        with self.store.whole:
-            restoring.restore_over(self.store, archive, login, progress)
-            with ExitStack() as on_failure:
-                # The next opening finishes it.
-                on_failure.callback(self.close)
-                self._bring_up_to_date(unwatched)
-                on_failure.pop_all()
+        """Go back to a backup's patients and settings. Today's accounts and audit log stay."""
+        restoring.restore_over(self.store, archive, login, _preparation(archive, progress), progress)
+
+    def merge_backup(
+        self, archive: Archive, login: Login, today: date, progress: Progress = unwatched
+    ) -> MergeOutcome:
+        """Add what another copy holds. `login` is used if either has had a new key since they parted."""
+        store = self.store
+        store.require_administrator()
+        if archive.keys.ring.store != store.ring.store:
+            raise GlycastError("backup.other_clinic", file=archive.path.name)
+        is_same_key = archive.keys.is_signed_with(store.secret)
+        secret = store.secret if is_same_key else archive.keys.unlock(login).secret
+        with restoring.unpacked(store.folder, archive, secret, partial(_renew, progress), progress) as copy:
+            return merge_copy(store, copy, archive.path.name, today, progress)
+
+    # On a server
+
+    @classmethod
+    def join(cls, path: Path, address: Address, password: str, login: Login) -> Self:
+        """On a workstation that has no records file. It also mends the link, as after a new password."""
+        from engine.records.vault.server.store import ServerStore
+
+        with ExitStack() as on_failure:
+            folder = Folder(path)
+            on_failure.callback(folder.release)
+            if folder.database.exists() and not is_linked(path):
+                raise GlycastError("records_folder.occupied", path=str(path))
+            with cls._entering(store := ServerStore.join(folder, address, password, login)) as records:
+                store.keep_link()
+            on_failure.pop_all()
+        return records
+
+    @classmethod
+    def connect(
+        cls, path: Path, address: Address, password: str, login: Login, progress: Progress = unwatched
+    ) -> Self:
+        """With nobody signed in: as `connected` where there are records to take along, or else as `join`."""
+        from engine.records.vault.server.moving import is_empty
+
+        has_own = is_empty(address, password) if is_linked(path) else (path / DATABASE).exists()
+        if not has_own:
+            return cls.join(path, address, password, login)
+        with ExitStack() as on_failure:
+            own = on_failure.enter_context(closing(cls.open(path, login, progress)))
+            own.settings.adopt(load_clinic())
+            shared = own.connected(address, password, login, progress)
+            on_failure.pop_all()
+        return shared
+
+    def connected(
+        self, address: Address, password: str, login: Login, progress: Progress = unwatched
+    ) -> Self:
+        """Move to an empty database, or join the records in it and add these. These are then closed."""
+        from engine.records.vault.server import moving
+        from engine.records.vault.server.store import ServerStore
+
+        own = self.store
+        own.require_administrator()
+        with own.whole, ExitStack() as on_failure:
+            if moves := moving.is_empty(address, password):
+                own.act_as(self.accounts.verify(login))
+                moving.copy_to_server(own, address, password, progress)
+            shared = type(self)(store := ServerStore.join(own.folder, address, password, login))
+            on_failure.callback(store.database.close)
+            shared._bring_up_to_date(progress)
+            if not moves and isinstance(own, FileStore) and self.count() + self.waiting.count():
+                if own.ring.store != store.ring.store:
+                    raise GlycastError("server.other_records")
+                store.require_administrator()
+                with own.folder.scratch() as path, closing(Database(path, own.secret.database)) as copy:
+                    own.database.copy_to(path, own.secret.database, progress)
+                    outcome = merge_copy(store, copy, "a workstation that joined", date.today(), progress)
+            else:
+                outcome = None
+            store.keep_link()
+            on_failure.pop_all()
+            own.database.close()
+            moving.retire_file(store)
+            shared.backups.upgrade()
+        with store.changing(revises=False) as sql:
+            if outcome and outcome.left_out:
+                spoil_backups(sql)
+            store.note(sql, "changed", f"records moved to {address}" if moves else "a workstation joined")
+        return shared
+
+    def disconnected(self, progress: Progress = unwatched) -> Self:
+        """Go on with a copy in a file on this workstation. These are then closed."""
+        from engine.records.vault.server.moving import copy_to_file
+
+        self.store.require_administrator()
+        self.audit("exported", "the records, to a workstation that left the server")
+        return type(self)(copy_to_file(self.store, progress))
+
+    def refresh(self) -> object:
+        """Catch up with other workstations. What it returns is another after any change of theirs."""
+        seen = self.store.refresh()
+        with self.store.database.reading() as sql:
+            self._searchable.read(sql)
+        return seen
+
+    def may_hold(self, patient_ids: Iterable[str]) -> bool:
+        """Without asking the database: whether, when it was last seen, any of these may have been stored."""
+        sought = {word for each in patient_ids for word in comparable(each).split()[-1:]}
+        return any(not sought.isdisjoint(line.split()) for line in self._searchable.held.values())
+
+    # Who is signed in
 
     def _bring_up_to_date(self, progress: Progress) -> None:
         self.backups.upgrade(progress)
         with self.store.database.reading() as sql:
-            is_old = migration.is_pending(sql)
-            if not is_old and index.digests_are_current(sql, Terms.read(sql)):
+            if not migration.is_pending(sql) and index.digests_are_current(sql, Terms.read(sql)):
                 return
         with self.store.changing() as sql:
-            if is_old:
-                migration.migrate(sql, date.today(), progress)
-            index.follow_catalogue(sql, Terms.read(sql), date.today(), progress)
+            _renew(progress, sql)
 
     @classmethod
     @contextmanager
@@ -152,18 +267,18 @@ class Records:
             on_failure.callback(store.close)
             records = cls(store)
             records._bring_up_to_date(progress)
-            yield records
             records.audit("signed in", "")
+            yield records
             on_failure.pop_all()
 
     def unlock(self, login: Login) -> None:
         """Carry on as this person, who need not be the one who locked the window."""
         try:
-            name = self.accounts.verify(login)
+            access = self.accounts.verify(login)
         except WrongPassword:
             self.audit("signed in", f"refused: a wrong password for {login.name or 'the recovery code'}")
             raise
-        self.store.user = name
+        self.store.act_as(access)
         self.audit("signed in", "")
 
     def unlock_by_code(self, code: str, administrator: Login) -> None:
@@ -171,9 +286,10 @@ class Records:
         before = self.store.user
         self.unlock(Login(RECOVERY, code))
         try:
-            before = self.accounts.recover(administrator)
-        finally:
+            self.accounts.recover(administrator)
+        except BaseException:
             self.store.user = before
+            raise
 
     def close(self) -> None:
         self.store.close()
@@ -195,9 +311,9 @@ class Records:
 
     # One patient
 
-    def search(self, text: str, today: date, most: int = 50) -> list[index.Match]:
+    def search(self, text: str, today: date, most: int = 50) -> list[directory.Match]:
         with self.store.database.reading() as sql:
-            return index.search(sql, text, today, most)
+            return directory.search(sql, self._searchable.read(sql), text, today, most)
 
     def find(self, patient_id: str) -> PatientRecord | None:
         """By any of their ids."""
@@ -227,10 +343,26 @@ class Records:
             return saved_report(sql, key)
 
     def save(
-        self, visit: Visit, assessor: Assessor, *, corrects: str | None = None, same_as: str | None = None
+        self,
+        visit: Visit,
+        assessor: Assessor,
+        *,
+        corrects: str | None = None,
+        same_as: str | None = None,
+        began_as: Visit | None = None,
     ) -> Saved:
-        """`same_as` is the id of the patient whom staff say this is, whatever the visit's name or id."""
+        """`same_as` is the id of the patient whom staff say this is, whatever the visit's name or id.
+
+        Given what a correction `began_as`, it keeps whatever a colleague has corrected since.
+        """
         with self.store.changing() as sql:
+            owner = (
+                owner_of(sql, began_as["patient_id"].text) if began_as and "patient_id" in began_as else None
+            )
+            if corrects and began_as and owner:
+                record = PatientRecord.read(sql, Terms.read(sql), owner)
+                if corrects in record and record.key_of(began_as) != corrects:
+                    visit = rebased(visit, began_as, record.visit(corrects))
             return self._save(sql, visit, assessor, corrects, same_as)
 
     def _save(
@@ -241,12 +373,24 @@ class Records:
         self.store.note(sql, "changed", f"{patient_reference(saved.patient_id)}: {what}")
         return saved
 
-    def correct(self, patient_id: str, edited: Visit, assessor: Assessor) -> None:
+    def correct(
+        self, patient_id: str, edited: Visit, assessor: Assessor, began_as: Visit | None = None
+    ) -> None:
         """`edited` is the patient's row of the worklist. Each change goes to the entry's own visit."""
         with self.store.changing() as sql:
             record = PatientRecord.read(sql, Terms.read(sql), required_patient(sql, patient_id))
-            for key, visit in corrections_to(record, edited, assessor).items():
+            for key, visit in corrections_to(record, edited, assessor, began_as).items():
                 self._save(sql, visit, assessor, key, patient_id)
+
+    def settle(self, dispute: Dispute, entry: Entry | None, assessor: Assessor) -> None:
+        """Say what an entry that two copies corrected differently is to be."""
+        patient_id, name = dispute.patient.patient_id, dispute.variable
+        with self.store.changing() as sql:
+            record = PatientRecord.read(sql, Terms.read(sql), required_patient(sql, patient_id))
+            if dispute.visit not in record:
+                raise GlycastError("records.visit_gone")
+            visit = {**record.visit(dispute.visit), name: entry or Entry("")}
+            self._save(sql, visit, assessor, dispute.visit, patient_id)
 
     def delete_visit(self, patient_id: str, visit: str, today: date) -> None:
         """With all its versions, as when it was saved under the wrong patient."""
@@ -313,7 +457,13 @@ class Records:
 
     def worklist(self, guideline: Guideline, today: date, since: date | None = None) -> index.StoredPatients:
         with self.store.database.reading() as sql:
-            return index.read_standings(sql, guideline, today, since)
+            # A file is read about as fast as memory, which is then better kept free.
+            cache = (
+                self._digests
+                if self.store.server
+                else directory.ColumnCache(self.store, "digests", "content")
+            )
+            return index.read_standings(sql, cache.read(sql), guideline, today, since)
 
     def judged(
         self, sheet: Cohort, view: View, guideline: Guideline, today: date, people: People | None = None
@@ -336,5 +486,45 @@ class Records:
 
     def _everything(self) -> Visits:
         with self.store.database.reading() as sql:
-            keys = [key for (key,) in sql.execute("SELECT patient FROM patients ORDER BY patient_id")]
+            keys = [key for _, key in sorted(sql.execute("SELECT patient_id, patient FROM patients"))]
             return Visits.read(sql, Terms.read(sql), keys)
+
+
+def _opened(path: Path, login: Login, progress: Progress) -> Store:
+    if not is_linked(path):
+        return FileStore.open(path, login, progress)
+    from engine.records.vault.server.moving import retire_file
+    from engine.records.vault.server.store import ServerStore
+
+    store = ServerStore.open(path, login)
+    with suppress(GlycastError):
+        retire_file(store)
+    return store
+
+
+def _emptied_server(path: Path, login: Login) -> tuple[Address, str] | None:
+    """The workstation's server and its password, if it has been rebuilt, and waits for a backup."""
+    if is_linked(path):
+        from engine.records.vault.server.moving import is_empty
+
+        with suppress(GlycastError):
+            link = read_link(path)
+            password = link.unlock(login)[1]
+            return (link.address, password) if is_empty(link.address, password) else None
+    return None
+
+
+def _renew(progress: Progress, sql: Sql) -> None:
+    """Rows that an earlier Glycast wrote."""
+    if migration.is_pending(sql):
+        migration.migrate(sql, date.today(), progress)
+    index.follow_catalogue(sql, Terms.read(sql), date.today(), progress)
+
+
+def _preparation(archive: Archive, progress: Progress) -> restoring.Preparation:
+    def prepare(sql: Sql) -> None:
+        _renew(progress, sql)
+        # 0.1.0 kept them beside the database.
+        seed_settings(sql, archive.clinic)
+
+    return prepare

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from desktop.records.access.forms import FormDialog, NewLogin, PasswordForm, Work
 from desktop.records.access.signing_in import Restore, use_folder
+from desktop.records.sharing.connecting import Connect
 from desktop.shell.workspace import Workspace
 from desktop.ui.failures import reported
 from desktop.ui.messages import folder_to_use
@@ -42,7 +43,8 @@ class FirstAdministrator(PasswordForm):
         place.setStretch(0, 1)
         self.rows.add(self.tr("Folder"), place)
         self.restore = Button(self.tr("Restore a backup…"), self._restore, kind="quiet")
-        self.buttons.insertWidget(0, self.restore)
+        self.join = Button(self.tr("Join the clinic's server…"), self._join, kind="quiet")
+        self.body.insertLayout(self.body.indexOf(self.problem) + 1, row(self.restore, self.join, STRETCH))
         self.code = ""
         """The recovery code, once new records are made."""
         self.setFocusProxy(self.administrator.name)
@@ -67,7 +69,13 @@ class FirstAdministrator(PasswordForm):
                 self.succeeded.emit(None)
 
     def _restore(self) -> None:
-        dialog = FormDialog(self, Restore(self._workspace, self._path))
+        self._instead(Restore(self._workspace, self._path))
+
+    def _join(self) -> None:
+        self._instead(Connect(self._workspace, self._path))
+
+    def _instead(self, form: PasswordForm) -> None:
+        dialog = FormDialog(self, form)
         if dialog.ask():
             self.succeeded.emit(dialog.outcome)
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from desktop.records.access.forms import FormDialog, NewLogin, PasswordForm, Work, password_field
+from desktop.records.sharing.connecting import Connect
 from desktop.records.words import backup_kinds, moment
 from desktop.shell.workspace import Workspace
 from desktop.ui.choices import DropDown
@@ -20,9 +21,9 @@ from engine.progress import Progress
 from engine.records.vault.accounts import Account, accounts_at, accounts_of
 from engine.records.vault.archive import Archive
 from engine.records.vault.backups import backups_in
-from engine.records.vault.errors import Damaged
+from engine.records.vault.errors import Damaged, Unavailable, WrongPassword
 from engine.records.vault.keys import RECOVERY, Login
-from engine.records.vault.location import BACKUPS, holds_records, inside, is_set_up, records_path
+from engine.records.vault.location import BACKUPS, holds_records, inside, is_linked, records_path
 
 if TYPE_CHECKING:
     from engine.records.records import Records
@@ -84,7 +85,12 @@ class SignIn(Credentials):
         self._workspace = workspace
         self.restore = Button(self.tr("Restore a backup…"), self._restore, icon="undo")
         self.locate = Button(self.tr("Find the records' folder…"), self._locate, icon="folder")
-        self.body.insertLayout(self.body.indexOf(self.problem) + 1, row(self.restore, self.locate, STRETCH))
+        self.reconnect = Button(self.tr("Connect to the server again…"), self._reconnect)
+        remedies = row(self.restore, self.locate, self.reconnect, STRETCH)
+        self.body.insertLayout(self.body.indexOf(self.problem) + 1, remedies)
+        if is_linked(self._path):
+            hint = self.tr("A new account or password works here once any colleague has signed in here.")
+            self.text.setText(f"{self.text.text()} {hint}")
         self.refused.connect(self._offer_remedies)
         self._read_accounts(last_user)
 
@@ -116,8 +122,18 @@ class SignIn(Credentials):
 
     def _offer_remedies(self, error: BaseException | None) -> None:
         # Records that open are replaced only by an administrator who has signed in.
-        for button in (self.restore, self.locate):
-            button.setVisible(isinstance(error, Damaged))
+        is_shared = is_linked(self._path)
+        self.restore.setVisible(isinstance(error, Damaged | Unavailable))
+        self.locate.setVisible(isinstance(error, Damaged) and not is_shared)
+        self.reconnect.setVisible(is_shared)
+        if is_shared and isinstance(error, WrongPassword):
+            # Even a refused attempt may have brought news of the accounts.
+            self.offer_accounts(accounts_at(self._path), self.name.currentText())
+
+    def _reconnect(self) -> None:
+        dialog = FormDialog(self, Connect(self._workspace, self._path))
+        if dialog.ask():
+            self.succeeded.emit(dialog.outcome)
 
     def _restore(self) -> None:
         dialog = FormDialog(self, Restore(self._workspace, self._path))
@@ -140,6 +156,12 @@ class Unlock(Credentials):
         )
         self._records = records
         self.offer_accounts(records.accounts.all(), records.user)
+
+    def follow_accounts(self) -> None:
+        """They may be changed on another workstation while this one is locked."""
+        accounts = self._records.accounts.all()
+        if [each.name for each in accounts] != list(map(self.name.itemText, range(self.name.count()))):
+            self.offer_accounts(accounts, self.name.currentText())
 
     def work(self) -> Work:
         records, (login, administrator) = self._records, self.logins()
@@ -173,15 +195,21 @@ class Restore(Credentials):
             self.tr("Restore"),
         )
         self._workspace, self._path = workspace, path
-        self._is_new_machine = not is_set_up(workspace.clinic)
+        if is_linked(path) and workspace.records is None:
+            alone = self.tr(
+                "Unless the server has an empty database waiting, this workstation then goes on alone. "
+                "Connecting it again adds what it has saved."
+            )
+            self.text.setText(f"{self.text.text()} {alone}")
         self._archive: Archive | None = None
         self.makes_administrator = workspace.records is None
         aside = self.tr("{}, as a restore found them")
+        backups = backups_in(path / BACKUPS)
         labels = {
             each.path: aside.format(moment(each.made)) if each.before_restore else moment(each.made)
-            for each in backups_in(path / BACKUPS)
+            for each in backups
         }
-        self.backup = DropDown(labels, next(iter(labels), None))
+        self.backup = DropDown(labels, next((each.path for each in backups if not each.before_restore), None))
         self.backup.setAccessibleName(self.tr("Backup"))
         self.backup.setPlaceholderText(self.tr("None chosen"))
         self.backup.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -190,7 +218,6 @@ class Restore(Credentials):
         choosing = row(self.backup, self.browse)
         choosing.setStretch(0, 1)
         self.body.insertLayout(1, choosing)
-        self.succeeded.connect(self._adopt_settings)
         self.use(self.backup.value())
 
     def use(self, path: Path | None) -> None:
@@ -214,13 +241,6 @@ class Restore(Credentials):
         if records:
             return lambda progress: records.restore_over(archive, login, progress)
         return lambda progress: Records.restore(self._path, archive, login, administrator, progress)
-
-    def _adopt_settings(self) -> None:
-        """A new machine takes the clinic's population, guideline and units from the backup."""
-        own = self._workspace.clinic
-        if self._archive and self._is_new_machine and self._archive.clinic.population:
-            with reported(self, self.tr("The clinic's settings were not restored")):
-                self._workspace.set_clinic(replace(self._archive.clinic, records_folder=own.records_folder))
 
     def _browse(self) -> None:
         if path := file_to_open(self, self.tr("Choose a backup"), backup_kinds()):

@@ -71,7 +71,8 @@ def owners_of(sql: Sql, identifiers: Collection[str]) -> dict[str, tuple[str, St
     """By identifier, the key that it was given to, and the patient that this is now, after any merge."""
     merges = Merges(sql)
     rows = sql.execute(
-        f"SELECT identifier, patient FROM identifiers WHERE identifier {AMONG}", (listed(identifiers),)
+        f"SELECT identifier, patient FROM identifiers WHERE identifier {AMONG}",
+        (listed(map(sql.private, identifiers)),),
     ).fetchall()
     patients = patients_by_key(sql, {merges.survivor(key) for _, key in rows})
     return {identifier: (key, patients[merges.survivor(key)]) for identifier, key in rows}
@@ -101,7 +102,13 @@ def national_identifier(text: str) -> str:
 
 def give(sql: Sql, owners: Mapping[str, str]) -> None:
     """Identifiers to patients' keys. One that is somebody's already stays theirs."""
-    sql.executemany("INSERT INTO identifiers VALUES (?, ?) ON CONFLICT DO NOTHING", sorted(owners.items()))
+    rows = ((sql.private(identifier), key) for identifier, key in sorted(owners.items()))
+    sql.executemany("INSERT INTO identifiers VALUES (?, ?) ON CONFLICT DO NOTHING", rows)
+
+
+def withdraw(sql: Sql, identifiers: Iterable[str]) -> None:
+    if gone := listed(map(sql.private, identifiers)):
+        sql.execute(f"DELETE FROM identifiers WHERE identifier {AMONG}", (gone,))
 
 
 def give_new(sql: Sql, identifiers: Collection[str], key: str) -> set[str]:
@@ -120,7 +127,8 @@ def resembling(sql: Sql, identities: Sequence[Identity]) -> list[StoredPatient |
 
     days = {int(each.born) for each in identities if each.name and each.born is not None}
     stored: dict[tuple[float | None, str], list[StoredPatient]] = {}
-    for patient in read_patients(sql, f"born {AMONG} ORDER BY patient_id", listed(days)):
+    peers = read_patients(sql, f"born {AMONG}", listed(map(sql.private, days)))
+    for patient in sorted(peers, key=lambda each: each.patient_id):
         for mark in marks(patient.identity):
             stored.setdefault(mark, []).append(patient)
 

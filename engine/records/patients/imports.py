@@ -116,18 +116,7 @@ class Imports:
             found = sql.execute("SELECT content FROM imports WHERE key = ?", (key,)).fetchone()
             if not found:
                 raise GlycastError("records.import_undone")
-            sql.execute("DELETE FROM repeats WHERE import = ?", (key,))
-            sql.execute(
-                "UPDATE visits SET import = (SELECT min(import) FROM repeats WHERE visit = visits.key) "
-                "WHERE import = ? AND (key IN (SELECT visit FROM repeats) "
-                "OR key IN (SELECT visit FROM visits WHERE visit IS NOT NULL))",
-                (key,),
-            )
-            removed = sql.execute(
-                "DELETE FROM visits WHERE import = ? RETURNING key, patient", (key,)
-            ).fetchall()
-            sql.execute("DELETE FROM imports WHERE key = ?", (key,))
-            note_removed(sql, [key, *(visit for visit, _ in removed)])
+            removed = take_out(sql, key)
             merges = Merges(sql)
             patients = patients_by_key(sql, {merges.survivor(patient) for _, patient in removed if patient})
             ids = {each.key: each.patient_id for each in patients.values()}
@@ -135,6 +124,21 @@ class Imports:
             source = msgspec.msgpack.decode(found[0], type=ImportContent).source
             self._store.note(sql, "deleted", f"import of {count_of(len(removed), 'visit')} from {source}")
         return len(removed)
+
+
+def take_out(sql: Sql, key: str) -> list[tuple[str, str | None]]:
+    """Returns the visits that went with this import, and their patients. A merge does the same elsewhere."""
+    sql.execute("DELETE FROM repeats WHERE import = ?", (key,))
+    sql.execute(
+        "UPDATE visits SET import = (SELECT min(import) FROM repeats WHERE visit = visits.key) "
+        "WHERE import = ? AND (EXISTS (SELECT 1 FROM repeats WHERE visit = visits.key) "
+        "OR EXISTS (SELECT 1 FROM visits AS later WHERE later.visit = visits.key))",
+        (key,),
+    )
+    removed = sql.execute("DELETE FROM visits WHERE import = ? RETURNING key, patient", (key,)).fetchall()
+    sql.execute("DELETE FROM imports WHERE key = ?", (key,))
+    note_removed(sql, [key])
+    return removed
 
 
 def _matched(sql: Sql, terms: Terms, cohort: Cohort, today: date) -> SheetMatch:
@@ -187,7 +191,11 @@ class _Storing:
         people = (sheet.arrivals[person] for person in sheet.people.patients[rows].tolist())
         self._sql.executemany(
             "INSERT INTO awaited VALUES (?, ?)",
-            ((each, key) for key, person in zip(keys, people, strict=True) for each in person.identifiers),
+            (
+                (self._sql.private(each), key)
+                for key, person in zip(keys, people, strict=True)
+                for each in person.identifiers
+            ),
         )
 
     def add(self, part: Sequence[Sequence[Placement]]) -> None:
@@ -245,7 +253,7 @@ class _Storing:
             "INSERT INTO visits (key, patient, counter, import, fingerprint, content) "
             "VALUES (?, ?, ?, ?, ?, ?)",
             (
-                (key, patient, self._counter, self._key, marks[row], content)
+                (key, patient, self._counter, self._key, self._sql.private(marks[row]), content)
                 for key, row, patient, content in zip(keys, rows, patients, contents, strict=True)
             ),
         )

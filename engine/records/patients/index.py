@@ -21,25 +21,20 @@ from engine.records.patients.identifiers import (
     PatientSummary,
     StoredPatient,
     identifiers_in,
-    national_identifier,
-    owners_of,
-    read_patients,
+    withdraw,
 )
 from engine.records.patients.packing import Terms
-from engine.records.patients.stored import Merges, NewId, Visits, note_removed, visit_days
-from engine.records.vault.database import AMONG, Sql, listed, tables_with
-from engine.timeline.facts import NONE, Timeline
+from engine.records.patients.stored import Merges, NewId, Visits, visit_days
+from engine.records.vault.database import AMONG, Sql, listed
+from engine.timeline.facts import NONE, Mark, Timeline
 from engine.timeline.identity import Identity, comparable, identities_of, identities_on
 from engine.timeline.known import as_of_today
 from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort, Column
-from engine.variables.dates import read_date
-from engine.variables.days import day_number, day_of
+from engine.variables.days import day_number
 
 AT_ONCE = 20_000
 """Patients are worked through this many at a time, so that memory stays level."""
-_LONGEST_ID = 16
-_MOST_WORDS = 8
 _DIGESTS = msgspec.msgpack.Decoder(Digest)
 
 
@@ -54,14 +49,6 @@ class StoredPatients:
     keys: Sequence[str]
     timeline: Timeline
     """Enough to judge them on any day from the one that was asked for. It holds every glucose result."""
-
-
-@dataclass(frozen=True)
-class Match:
-    patient_id: str
-    name: str
-    birth_date: date | None
-    last_seen: date | None
 
 
 def read_digests(sql: Sql, keys: Sequence[str | None]) -> list[Digest]:
@@ -90,12 +77,12 @@ def timeline_for(
     return timeline.joined(more.changed(lambda facts: replace(facts, rows=np.full(len(facts), NONE))))
 
 
-def read_standings(sql: Sql, guideline: Guideline, today: date, since: date | None = None) -> StoredPatients:
+def read_standings(
+    sql: Sql, stored: Mapping[str, bytes], guideline: Guideline, today: date, since: date | None = None
+) -> StoredPatients:
+    """`stored` are all the digests, by patient."""
     terms = Terms.read(sql)
-    rows = [
-        (key, _DIGESTS.decode(content))
-        for key, content in sql.execute("SELECT patient, content FROM digests")
-    ]
+    rows = [(key, _DIGESTS.decode(content)) for key, content in stored.items()]
     rows.sort(key=lambda row: row[1].patient_id)
     keys, digests = [key for key, _ in rows], [digest for _, digest in rows]
     timeline = timeline_for(sql, terms, keys, digests, day_number(since) if since else day_number(today) + 1)
@@ -137,20 +124,27 @@ def write_patients(
         content = msgspec.msgpack.encode(
             PatientSummary(identity, tuple(sorted(others, key=repr)), before.last_seen)
         )
-        rows.append((patient.key, patient.patient_id, searchable, identity.born, content))
+        shown = (patient.patient_id, searchable, None if identity.born is None else int(identity.born))
+        rows.append((patient.key, *map(sql.private, shown), content))
+    (revision,) = sql.execute("SELECT revision FROM state").fetchone()
     sql.executemany(
-        "INSERT INTO patients VALUES (?, ?, ?, ?, ?) "
+        "INSERT INTO patients VALUES (?, ?, ?, ?, ?, ?) "
         "ON CONFLICT (patient) DO UPDATE SET content = excluded.content",
-        rows,
+        ((*row, revision) for row in rows),
     )
     # Most imports change none of these, and so write to no index.
     sql.executemany(
-        "UPDATE patients SET patient_id = ?, searchable = ?, born = ? WHERE patient = ? AND searchable != ?",
-        ((patient_id, searchable, born, key, searchable) for key, patient_id, searchable, born, _ in rows),
+        "UPDATE patients SET patient_id = ?, searchable = ?, born = ?, revision = ? "
+        "WHERE patient = ? AND (searchable != ? OR patient_id != ?)",
+        ((shown, words, born, revision, key, words, shown) for key, shown, words, born, _ in rows),
     )
     sql.executemany(
-        "INSERT INTO digests VALUES (?, ?) ON CONFLICT (patient) DO UPDATE SET content = excluded.content",
-        zip((each.key for each in patients), map(msgspec.msgpack.encode, digests), strict=True),
+        "INSERT INTO digests VALUES (?, ?, ?) "
+        "ON CONFLICT (patient) DO UPDATE SET revision = excluded.revision, content = excluded.content",
+        (
+            (each.key, revision, msgspec.msgpack.encode(digest))
+            for each, digest in zip(patients, digests, strict=True)
+        ),
     )
 
 
@@ -170,12 +164,13 @@ def refresh(
             visits = Visits.read(sql, terms, part)
             described = [each for each in described if each is not None]
         _drop_stale_identifiers(sql, part, visits, ids)
-        last_seen, follow_ups = zip(*_standings(visits), strict=True) if part else ((), ())
+        timeline = visits.timeline()
+        last_seen, follow_ups = zip(*_standings(visits, timeline), strict=True) if part else ((), ())
         patients = [
             StoredPatient(key, ids[key], PatientSummary(Identity(), tuple(others or ()), seen))
             for key, others, seen in zip(part, described, last_seen, strict=True)
         ]
-        write_patients(sql, terms, patients, visits.timeline(), follow_ups, today)
+        write_patients(sql, terms, patients, timeline, follow_ups, today)
 
 
 def follow_catalogue(sql: Sql, terms: Terms, today: date, progress: Progress = unwatched) -> None:
@@ -198,9 +193,14 @@ def digests_are_current(sql: Sql, terms: Terms) -> bool:
 
 def forget(sql: Sql, keys: Collection[str]) -> None:
     """Clear these patients from every table that has a `patient`."""
-    for table in tables_with(sql, "patient"):
+    unlist(sql, keys, sql.tables_with("patient"))
+
+
+def unlist(sql: Sql, keys: Collection[str], tables: Sequence[str] = ("patients", "digests")) -> None:
+    """Take them out of search and the worklist."""
+    for table in tables:
         sql.execute(f"DELETE FROM {table} WHERE patient {AMONG}", (listed(keys),))
-    note_removed(sql, keys)
+    sql.execute("UPDATE state SET dropped_in = revision")
 
 
 def _descriptions(visits: Visits) -> list[set[Identity] | None]:
@@ -219,7 +219,8 @@ def _dissolve(sql: Sql, keys: Sequence[str], ids: Mapping[str, str]) -> None:
     places = Merges(sql).numbered(keys)
     for key, place in places.items():
         sql.execute(
-            "INSERT INTO awaited SELECT ?, key FROM visits WHERE patient = ?", (ids[keys[place]], key)
+            "INSERT INTO awaited SELECT ?, key FROM visits WHERE patient = ?",
+            (sql.private(ids[keys[place]]), key),
         )
         sql.execute("UPDATE visits SET patient = NULL WHERE patient = ?", (key,))
     forget(sql, places)
@@ -232,60 +233,28 @@ def _drop_stale_identifiers(sql: Sql, keys: Sequence[str], visits: Visits, ids: 
     given = sql.execute(
         f"SELECT identifier FROM identifiers WHERE patient {AMONG}", (listed(keys),)
     ).fetchall()
-    sql.executemany(
-        "DELETE FROM identifiers WHERE identifier = ?", [row for row in given if row[0] not in held]
-    )
+    withdraw(sql, (each for (each,) in given if each not in held))
 
 
-def _standings(visits: Visits) -> Iterator[tuple[float | None, str]]:
+def _standings(visits: Visits, timeline: Timeline) -> Iterator[tuple[float | None, str]]:
     """Each patient's last day and follow-up. A visit stored since opens that again, unless it is older."""
     days = visit_days(visits.entries, visits.placed)
     last_seen, newest = np.full(visits.size, np.nan), np.zeros(visits.size, dtype=np.int64)
     np.fmax.at(last_seen, visits.patients, days)
     recent = ~(days < last_seen[visits.patients])
     np.maximum.at(newest, visits.patients[recent], visits.counters[recent])
+    # Counters cannot order what two copies of the records did apart, but a closing lists what it saw.
+    # Those of 0.1.0 list less, and its visits stand alone.
+    unseen: set[int] = set()
+    stands_alone = np.array([each.content.stands_alone for each in visits.versions], dtype=bool)
+    for facts in (each for each in timeline.facts.values() if each.variable.group == "glucose"):
+        is_news = facts.sound & ~facts.marked(Mark.SEEN) & (facts.days >= last_seen[facts.patients])
+        unseen.update(facts.patients[is_news & ~stands_alone[facts.rows]].tolist())
     for patient, (seen, counter) in enumerate(zip(last_seen.tolist(), newest.tolist(), strict=True)):
         closings = [
             (when, each) for when, each in visits.events.get(patient, ()) if isinstance(each, Closing)
         ]
         follow_up = FollowUp.CONFIRMED.value if confirmation([each for _, each in closings]) else ""
-        if closings and closings[-1][0] > counter:
+        if closings and closings[-1][0] > counter and patient not in unseen:
             follow_up = closings[-1][1].outcome.value
         yield (seen if seen == seen else None), follow_up
-
-
-def search(sql: Sql, text: str, today: date, most: int) -> list[Match]:
-    """The patient with this number first; then, by name, those with every word, or born on this date."""
-    # Latin letters begin a word. Digits, and scripts that are written without spaces, may stand anywhere.
-    parts = comparable(text).split()[:_MOST_WORDS]
-    text, words = text.strip(), [f" {each}" if each.isascii() and each.isalpha() else each for each in parts]
-    if not text:
-        return []
-    padded = (text.zfill(length) for length in range(_LONGEST_ID) if text.isdigit())
-    owners = owners_of(sql, {text, text.upper(), text.lower(), national_identifier(text), *padded})
-    # A plain number is an id or a year, and never a spreadsheet's count of days.
-    days = [] if text.isdigit() and len(text) != len("19700131") else read_date(text, today)
-    dates = sorted({str(day_of(day)) for day in days if day <= day_number(today)})
-    by_words = " AND ".join(["searchable LIKE ?"] * len(words)) or "1 = 0"
-    condition = " OR ".join([f"({by_words})", *["searchable LIKE ?"] * len(dates)])
-    if dates and not any(character.isalpha() for character in text) and not text.isdigit():
-        # The parts of a date, taken as words, would match nearly everyone.
-        condition, words = " OR ".join(["searchable LIKE ?"] * (len(dates) + 1)), [comparable(text)]
-    # `comparable` leaves none of LIKE's own signs.
-    by_name = read_patients(
-        sql, f"{condition} ORDER BY searchable LIMIT ?", *(f"%{each}%" for each in (*words, *dates)), most
-    )
-    found = {
-        each.key: each for each in (*(owners[number][1] for number in sorted(owners, key=len)), *by_name)
-    }
-    return [_match(each) for each in list(found.values())[:most]]
-
-
-def _match(patient: StoredPatient) -> Match:
-    seen = patient.summary.last_seen
-    return Match(
-        patient.patient_id,
-        patient.identity.name,
-        patient.identity.birth_date,
-        None if seen is None else day_of(seen),
-    )

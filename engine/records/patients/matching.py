@@ -127,7 +127,7 @@ class SheetMatch:
         """By fingerprint, the visit that holds the same row, and whether that has found its patient."""
         rows = self._sql.execute(
             f"SELECT fingerprint, key, patient IS NOT NULL FROM visits WHERE fingerprint {AMONG}",
-            (listed(self.fingerprints),),
+            (listed(map(self._sql.private, self.fingerprints)),),
         )
         return {mark: (key, bool(is_placed)) for mark, key, is_placed in rows}
 

@@ -4,7 +4,7 @@ from datetime import date
 
 from engine.errors import GlycastError
 from engine.records.patients import index
-from engine.records.patients.identifiers import give, owner_of, required_patient
+from engine.records.patients.identifiers import give, owner_of, required_patient, withdraw
 from engine.records.patients.packing import Terms
 from engine.records.patients.stored import Merge, Merges, NewId, add_events, read_events
 from engine.records.patients.waiting import adopt
@@ -24,9 +24,8 @@ def correct_id(store: Store, patient_id: str, typed: str, today: date) -> str:
         if owner and owner.key != patient.key:
             raise GlycastError("records.id_taken", id=new, owner=owner.identity.words)
         add_events(sql, [(patient.key, NewId(now(), store.who, patient.patient_id, new))])
-        sql.execute("DELETE FROM identifiers WHERE identifier = ?", (patient.patient_id,))
+        withdraw(sql, [patient.patient_id])
         give(sql, {new: patient.key})
-        sql.execute("UPDATE patients SET patient_id = ? WHERE patient = ?", (new, patient.key))
         index.refresh(sql, terms, {patient.key: new}, today)
         adopt(sql, terms, [new], today)
         for each, what in ((patient.patient_id, "id withdrawn"), (new, "id corrected")):
@@ -44,8 +43,7 @@ def merge(store: Store, patient_id: str, into: str, today: date) -> None:
         survivor.refuse_stranger(absorbed.identity, today)
         add_events(sql, [(absorbed.key, Merge(now(), store.who, absorbed.patient_id, survivor.key))])
         sql.execute("INSERT INTO merged VALUES (?, ?)", (absorbed.key, survivor.key))
-        for table in ("patients", "digests"):
-            sql.execute(f"DELETE FROM {table} WHERE patient = ?", (absorbed.key,))
+        index.unlist(sql, [absorbed.key])
         index.refresh(sql, Terms.read(sql), {survivor.key: survivor.patient_id}, today)
         for each in (absorbed, survivor):
             store.note(sql, "changed", f"{patient_reference(each.patient_id)}: merged with another record")

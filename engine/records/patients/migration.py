@@ -30,8 +30,8 @@ from engine.records.patients.imports import ImportContent
 from engine.records.patients.matching import made_ids
 from engine.records.patients.packing import Packed, StoredTerm, Terms, fingerprint
 from engine.records.patients.reprints import stored_model
-from engine.records.patients.stored import VisitContent, new_keys
-from engine.records.vault.database import Sql, tables_with, transposed
+from engine.records.patients.stored import VisitContent, derived_key
+from engine.records.vault.database import Sql, transposed
 from engine.text.messages import Message, verbatim
 from engine.timeline.identity import identities_of
 from engine.variables.catalogue import Variable
@@ -58,7 +58,7 @@ _LAST_RESORT = {
 
 
 def is_pending(sql: Sql) -> bool:
-    return "visits_1" in tables_with(sql, "patient_id")
+    return "visits_1" in sql.tables_with("patient_id")
 
 
 def migrate(sql: Sql, today: date, progress: Progress) -> None:
@@ -67,7 +67,10 @@ def migrate(sql: Sql, today: date, progress: Progress) -> None:
 
 
 class _Migration:
-    """A visit's counter is twice its number, which leaves room for the follow-ups that came after it."""
+    """A visit's counter is twice its number, which leaves room for the follow-ups that came after it.
+
+    Keys follow from a row's number and time, so that two copies of the same records can still be merged.
+    """
 
     def __init__(self, sql: Sql, today: date) -> None:
         self._sql, self._today, self._terms = sql, today, Terms.read(sql)
@@ -81,11 +84,12 @@ class _Migration:
             number: msgspec.json.decode(basis, type=Basis)
             for number, basis in sql.execute("SELECT number, basis FROM bases_1").fetchall()
         }
-        ids = [
-            each for (each,) in sql.execute("SELECT DISTINCT patient_id FROM visits_1 ORDER BY patient_id")
-        ]
-        self._patients = dict(zip(ids, new_keys(len(ids)), strict=True))
-        self._visits, self._imports = new_keys(1)[0][:-6], new_keys(1)[0][:-6]
+        self._visits, self._imports = (
+            {number: _key(table, number, at) for number, at in sql.execute(f"SELECT number, at FROM {table}")}
+            for table in ("visits_1", "imports_1")
+        )
+        firsts = sql.execute("SELECT patient_id, min(number), at FROM visits_1 GROUP BY patient_id")
+        self._patients = {patient_id: _key("patients", number, at) for patient_id, number, at in firsts}
         self._last_version: dict[int, int] = {}
         self._typed: set[int] = set()
         self._given_ids: set[str] = set()
@@ -100,7 +104,7 @@ class _Migration:
         repeats = sql.execute("SELECT visit, import FROM repeats_1").fetchall()
         sql.executemany(
             "INSERT INTO repeats VALUES (?, ?)",
-            [(_key(self._visits, visit), _key(self._imports, number)) for visit, number in repeats],
+            [(self._visits[visit], self._imports[number]) for visit, number in repeats],
         )
         self._move_follow_ups()
         sql.execute("UPDATE state SET counter = ?", (2 * last + 1,))
@@ -116,18 +120,18 @@ class _Migration:
         self._sql.executemany(
             "INSERT INTO imports VALUES (?, ?, ?)",
             [
-                (_key(self._imports, number), number, msgspec.msgpack.encode(ImportContent(*rest)))
+                (self._imports[number], number, msgspec.msgpack.encode(ImportContent(*rest)))
                 for number, *rest in rows
             ],
         )
 
     def _move_follow_ups(self) -> None:
         rows = self._sql.execute(
-            "SELECT patient_id, last_visit, at, who, outcome, results FROM follow_ups_1 ORDER BY number"
+            "SELECT number, patient_id, last_visit, at, who, outcome, results "
+            "FROM follow_ups_1 ORDER BY number"
         ).fetchall()
-        for key, (patient_id, last_visit, at, who, outcome, results) in zip(
-            new_keys(len(rows)), rows, strict=True
-        ):
+        for number, patient_id, last_visit, at, who, outcome, results in rows:
+            key = _key("events", number, at)
             closing = Closing(
                 at, who, FollowUp(outcome), msgspec.json.decode(results, type=tuple[DatedResult, ...])
             )
@@ -156,7 +160,7 @@ class _Migration:
             visit = original or number
             if original is None and report is not None:
                 self._typed.add(number)
-            replaces = original and _key(self._visits, self._last_version.get(visit, visit))
+            replaces = original and self._visits[self._last_version.get(visit, visit)]
             if original:
                 self._last_version[visit] = number
             content = VisitContent(
@@ -172,10 +176,10 @@ class _Migration:
             )
             moved.append(
                 (
-                    *(_key(self._visits, number), self._patients[patient_id]),
-                    *(original and _key(self._visits, original), 2 * number),
+                    *(self._visits[number], self._patients[patient_id]),
+                    *(original and self._visits[original], 2 * number),
                     *(
-                        imported and _key(self._imports, imported),
+                        imported and self._imports[imported],
                         marks[row],
                         msgspec.msgpack.encode(content),
                         report,
@@ -290,8 +294,8 @@ def _bands(basis: Basis, triage: Triage, risks: Floats) -> Integers:
     return np.where(np.isnan(risks), NO_BAND, np.maximum(by_figure, np.where(high, Band.HIGH.code, raised)))
 
 
-def _key(start: str, number: int) -> str:
-    return f"{start}{number:06x}"
+def _key(table: str, number: int, at: str) -> str:
+    return f"{number:08x}{derived_key(table, at)[:14]}"
 
 
 def _with_implied_denials(entries: Cohort, reports: Sequence[bytes | None]) -> Cohort:

@@ -4,6 +4,7 @@ Each has a key that no other workstation will make, and a counter that orders it
 about a patient is in one `content`, which no query looks into.
 """
 
+import hashlib
 import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +24,7 @@ from engine.timeline.facts import Timeline
 from engine.variables.cohort import Cohort, Rows
 
 
-class VisitContent(msgspec.Struct, array_like=True, gc=False):
+class VisitContent(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     readings: bytes
     texts: bytes
     at: str
@@ -38,6 +39,10 @@ class VisitContent(msgspec.Struct, array_like=True, gc=False):
     """The version that this one corrects."""
     stands_alone: bool = False
     """It makes a patient even if it is a bare result: staff have corrected it, or 0.1.0 stored it."""
+    combines: tuple[str, ...] = ()
+    """The corrections, made on separate copies of the records, that a merge combined into this version."""
+    disputed: tuple[str, ...] = ()
+    """The entries that those corrections disagree on."""
 
 
 class NewId(msgspec.Struct, frozen=True, tag="id"):
@@ -88,12 +93,14 @@ def add_events(sql: Sql, events: Sequence[tuple[str, PatientEvent]]) -> None:
     )
 
 
+def derived_key(*parts: object) -> str:
+    """For a row that every copy of the records would make alike, so that a merge finds it is the same."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:22]
+
+
 def note_removed(sql: Sql, keys: Iterable[str]) -> None:
     """So that another copy of the records cannot bring them back."""
-    counter = next_counter(sql)
-    sql.executemany(
-        "INSERT INTO removed VALUES (?, ?) ON CONFLICT DO NOTHING", ((key, counter) for key in keys)
-    )
+    sql.executemany("INSERT INTO removed VALUES (?) ON CONFLICT DO NOTHING", ((key,) for key in keys))
 
 
 class Merges:

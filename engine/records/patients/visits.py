@@ -49,6 +49,7 @@ from engine.records.patients.stored import (
 from engine.records.patients.waiting import adopt
 from engine.records.vault.database import AMONG, Sql, listed
 from engine.records.vault.store import local_time, now
+from engine.text.messages import Message, message, passage, verbatim
 from engine.timeline.facts import NONE, Timeline
 from engine.timeline.identity import Identity, identities_of
 from engine.timeline.known import Known, as_of_today, known_on, occasions_of
@@ -58,6 +59,7 @@ from engine.variables.days import day_number, day_of
 from engine.variables.derived import with_derived
 from engine.variables.entries import as_corrected, cohort_of, visit_of
 from engine.variables.visit import Entry, Visit
+from engine.variables.wording import label_of
 
 
 @dataclass(frozen=True)
@@ -267,10 +269,39 @@ def _saved(version: Version, day: float, current: set[str], bases: Mapping[str, 
     )
 
 
-def corrections_to(record: PatientRecord, edited: Visit, assessor: Assessor) -> dict[str, Visit]:
+class EditedMeanwhile(GlycastError):
+    """A colleague has changed the same entries, differently."""
+
+    def __init__(self, theirs: Mapping[str, Entry | None]) -> None:
+        said = (
+            message("records.entry_is", label=label_of(name), value=spelt(entry))
+            for name, entry in theirs.items()
+        )
+        super().__init__("records.edited_meanwhile", entries=passage(list(said), "; "))
+        self.theirs = theirs
+
+
+def spelt(entry: Entry | None) -> Message:
+    return verbatim(f"{entry.text} {entry.unit}".strip()) if entry else message("records.cleared")
+
+
+def rebased(edited: Visit, began_as: Visit, current: Visit) -> Visit:
+    """What is stored now, with only the changes that were made to a form which began as `began_as`."""
+    changed = [name for name in {**began_as, **edited} if edited.get(name) != began_as.get(name)]
+    theirs = {name: current.get(name) for name in changed}
+    if clashing := {n: e for n, e in theirs.items() if e not in (began_as.get(n), edited.get(n))}:
+        raise EditedMeanwhile(clashing)
+    kept = {name: entry for name, entry in current.items() if name not in changed}
+    return kept | {name: edited[name] for name in changed if name in edited}
+
+
+def corrections_to(
+    record: PatientRecord, edited: Visit, assessor: Assessor, began_as: Visit | None = None
+) -> dict[str, Visit]:
     """By visit, as it is to read. An entry that the patient lacked goes into their latest."""
     known, versions = record.known_today(assessor.guideline, assessor.today), record.visits.versions
     shown = visit_of(with_derived(known.cohort, assessor.today), 0)
+    edited = edited if began_as is None else rebased(edited, began_as, shown)
     visits: dict[str, dict[str, Entry]] = {}
     for name in (each for each in {*shown, *edited} if shown.get(each) != edited.get(each)):
         if name == "patient_id":
@@ -331,7 +362,13 @@ def save_visit(
         "INSERT INTO visits (key, patient, visit, counter, fingerprint, content, report) "
         "VALUES (?, ?, ?, ?, ?, ?, ?)",
         (
-            *(key, owner, corrects, next_counter(sql), fingerprint(content.readings + content.texts)),
+            *(
+                key,
+                owner,
+                corrects,
+                next_counter(sql),
+                sql.private(fingerprint(content.readings + content.texts)),
+            ),
             *(msgspec.msgpack.encode(content), msgspec.json.encode(assessment.patient(0))),
         ),
     )

@@ -107,11 +107,9 @@ class WaitingRoom:
 
 def adopt(sql: Sql, terms: Terms, identifiers: Collection[str], today: date) -> None:
     """Give the rows that wait for these identifiers to their patients, unless they describe someone else."""
+    sought = listed(map(sql.private, identifiers))
     awaited = dict(
-        sql.execute(
-            f"SELECT visit, identifier FROM awaited WHERE identifier {AMONG} ORDER BY identifier",
-            (listed(identifiers),),
-        ).fetchall()
+        sorted(sql.execute(f"SELECT visit, identifier FROM awaited WHERE identifier {AMONG}", (sought,)))
     )
     if not awaited:
         return

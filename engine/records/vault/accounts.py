@@ -10,7 +10,9 @@ from engine.progress import Progress, unwatched
 from engine.records.vault.backups import spoil_backups
 from engine.records.vault.database import Sql
 from engine.records.vault.folder import read_keys
-from engine.records.vault.keys import RECOVERY, Keyring, Login, Role, Slot, new_recovery_code
+from engine.records.vault.keys import RECOVERY, Access, Keyring, Login, Role, Slot, new_recovery_code
+from engine.records.vault.location import is_linked
+from engine.records.vault.server.link import read_link
 from engine.records.vault.store import Store
 
 SHORTEST_PASSWORD = 10
@@ -30,7 +32,7 @@ def accounts_of(ring: Keyring) -> list[Account]:
 
 def accounts_at(path: Path) -> list[Account]:
     """Who may sign in to the records in this folder."""
-    return accounts_of(read_keys(path).ring)
+    return accounts_of(read_link(path).named_ring if is_linked(path) else read_keys(path).ring)
 
 
 def checked(login: Login) -> Login:
@@ -52,16 +54,13 @@ class Accounts:
     def all(self) -> list[Account]:
         return accounts_of(self._store.ring)
 
-    def verify(self, login: Login) -> str:
-        """The account's name as it is spelled in the records, if the password is right."""
-        slot = self._slot(login.name)
-        slot.unlock(login.password)
-        return slot.name
+    def verify(self, login: Login) -> Access:
+        return self._slot(login.name).unlock(login.password)
 
     def add(self, login: Login, *, administrator: bool = False) -> None:
         self._store.require_administrator()
         login = checked(login)
-        with self._store.whole:
+        with self._store.administering():
             if self._store.ring.find(login.name):
                 raise GlycastError("account.name_taken", name=login.name)
             self._enrol(login, _role(administrator), f"account {login.name}: added as {_role(administrator)}")
@@ -78,30 +77,30 @@ class Accounts:
         slot = self._slot(login.name)
         self._enrol(Login(slot.name, login.password), slot.role, f"account {slot.name}: password reset")
 
-    def recover(self, login: Login) -> str:
-        """For the holder of the recovery code: make this an administrator's name and password."""
+    def recover(self, login: Login) -> None:
+        """For the holder of the recovery code: make this an administrator's login, and go on as them."""
         self._store.require_administrator()
         login = checked(login)
         name = slot.name if (slot := self._store.ring.find(login.name)) else login.name
         self._enrol(Login(name, login.password), Role.ADMINISTRATOR, f"account {name}: recovered")
-        return name
+        self._store.act_as(self.verify(login))
 
     def set_role(self, name: str, *, administrator: bool) -> None:
         self._store.require_administrator()
-        with self._store.whole:
+        with self._store.administering():
             slot = replace(self._other_than_own(name), role=_role(administrator))
-            self._commit(self._store.ring.with_slot(slot), f"account {slot.name}: now {slot.role}")
+            self._store.commit(self._store.ring.with_slot(slot), f"account {slot.name}: now {slot.role}")
 
     def remove(self, name: str, progress: Progress = unwatched) -> None:
         self._store.require_administrator()
-        with self._store.whole:
+        with self._store.administering():
             slot = self._other_than_own(name)
             self._rekey(self._store.ring.without(name), "deleted", f"account {slot.name}", progress)
 
     def renew_recovery_code(self, progress: Progress = unwatched) -> str:
         self._store.require_administrator()
         code = new_recovery_code()
-        with self._store.whole:
+        with self._store.administering():
             slot = Slot.new(Login(RECOVERY, code), Role.RECOVERY, self._store.secret)
             self._rekey(self._store.ring.with_slot(slot), "changed", "recovery code", progress)
         return code
@@ -119,15 +118,11 @@ class Accounts:
         return slot
 
     def _enrol(self, login: Login, role: Role, subject: str) -> None:
-        with self._store.whole:
-            self._commit(self._store.ring.with_slot(Slot.new(login, role, self._store.secret)), subject)
-
-    def _commit(self, ring: Keyring, subject: str) -> None:
-        # The log comes first: it may then name a change that failed, but can never miss one.
-        with self._store.changing() as sql:
-            self._store.note(sql, "changed", subject)
-        self._store.folder.commit(ring, self._store.secret)
-        self._store.ring = ring
+        with self._store.administering():
+            slot = Slot.new(login, role, self._store.secret)
+            self._store.commit(self._store.ring.with_slot(slot), subject)
+            if slot.name == self._store.user:
+                self._store.act_as(slot.unlock(login.password))
 
     def _rekey(self, ring: Keyring, action: str, subject: str, progress: Progress) -> None:
         def note(sql: Sql) -> None:

@@ -17,12 +17,17 @@ from engine.records.vault.keys import KeyFile
 from engine.records.vault.location import DATABASE, KEY_FILE
 
 SETTINGS = "settings.json"
+BORROWED_KEYS = "borrowed-keys"
+"""Marks records that were set aside with a backup's key file, since their own was lost."""
 _LOG = f"{DATABASE}-wal"
 _LARGEST_SMALL_MEMBER = 20_000_000
 
 
 def write_archive(path: Path, members: Mapping[str, Path | bytes]) -> None:
-    with replacing(path) as partial, zipfile.ZipFile(partial, "w", strict_timestamps=False) as archive:
+    with (
+        replacing(path, private=True) as partial,
+        zipfile.ZipFile(partial, "w", strict_timestamps=False) as archive,
+    ):
         for name, content in members.items():
             if isinstance(content, Path):
                 archive.write(content, name)
@@ -38,13 +43,22 @@ def files_as_they_lie(folder: Path) -> dict[str, Path]:
 class Archive:
     """Its keys and settings are read at once, and its database when asked for."""
 
+    has_borrowed_keys = False
+
     def __init__(self, path: Path) -> None:
         self.path = path
         with self._opened() as archive, self.checking():
             self.keys = KeyFile.read(self._small(archive, KEY_FILE))
+            self.has_borrowed_keys = BORROWED_KEYS in archive.namelist()
             self.clinic = Clinic()
             if SETTINGS in archive.namelist():
                 self.clinic = msgspec.json.decode(self._small(archive, SETTINGS), type=Clinic)
+
+    def take_keys(self, keys: KeyFile) -> None:
+        """In place of borrowed ones."""
+        with self._opened() as archive:
+            members = {name: archive.read(name) for name in archive.namelist() if name != BORROWED_KEYS}
+        write_archive(self.path, members | {KEY_FILE: msgspec.json.encode(keys)})
 
     def unpack_database(self, target: Path) -> None:
         with self._opened() as archive:
@@ -62,6 +76,8 @@ class Archive:
         try:
             yield
         except Damaged:
+            if self.has_borrowed_keys:
+                raise GlycastError("backup.keys_lost", file=self.path.name) from None
             raise self._damaged() from None
 
     @contextmanager

@@ -1,11 +1,17 @@
 """Who did what, and when. Entries are only ever added; erasing a patient takes their id out of them."""
 
+import sys
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 
-from engine.records.vault.store import Store, local_time
+from engine.records.vault.database import Sql
+from engine.records.vault.store import Store, add_entries, local_time
 
 ACTIONS = ("viewed", "changed", "imported", "exported", "printed", "deleted", "activated", "signed in")
+_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -21,19 +27,39 @@ class AuditLog:
         self._store = store
 
     def add(self, action: str, subject: str) -> None:
-        with self._store.database.writing() as sql:
-            self._store.note(sql, action, subject)
+        self._store.note_alone(action, subject)
 
-    def search(self, text: str = "", action: str = "", most: int = -1) -> list[Event]:
+    def search(self, text: str = "", action: str = "", most: int | None = None) -> list[Event]:
         """The newest first. Each word must be in the person, the action, the subject or the local date."""
         self._store.require_administrator()
-        words = text.split()
-        line = "lower(who || ' ' || action || ' ' || subject || ' ' || date(at, 'localtime'))"
-        conditions = ["? IN ('', action)", *[f"instr({line}, lower(?))"] * len(words)]
+        words = text.casefold().split()
+
+        def matches(event: Event) -> bool:
+            line = f"{event.who} {event.action} {event.subject} {event.at.date()}".casefold()
+            return all(word in line for word in words)
+
         with self._store.database.reading() as sql:
-            rows = sql.execute(
-                f"SELECT at, who, action, subject FROM audit WHERE {' AND '.join(conditions)} "
-                "ORDER BY number DESC LIMIT ?",
-                (action, *words, most),
-            ).fetchall()
-        return [Event(local_time(at), *rest) for at, *rest in rows]
+            events = (Event(local_time(at), *rest) for at, *rest in _newest_first(sql, action))
+            return list(islice(filter(matches, events), most))
+
+
+def add_missing_entries(sql: Sql, other: Sql) -> None:
+    """From another copy's log. An entry is known by all but its subject, which erasure may change."""
+    held = Counter(tuple(entry[:3]) for entry in _newest_first(sql))
+    missing = []
+    for entry in _newest_first(other):
+        held[tuple(entry[:3])] -= 1
+        if held[tuple(entry[:3])] < 0:
+            missing.append(entry)
+    add_entries(sql, reversed(missing))
+
+
+def _newest_first(sql: Sql, action: str = "") -> Iterator[list[str]]:
+    before = sys.maxsize
+    while rows := sql.execute(
+        "SELECT number, at, who, action, subject FROM audit WHERE number < ? AND ? IN ('', action) "
+        f"ORDER BY number DESC LIMIT {_AT_ONCE}",
+        (before, action),
+    ).fetchall():
+        before = rows[-1][0]
+        yield from (entry for _, *entry in rows)

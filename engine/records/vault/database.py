@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol
@@ -11,6 +11,7 @@ import msgspec
 import sqlcipher3
 
 from engine.errors import GlycastError
+from engine.files import OWNER_ONLY
 from engine.progress import Progress, unwatched
 from engine.records.vault import schema
 from engine.records.vault.errors import Damaged, TooNew
@@ -39,36 +40,58 @@ _SIGNS_OF_DAMAGE = ("not a database", "malformed", "SQL logic error")
 
 
 class QueryRows(Protocol):
-    lastrowid: int
-    rowcount: int
-
     def __iter__(self) -> Iterator[Any]: ...
     def fetchone(self) -> Any: ...
     def fetchall(self) -> list[Any]: ...
 
 
 class Sql(Protocol):
-    """A connection, inside a transaction."""
+    """A connection to either kind of database, inside a transaction."""
 
     def execute(self, statement: str, values: Sequence[object] = ..., /) -> QueryRows: ...
-    def executemany(self, statement: str, rows: Iterable[Sequence[object]], /) -> QueryRows: ...
+    def executemany(self, statement: str, rows: Iterable[Sequence[object]], /) -> object: ...
+
+    def private(self, value: str | int | None, /) -> Any:
+        """The value as a `PRIVATE` column takes it. A query can test it for equality, and nothing else."""
+
+    def tables_with(self, column: str, /) -> list[str]: ...
+
+
+class AnyDatabase(Protocol):
+    """The file, or the clinic's server."""
+
+    @property
+    def version(self) -> int: ...
+    def reading(self) -> AbstractContextManager[Sql]: ...
+    def writing(self) -> AbstractContextManager[Sql]: ...
+    def copy_to(self, path: Path, key: bytes, progress: Progress = ...) -> None: ...
+    def close(self) -> None: ...
 
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """SQL for a list of any length, which `listed` spells."""
 
 
-def listed(values: Iterable[str] | Iterable[int]) -> str:
-    return msgspec.json.encode(sorted(values)).decode()
+def listed(values: Iterable[str] | Iterable[int]) -> list[Any]:
+    return sorted(values)
 
 
-def tables_with(sql: Sql, column: str) -> list[str]:
-    rows = sql.execute(
-        "SELECT tables.name FROM sqlite_master AS tables, pragma_table_info(tables.name) AS columns "
-        "WHERE tables.type = 'table' AND columns.name = ?",
-        (column,),
-    )
-    return [name for (name,) in rows.fetchall()]
+sqlcipher3.register_adapter(list, lambda values: msgspec.json.encode(values).decode())
+
+
+class _FileConnection(sqlcipher3.Connection):  # type: ignore[misc]
+    @staticmethod
+    def private(value: object) -> object:
+        """The whole file is encrypted already."""
+        return value
+
+    def tables_with(self, column: str) -> list[str]:
+        rows = self.execute(
+            "SELECT tables.name FROM sqlite_master AS tables, pragma_table_info(tables.name) AS columns "
+            "WHERE tables.type = 'table' AND columns.name = ?",
+            (column,),
+        )
+        return [name for (name,) in rows.fetchall()]
 
 
 def transposed(rows: Sequence[Sequence[Any]], width: int) -> list[list[Any]]:
@@ -85,7 +108,7 @@ class Database:
         self._pool = threading.Condition()
 
     def create(self) -> None:
-        self.path.touch(exist_ok=False)
+        self.path.touch(OWNER_ONLY, exist_ok=False)
         self.upgrade()
 
     def check(self, progress: Progress = unwatched) -> None:
@@ -128,7 +151,7 @@ class Database:
 
     def copy_to(self, path: Path, key: bytes, progress: Progress = unwatched) -> None:
         """Write a compact copy, under `key`, and read it back."""
-        path.touch(exist_ok=False)
+        path.touch(OWNER_ONLY, exist_ok=False)
         with self._connection(progress, folder=path.parent, reuse=False) as connection:
             connection.execute("ATTACH ? AS copy KEY ?", (str(path), _raw(key)))
             # A copy that fails is thrown away whole, so it needs no journal.
@@ -208,7 +231,11 @@ class Database:
         if not self.path.is_file():
             raise Damaged("damaged.database_missing", path=str(self.path))
         connection = sqlcipher3.connect(
-            self.path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            self.path,
+            timeout=_WAIT_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            factory=_FileConnection,
         )
         try:
             connection.executescript(

@@ -3,7 +3,7 @@
 They go into backups and merges. Erasure does not look into them, so they must not name a patient.
 """
 
-from engine.records.vault.database import Sql
+from engine.records.vault.database import AMONG, Sql, listed
 from engine.records.vault.store import Store
 
 
@@ -21,21 +21,35 @@ class Documents:
 
     def set(self, name: str, text: str | None) -> None:
         """None removes it. The caller checks the role, and notes the change in the audit log."""
-        with self._store.changing() as sql:
+        with self._store.changing(revises=False) as sql:
             write_document(sql, name, None if text is None else text.encode())
 
 
+def document_names(sql: Sql) -> list[str]:
+    return sorted(name for (name,) in sql.execute("SELECT name FROM documents WHERE content IS NOT NULL"))
+
+
 def read_documents(sql: Sql, prefix: str) -> dict[str, bytes]:
-    rows = sql.execute(
-        "SELECT name, content FROM documents WHERE substr(name, 1, ?) = ? AND content IS NOT NULL",
-        (len(prefix), prefix),
-    )
-    return dict(sorted(rows))
+    names = listed(sql.private(name) for name in document_names(sql) if name.startswith(prefix))
+    return dict(sorted(sql.execute(f"SELECT name, content FROM documents WHERE name {AMONG}", (names,))))
 
 
 def write_document(sql: Sql, name: str, content: bytes | None) -> None:
     sql.execute(
         "INSERT INTO documents VALUES (?, 1, ?) "
         "ON CONFLICT (name) DO UPDATE SET edition = documents.edition + 1, content = excluded.content",
-        (name, content),
+        (sql.private(name), content),
     )
+
+
+def take_later_documents(sql: Sql, other: Sql) -> list[str]:
+    """Of two copies' editions, the one that has been edited more often wins. Returns the names taken."""
+    every = "SELECT name, edition, content FROM documents"
+    own = {name: (edition, content or b"") for name, edition, content in sql.execute(every)}
+    later = [row for row in other.execute(every) if (row[1], row[2] or b"") > own.get(row[0], (0, b""))]
+    sql.executemany(
+        "INSERT INTO documents VALUES (?, ?, ?) "
+        "ON CONFLICT (name) DO UPDATE SET edition = excluded.edition, content = excluded.content",
+        [(sql.private(name), edition, content) for name, edition, content in later],
+    )
+    return [name for name, _, content in later if (content or b"") != own.get(name, (0, b""))[1]]

@@ -11,6 +11,14 @@ class Damaged(GlycastError):
     """A file of the records is missing or unreadable, so the remedy is a backup."""
 
 
+class Unavailable(GlycastError):
+    """The server is out of reach, or busy with a colleague's long task. The same thing may work later."""
+
+
+class SignedOut(GlycastError):
+    """Another workstation removed the account that is signed in here, or took away its key."""
+
+
 class TooNew(GlycastError):
     def __init__(self) -> None:
         super().__init__("records.too_new")

@@ -8,12 +8,13 @@ from pathlib import Path
 import sqlcipher3
 
 from engine.errors import GlycastError
-from engine.files import replacing
+from engine.files import OWNER_ONLY, replacing
 from engine.records.vault.errors import Damaged
 from engine.records.vault.keys import KeyFile, Keyring, Secret, new_token
-from engine.records.vault.location import BACKUPS, DATABASE, KEY_FILE
+from engine.records.vault.location import BACKUPS, DATABASE, KEY_FILE, SECOND_FOLDER
 
 _LOCK = "in-use"
+_OWNERS_FOLDER = 0o700
 _LOGS = (f"{DATABASE}-wal", f"{DATABASE}-shm")
 
 
@@ -42,11 +43,21 @@ class Folder:
         self.database = path / DATABASE
         self.backups = path / BACKUPS
         with disk_errors(path):
-            path.mkdir(parents=True, exist_ok=True)
+            path.mkdir(_OWNERS_FOLDER, parents=True, exist_ok=True)
             # SQLite would quietly open a read-only file, and take no lock on it.
             if not all(os.access(each, os.W_OK) for each in (path, *path.glob(f"{DATABASE}*"))):
                 raise GlycastError("records_folder.read_only", path=str(path))
         self._lock = self._locked()
+        # 0.1.0 left these open to every user. Some drives have no permissions to set.
+        for each in (
+            path,
+            *path.glob(f"{DATABASE}*"),
+            path / KEY_FILE,
+            self.backups,
+            *self.backups.glob("*"),
+        ):
+            with suppress(OSError):
+                each.chmod(_OWNERS_FOLDER if each.is_dir() else OWNER_ONLY)
 
     def _locked(self) -> sqlcipher3.Connection:
         # An empty SQLite file is a lock that works on every system, and ends with the process.
@@ -77,9 +88,23 @@ class Folder:
 
     def commit(self, ring: Keyring, secret: Secret) -> None:
         """Replace the key file. From then on its staged database, if any, is the records: see `settle`."""
-        with replacing(self.path / KEY_FILE) as partial:
-            partial.write_bytes(ring.to_bytes(secret))
+        self.write(KEY_FILE, ring.to_bytes(secret))
+
+    def write(self, name: str, content: bytes) -> None:
+        with replacing(self.path / name, private=True) as partial:
+            partial.write_bytes(content)
         self._sync()
+
+    @property
+    def second(self) -> Path | None:
+        """Where this workstation copies its automatic backups, such as another drive."""
+        with disk_errors(self.path):
+            note = self.path / SECOND_FOLDER
+            named = note.read_text(encoding="utf-8") if note.exists() else ""
+        return Path(named) if named else None
+
+    def set_second(self, folder: Path | None) -> None:
+        self.write(SECOND_FOLDER, str(folder or "").encode())
 
     def settle(self, ring: Keyring) -> None:
         """Put a committed database in its place. After a crash, the next opening does it."""
@@ -98,10 +123,14 @@ class Folder:
     def discard(self, ring: Keyring) -> None:
         self._remove(f"{self.staged(ring).name}*")
 
-    def abandon(self) -> None:
-        """Remove the records from here, once they are whole somewhere else."""
+    def remove_records(self) -> None:
+        """Once they are whole somewhere else."""
         self._remove(f"{DATABASE}*")
         self._remove(KEY_FILE)
+
+    def abandon(self) -> None:
+        self.remove_records()
+        self._remove(SECOND_FOLDER)
         self.release()
         self._remove(_LOCK)
         for folder in (self.backups, self.path):

@@ -20,6 +20,7 @@ from nacl.public import PrivateKey, PublicKey, SealedBox
 from nacl.pwhash import argon2id
 from nacl.secret import SecretBox
 
+from engine.records.vault.attempts import slowed
 from engine.records.vault.errors import Damaged, TooNew, WrongPassword
 
 FORMAT = 1
@@ -98,16 +99,28 @@ class Slot(msgspec.Struct, frozen=True):
         public_key = bytes(pair.public_key)
         return cls(login.name, role, salt, COST, public_key, locked, secret.sealed_to(public_key))
 
-    def unlock(self, password: str) -> Secret:
-        try:
-            private = (
-                Login(self.name, password).stretched(self.salt, self.cost).decrypt(self.locked_private_key)
-            )
-            keys = SealedBox(PrivateKey(private)).decrypt(self.sealed_secret)
-        except CryptoError:
-            cause = "account.wrong_code" if self.name == RECOVERY else "account.wrong_password"
-            raise WrongPassword(cause) from None
-        return Secret(keys[:_KEY_BYTES], keys[_KEY_BYTES:])
+    def unlock(self, password: str) -> "Access":
+        with slowed(self.salt.hex()):
+            box = Login(self.name, password).stretched(self.salt, self.cost)
+            try:
+                return self.opened_by(PrivateKey(box.decrypt(self.locked_private_key)))
+            except CryptoError:
+                cause = "account.wrong_code" if self.name == RECOVERY else "account.wrong_password"
+                raise WrongPassword(cause) from None
+
+    def opened_by(self, private_key: PrivateKey) -> "Access":
+        keys = SealedBox(private_key).decrypt(self.sealed_secret)
+        return Access(self.name, private_key, Secret(keys[:_KEY_BYTES], keys[_KEY_BYTES:]))
+
+
+@dataclass(frozen=True, repr=False)
+class Access:
+    """What a right password gives."""
+
+    name: str
+    private_key: PrivateKey
+    """With it, a workstation follows a change of secret that is made on another."""
+    secret: Secret
 
 
 _Token = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{8}\Z")]
@@ -169,14 +182,17 @@ class KeyFile(msgspec.Struct, frozen=True):
     def ring(self) -> Keyring:
         return msgspec.json.decode(self.keys, type=Keyring)
 
-    def unlock(self, login: Login) -> tuple[Slot, Secret]:
+    def unlock(self, login: Login) -> Access:
         slot = self.ring.find(login.name)
         if slot is None:
             raise WrongPassword("account.unknown_at_sign_in", name=login.name)
-        secret = slot.unlock(login.password)
-        if not hmac.compare_digest(secret.signature(bytes(self.keys)).encode(), self.signature.encode()):
+        access = slot.unlock(login.password)
+        if not self.is_signed_with(access.secret):
             raise Damaged("damaged.key_file_altered")
-        return slot, secret
+        return access
+
+    def is_signed_with(self, secret: Secret) -> bool:
+        return hmac.compare_digest(secret.signature(bytes(self.keys)).encode(), self.signature.encode())
 
 
 def new_token() -> str:

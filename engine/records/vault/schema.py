@@ -1,6 +1,7 @@
 """The database's tables. `docs/records.md` explains them.
 
 A released step is never edited. A change is one more step, and the schema's version is their count.
+A server's tables are made from these too. It is sent every `BLOB` and `PRIVATE` value encrypted.
 """
 
 STEPS = (
@@ -111,8 +112,33 @@ STEPS = (
     ALTER TABLE visits RENAME TO visits_1;
     ALTER TABLE repeats RENAME TO repeats_1;
     ALTER TABLE follow_ups RENAME TO follow_ups_1;
-    ALTER TABLE state ADD COLUMN counter BIGINT NOT NULL DEFAULT 0;
-    ALTER TABLE state ADD COLUMN digest_layout TEXT NOT NULL DEFAULT '';
+    ALTER TABLE state RENAME TO state_1;
+    ALTER TABLE audit RENAME TO audit_1;
+
+    CREATE TABLE state (
+        counter BIGINT NOT NULL DEFAULT 0,
+        changes BIGINT NOT NULL,
+        revision BIGINT NOT NULL DEFAULT 0,
+        dropped_in BIGINT NOT NULL DEFAULT 0,
+        digest_layout TEXT NOT NULL DEFAULT '',
+        backups BIGINT NOT NULL DEFAULT 1,
+        backed_up BIGINT NOT NULL,
+        backed_up_at TEXT NOT NULL DEFAULT '',
+        spoiled_until BIGINT NOT NULL
+    );
+    INSERT INTO state (changes, backed_up, spoiled_until)
+        SELECT changes, backed_up, CASE spoiled_until WHEN '' THEN -1 ELSE 0 END FROM state_1;
+    DROP TABLE state_1;
+
+    CREATE TABLE audit (
+        number INTEGER PRIMARY KEY,
+        at TEXT NOT NULL,
+        who PRIVATE TEXT NOT NULL,
+        action TEXT NOT NULL,
+        subject PRIVATE TEXT NOT NULL
+    );
+    INSERT INTO audit SELECT * FROM audit_1;
+    DROP TABLE audit_1;
 
     CREATE TABLE terms (code BIGINT PRIMARY KEY, place INTEGER NOT NULL, content BLOB NOT NULL);
     CREATE TABLE bases (key TEXT PRIMARY KEY, content BLOB NOT NULL);
@@ -124,7 +150,7 @@ STEPS = (
         visit TEXT,
         counter BIGINT NOT NULL,
         import TEXT REFERENCES imports,
-        fingerprint BIGINT NOT NULL,
+        fingerprint PRIVATE BIGINT NOT NULL,
         content BLOB NOT NULL,
         report BLOB
     );
@@ -140,7 +166,7 @@ STEPS = (
     );
 
     CREATE TABLE awaited (
-        identifier TEXT NOT NULL,
+        identifier PRIVATE TEXT NOT NULL,
         visit TEXT NOT NULL REFERENCES visits ON DELETE CASCADE,
         PRIMARY KEY (visit, identifier)
     );
@@ -153,24 +179,35 @@ STEPS = (
         content BLOB NOT NULL
     );
     CREATE INDEX events_by_patient ON events (patient);
+    CREATE INDEX events_by_counter ON events (counter);
 
-    CREATE TABLE documents (name TEXT PRIMARY KEY, edition BIGINT NOT NULL, content BLOB);
+    CREATE TABLE documents (name PRIVATE TEXT PRIMARY KEY, edition BIGINT NOT NULL, content BLOB);
 
-    CREATE TABLE removed (key TEXT PRIMARY KEY, counter BIGINT NOT NULL);
+    CREATE TABLE removed (key TEXT PRIMARY KEY);
+    CREATE TABLE erased (mark PRIVATE TEXT PRIMARY KEY);
+    CREATE TABLE pairs (
+        patient TEXT NOT NULL,
+        other TEXT NOT NULL,
+        same_id INTEGER NOT NULL,
+        settled INTEGER NOT NULL,
+        PRIMARY KEY (patient, other)
+    );
+    CREATE TABLE claims (patient TEXT PRIMARY KEY, who PRIVATE TEXT NOT NULL, until BIGINT NOT NULL);
 
-    CREATE TABLE identifiers (identifier TEXT PRIMARY KEY, patient TEXT NOT NULL);
+    CREATE TABLE identifiers (identifier PRIVATE TEXT PRIMARY KEY, patient TEXT NOT NULL);
     CREATE INDEX identifiers_by_patient ON identifiers (patient);
     CREATE TABLE merged (patient TEXT PRIMARY KEY, survivor TEXT NOT NULL);
 
     CREATE TABLE patients (
         patient TEXT PRIMARY KEY,
-        patient_id TEXT NOT NULL,
-        searchable TEXT NOT NULL,
-        born INTEGER,
-        content BLOB NOT NULL
+        patient_id PRIVATE TEXT NOT NULL,
+        searchable PRIVATE TEXT NOT NULL,
+        born PRIVATE BIGINT,
+        content BLOB NOT NULL,
+        revision BIGINT NOT NULL
     );
-    CREATE INDEX patients_by_name ON patients (searchable);
+    CREATE INDEX patients_by_revision ON patients (revision);
     CREATE INDEX patients_by_birth ON patients (born);
-    CREATE TABLE digests (patient TEXT PRIMARY KEY, content BLOB NOT NULL);
+    CREATE TABLE digests (patient TEXT PRIMARY KEY, revision BIGINT NOT NULL, content BLOB NOT NULL);
     """,
 )

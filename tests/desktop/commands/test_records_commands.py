@@ -96,3 +96,21 @@ def test_the_summary_gives_each_count_with_its_denominator(run, qapp):
         each["measure"] for each in rows
     }
     assert "On the register 2 100%" in " ".join(PdfReader("summary.pdf").pages[0].extract_text().split())
+
+
+def test_workstations_share_a_server_and_a_van_comes_back(run, database, monkeypatch, tmp_path):
+    run("import register.csv")
+    run("backup -o stick.glycast-backup")
+    run(f"connect {database}")
+    monkeypatch.setenv("GLYCAST_HOME", str(tmp_path / "van"))
+    run("restore stick.glycast-backup")
+    run("import results.csv")
+    run("backup -o van.glycast-backup")
+    run("export -o van.csv")
+    monkeypatch.setenv("GLYCAST_HOME", str(tmp_path / "second"))
+    run(f"connect {database}")
+    assert "New visits: 3" in run("merge van.glycast-backup")
+    assert "New visits: 0" in run("merge van.glycast-backup")
+    run("disconnect")
+    run("export -o second.csv")
+    assert (rows_of("second.csv"), load_clinic().population) == (rows_of("van.csv"), "us")

@@ -1,1 +1,8 @@
+import pytest
+
 from tests.engine.records.conftest import assessor, cheap_passwords, code, created, folder, now, records  # noqa: F401
+
+
+@pytest.fixture
+def kind():
+    return "file"

@@ -1,5 +1,6 @@
 """Made-up patients in records whose passwords are cheap to check."""
 
+import shutil
 from datetime import date
 
 import pytest
@@ -10,6 +11,7 @@ from engine.models.active import ActiveModels
 from engine.records.patients.assessor import Assessor
 from engine.records.records import Records
 from engine.records.vault import keys
+from engine.records.vault.server.address import Address
 from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, standings
 
 _MODELS = ActiveModels("china")
@@ -30,9 +32,20 @@ def folder(home):
     return home / "records"
 
 
+@pytest.fixture(params=["file", "server"])
+def kind(request):
+    if request.param == "server" and request.node.get_closest_marker("file_only"):
+        pytest.skip("It is about the file itself.")
+    return request.param
+
+
 @pytest.fixture
-def created(folder):
+def created(folder, kind, request):
+    url = request.getfixturevalue("database") if kind == "server" else None
     records, code = Records.create(folder, ADMINISTRATOR)
+    if url:
+        records = records.connected(*Address.parse(url), ADMINISTRATOR)
+        shutil.rmtree(folder / "backups")
     yield records, code
     records.close()
 

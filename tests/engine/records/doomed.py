@@ -19,7 +19,7 @@ from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.records.patients.assessor import Assessor
 from engine.records.records import Records
-from engine.records.vault import keys, restoring
+from engine.records.vault import keys
 from engine.records.vault.archive import Archive
 from engine.records.vault.keys import Login
 from tests.engine.records.made_up import ADMINISTRATOR, CHEAP, NURSE, sheet, visit
@@ -44,8 +44,8 @@ WORK = {
     "password": lambda records, _: records.accounts.reset_password(NEW_PASSWORD),
     "removal": lambda records, _: records.accounts.remove(NURSE.name),
     "erasure": lambda records, _: records.erase("early"),
-    "restore": lambda records, _: restoring.restore_over(
-        records.store, Archive(records.backups.all()[-1].path), ADMINISTRATOR
+    "restore": lambda records, _: records.restore_over(
+        Archive(records.backups.all()[-1].path), ADMINISTRATOR
     ),
 }
 

@@ -9,5 +9,5 @@ def test_the_records_use_every_phrase_of_theirs_and_no_key_without_one():
     tables = tomllib.loads((ROOT / "resources/languages/en/records.toml").read_text(encoding="utf-8"))
     paths = [*(ROOT / "engine/records").rglob("*.py"), *(ROOT / "engine/timeline").glob("*.py")]
     source = "".join(path.read_text(encoding="utf-8") for path in paths)
-    used = set(re.findall(rf'(?<!DATABASE = )"((?:{"|".join(tables)})\.\w+)"', source))
+    used = set(re.findall(rf'(?<!DATABASE = )(?<!LINK = )"((?:{"|".join(tables)})\.\w+)"', source))
     assert used == {f"{table}.{key}" for table, keys in tables.items() for key in keys}

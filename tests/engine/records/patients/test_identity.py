@@ -5,7 +5,6 @@ import pytest
 from engine.assessment.codes import Status
 from engine.errors import GlycastError
 from engine.records.patients.follow_up import FollowUp
-from engine.records.vault.database import tables_with
 from tests.engine.records.made_up import ADA, NURSE, TODAY, entries, sheet, standings, visit
 
 
@@ -108,6 +107,7 @@ def test_only_an_administrator_merges(records, assessor):
         records.merge("2", "1", TODAY)
 
 
+@pytest.mark.file_only
 def test_erasure_clears_every_table_of_every_record_of_the_patient(records, assessor):
     records.imports.store(sheet(visit(patient_id="ZQ-1"), visit(patient_id="ZQ-2")), assessor)
     records.imports.store(sheet(visit(patient_id="ZQ-3")), assessor, unasked=True)
@@ -119,7 +119,7 @@ def test_erasure_clears_every_table_of_every_record_of_the_patient(records, asse
     records.erase("ZQ-2")
     with records.store.database.reading() as sql:
         left = {
-            table: sql.execute(f"SELECT * FROM {table}").fetchall() for table in tables_with(sql, "patient")
+            table: sql.execute(f"SELECT * FROM {table}").fetchall() for table in sql.tables_with("patient")
         }
     assert ("novelty" in left, any(left.values()), records.log.search("ZQ")) == (True, False, [])
 

@@ -72,6 +72,7 @@ def test_a_changed_or_reset_password_replaces_the_old(records, folder):
         assert opens(folder, Login(old.name, NEW))
 
 
+@pytest.mark.file_only
 def test_a_removed_account_cannot_unlock_even_with_its_old_key_file(
     records, code, folder, assessor, tmp_path
 ):
@@ -142,6 +143,7 @@ def test_staff_keep_records_but_do_not_manage_them(records, assessor, tmp_path):
             forbidden()
 
 
+@pytest.mark.file_only
 def test_a_role_edited_in_the_key_file_is_noticed(records, folder):
     records.accounts.add(NURSE)
     ring = records.store.ring

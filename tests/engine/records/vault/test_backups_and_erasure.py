@@ -13,7 +13,7 @@ from engine.errors import GlycastError
 from engine.records.exports import patient_table
 from engine.records.patients.follow_up import FollowUp
 from engine.records.records import Records
-from engine.records.vault import database, restoring, schema
+from engine.records.vault import attempts, backups, database, restoring, schema, store
 from engine.records.vault.archive import Archive
 from engine.records.vault.backups import worth_keeping
 from engine.records.vault.errors import Damaged, TooNew, WrongPassword
@@ -43,8 +43,10 @@ def flip_a_bit(path, share=0.5):
 def decrypted(records):
     """Every row of every table."""
     with records.store.database.reading() as sql:
-        tables = [name for (name,) in sql.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
-        return repr([sql.execute(f"SELECT * FROM {name}").fetchall() for name in tables if name != "models"])
+        tables = {
+            name for column in ("content", "patient", "subject", "mark") for name in sql.tables_with(column)
+        }
+        return repr([sql.execute(f"SELECT * FROM {name}").fetchall() for name in tables])
 
 
 @pytest.fixture
@@ -103,6 +105,7 @@ def test_a_bad_backup_changes_nothing(records, backup, assessor, folder, harm):
     assert not list(folder.glob("staged*"))
 
 
+@pytest.mark.file_only
 def test_a_lost_key_file_costs_no_visit_saved_since_the_backup(records, backup, assessor, folder):
     records.save(visit(patient_id="2"), assessor)
     records.close()
@@ -132,6 +135,7 @@ def test_rotation_keeps_the_last_hours_days_and_months():
     assert 120 < ages[-1] < 160
 
 
+@pytest.mark.file_only
 def test_moving_the_records_takes_the_backups_and_leaves_nothing(records, assessor, folder, tmp_path):
     def fail():
         raise GlycastError("verbatim", text="The settings were not saved.")
@@ -165,16 +169,13 @@ def test_erasure_reaches_the_tables_the_log_and_the_backups(records, assessor, f
     old_key = records.store.secret.database
     records.erase("ZQ-4471")
     assert records.store.secret.database != old_key
-    assert {path.name for path in folder.glob("*.db*")} == {"records.db"}
+    assert {path.name for path in folder.glob("*.db*")} <= {"records.db"}
     held = decrypted(records).replace("ZQ-44710", "").replace("zq 44710", "").lower()
     assert [
         each for each in ("zebedia", "quillfeather", "zq-4471", "zq 4471", "555-0199") if each in held
     ] == []
     assert [each.subject for each in records.log.search(action="printed")] == ["patient (erased)"]
     assert ids_in(records) == ["ZQ-44710"]
-    with records.store.database.reading() as sql:
-        assert sql.execute("PRAGMA secure_delete").fetchone() == (1,)
-        assert sql.execute("PRAGMA temp_store").fetchone() == (2,)
 
     assert records.backups.is_due()
     fresh = records.backups.make(assessor.clinic)
@@ -196,6 +197,79 @@ def test_a_patients_export_holds_every_version_and_follow_up(records, assessor):
     assert lines[-1][1:3] == ("Follow-up", "Contacted")
 
 
+@pytest.mark.parametrize("file", ["QUILLFEATHER_labs.csv", "zquillfeather2026.xlsx", "Zebedia.csv"])
+def test_erasure_takes_any_part_of_the_name_out_of_file_names(records, assessor, file):
+    records.imports.store(sheet(visit(), source=file), assessor)
+    records.imports.store(sheet(visit(patient_id="2", name="Made-up Other")), assessor)
+    records.audit("imported", f"{file}: 1 rows")
+    records.erase("1")
+    assert (file in decrypted(records), "export.csv" in decrypted(records)) == (False, True)
+
+
+def test_a_clock_that_is_set_back_keeps_no_old_backup_and_drops_no_entry(records, assessor, monkeypatch):
+    class LastYear(datetime):
+        @classmethod
+        def now(cls, zone):
+            return datetime.now(zone) - timedelta(days=365)
+
+    records.save(visit(), assessor)
+    first = records.backups.make(assessor.clinic)
+    for module in (backups, store):
+        monkeypatch.setattr(module, "datetime", LastYear)
+    records.audit("printed", "patient 1")
+    assert records.backups.make(assessor.clinic) == records.backups.all()[0].path
+    records.restore_over(Archive(first), ADMINISTRATOR)
+    assert len(records.log.search(action="printed")) == 1
+    records.erase("1")
+    assert [records.backups.make(assessor.clinic)] == [each.path for each in records.backups.all()]
+
+
+@pytest.mark.file_only
+def test_a_backup_restores_over_an_empty_database_file(records, backup, folder):
+    records.close()
+    os.truncate(folder / "records.db", 0)
+    with closing(Records.restore(folder, Archive(backup), ADMINISTRATOR)) as restored:
+        assert ids_in(restored) == ["1"]
+
+
+@pytest.mark.file_only
+@pytest.mark.parametrize("later_backup", ["here", "found afterwards"])
+def test_a_lost_key_file_and_a_backup_with_an_older_key_lose_nothing(
+    records, backup, assessor, folder, tmp_path, later_backup
+):
+    records.accounts.renew_recovery_code()
+    later = records.backups.make(assessor.clinic)
+    later = later if later_backup == "here" else later.rename(tmp_path / "stick.zip")
+    records.save(visit(patient_id="2"), assessor)
+    records.close()
+    (folder / "keys.json").unlink()
+    with closing(Records.restore(folder, Archive(backup), ADMINISTRATOR)) as restored:
+        if later_backup != "here":
+            (set_aside,) = restored.backups.all()
+            for path in (later, set_aside.path):
+                restored.restore_over(Archive(path), ADMINISTRATOR)
+        assert ids_in(restored) == ["1", "2"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes.")
+def test_no_other_user_can_read_the_records_or_a_backup(records, backup, assessor, folder):
+    made = records.backups.make(assessor.clinic)
+    files = (folder, backup, made, *folder.glob("*.json"), *folder.glob("*.db*"))
+    assert {path.stat().st_mode & 0o077 for path in files} == {0}
+
+
+def test_wrong_passwords_are_slowed_until_a_right_one(records, folder, monkeypatch):
+    monkeypatch.setattr(attempts, "sleep", (waits := []).append)
+    records.close()
+    for _ in range(9):
+        with pytest.raises(WrongPassword):
+            Records.open(folder, Login(ADMINISTRATOR.name, "a guess"))
+    for _ in range(2):
+        Records.open(folder, ADMINISTRATOR).close()
+    assert waits == [1, 2, 4, 8, 16, 30, 30]
+
+
+@pytest.mark.file_only
 class TestNothingChanges:
     @pytest.fixture
     def closed(self, records, assessor, folder):
@@ -211,6 +285,11 @@ class TestNothingChanges:
 
     def test_a_wrong_password(self, closed):
         self.refused(closed, WrongPassword, "password is wrong", Login(ADMINISTRATOR.name, "a guess"))
+
+    def test_what_is_deleted_or_sorted_leaves_no_trace_on_disk(self, records):
+        with records.store.database.reading() as sql:
+            assert sql.execute("PRAGMA secure_delete").fetchone() == (1,)
+            assert sql.execute("PRAGMA temp_store").fetchone() == (2,)
 
     def test_a_second_instance(self, records, folder):
         self.refused(folder, GlycastError, "open in another Glycast")

@@ -20,7 +20,10 @@ from tests.engine.records.doomed import NEW_PASSWORD, ROWS, numbered_visit
 from tests.engine.records.made_up import ADMINISTRATOR, NAME, NURSE, files_under, standings
 from tests.paths import ROOT
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="The child is forked, to be quick.")
+pytestmark = [
+    pytest.mark.file_only,
+    pytest.mark.skipif(not hasattr(os, "fork"), reason="The child is forked, to be quick."),
+]
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,1 @@
+"""Records that several workstations share, in the clinic's PostgreSQL database."""
