@@ -34,6 +34,7 @@ _IMPORTED_BY_NAME = (
     "econml.sklearn_extensions.model_selection",
     "econml.tree._utils",
     "numba._devicearray",
+    "psycopg_binary._uuid",
 )
 _UNUSED_FILES = (
     "onnxruntime/capi/libonnxruntime.so*",  # the C interface, of which the Python module has its own copy
@@ -69,14 +70,16 @@ def excluded_modules(edition: Edition) -> list[str]:
 
 def _needed_for(requirements: Iterable[str]) -> set[str]:
     needed: set[str] = set()
-    waiting = list(requirements)
+    waiting = [(line, {""}) for line in requirements]
     while waiting:
-        requirement = Requirement(waiting.pop())
+        line, extras = waiting.pop()
+        requirement = Requirement(line)
         name = canonicalize_name(requirement.name)
-        applies = requirement.marker is None or requirement.marker.evaluate({"extra": ""})
+        marker = requirement.marker
+        applies = marker is None or any(marker.evaluate({"extra": extra}) for extra in extras)
         if applies and name not in needed | _UNUSED_DISTRIBUTIONS:
             needed.add(name)
-            waiting += requires(name) or []
+            waiting += [(each, {"", *requirement.extras}) for each in requires(name) or []]
     return needed
 
 
