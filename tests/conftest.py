@@ -73,6 +73,12 @@ def postgres():
 
 
 @pytest.fixture
+def records_kind():
+    """The records' own tests also run on a server."""
+    return "file"
+
+
+@pytest.fixture
 def database(postgres):
     """The URL of an empty one."""
     return postgres.new_database()

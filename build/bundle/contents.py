@@ -34,7 +34,6 @@ _IMPORTED_BY_NAME = (
     "econml.sklearn_extensions.model_selection",
     "econml.tree._utils",
     "numba._devicearray",
-    "psycopg_binary._uuid",
 )
 _UNUSED_FILES = (
     "onnxruntime/capi/libonnxruntime.so*",  # the C interface, of which the Python module has its own copy

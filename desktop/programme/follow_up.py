@@ -161,7 +161,7 @@ class FollowUpMenu(QMenu):
         records, holder = self._workspace.records, None
         if records and records.store.server:
             with reported(self._scope):
-                holder = records.claims.take(register.assessment.cohort.text("patient_id")[row])
+                holder = records.calling.take(register.assessment.cohort.text("patient_id")[row])
         text = self.tr("{} took this patient a few minutes ago. Go on to the next one.").format(holder)
         title = self.tr("A colleague is calling them")
         return holder is None or confirm(self._scope, title, text, self.tr("Log it anyway"), danger=True)

@@ -14,7 +14,7 @@ from desktop.ui.widgets import STRETCH, Button, Label, column, row
 from engine.errors import GlycastError
 
 if TYPE_CHECKING:
-    from engine.records.patients.directory import Match
+    from engine.records.directory import Match
 
 _MOST = 50
 _MOVES = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)

@@ -44,7 +44,7 @@ class RecordsPage(QWidget):
         self._pages.setCurrentIndex(int(allowed))
         if allowed and self.isVisible():
             with reported(self, self.tr("The records could not be read")), suppress(Unavailable):
-                self.fill()
+                self._fill_in_place()
         elif not allowed:
             for listing in self.findChildren(TextTable):
                 listing.show_lines(())
@@ -55,6 +55,15 @@ class RecordsPage(QWidget):
                 )
             else:
                 self.closed.say(self.tr("For administrators"), self.tr("Sign in as one to use this page."))
+
+    def _fill_in_place(self) -> None:
+        """A colleague's change must not move the selection from under a button such as Erase."""
+        lists = self.findChildren(TextTable)
+        chosen = [(each, each.lines[each.current]) for each in lists if each.current is not None]
+        self.fill()
+        for listing, line in chosen:
+            if line in listing.lines:
+                listing.selectRow(listing.lines.index(line))
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()

@@ -16,10 +16,11 @@ from engine.clinic import load_clinic
 from engine.errors import GlycastError
 from engine.programme.activities import Activity
 from engine.progress import Progress, unwatched
-from engine.records.claims import Claims
+from engine.records import directory
+from engine.records.calling import Calling
 from engine.records.copies.merge import MergeOutcome, merge_copy
 from engine.records.copies.review import Dispute, MergeReview
-from engine.records.patients import directory, erasure, index, merging, migration
+from engine.records.patients import erasure, index, merging, migration
 from engine.records.patients.assessor import Assessor
 from engine.records.patients.digests import timeline_of
 from engine.records.patients.follow_up import Closing, FollowUp, results_in
@@ -90,7 +91,7 @@ class Records:
         self.waiting = WaitingRoom(store)
         self.log = AuditLog(store)
         self.settings = SharedSettings(store)
-        self.claims = Claims(store)
+        self.calling = Calling(store)
         self.review = MergeReview(store)
         self._searchable = directory.ColumnCache[str](store, "patients", "searchable")
         self._digests = directory.ColumnCache[bytes](store, "digests", "content")

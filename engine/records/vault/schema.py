@@ -192,7 +192,7 @@ STEPS = (
         settled INTEGER NOT NULL,
         PRIMARY KEY (patient, other)
     );
-    CREATE TABLE claims (patient TEXT PRIMARY KEY, who PRIVATE TEXT NOT NULL, until BIGINT NOT NULL);
+    CREATE TABLE calling (patient TEXT PRIMARY KEY, who PRIVATE TEXT NOT NULL, until BIGINT NOT NULL);
 
     CREATE TABLE identifiers (identifier PRIVATE TEXT PRIMARY KEY, patient TEXT NOT NULL);
     CREATE INDEX identifiers_by_patient ON identifiers (patient);

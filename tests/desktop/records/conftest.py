@@ -1,8 +1,1 @@
-import pytest
-
 from tests.engine.records.conftest import assessor, cheap_passwords, code, created, folder, now, records  # noqa: F401
-
-
-@pytest.fixture
-def kind():
-    return "file"

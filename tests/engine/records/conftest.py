@@ -33,15 +33,15 @@ def folder(home):
 
 
 @pytest.fixture(params=["file", "server"])
-def kind(request):
+def records_kind(request):
     if request.param == "server" and request.node.get_closest_marker("file_only"):
         pytest.skip("It is about the file itself.")
     return request.param
 
 
 @pytest.fixture
-def created(folder, kind, request):
-    url = request.getfixturevalue("database") if kind == "server" else None
+def created(folder, records_kind, request):
+    url = request.getfixturevalue("database") if records_kind == "server" else None
     records, code = Records.create(folder, ADMINISTRATOR)
     if url:
         records = records.connected(*Address.parse(url), ADMINISTRATOR)

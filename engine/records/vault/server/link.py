@@ -35,7 +35,7 @@ def _mask(ring: Keyring, name: str) -> str:
     return name if name == RECOVERY else hashlib.sha256(f"{ring.store}{name.casefold()}".encode()).hexdigest()
 
 
-class Link(msgspec.Struct, frozen=True):
+class ServerLink(msgspec.Struct, frozen=True):
     address: Address
     ring: Keyring
     """Masked, and as the server last gave it."""
@@ -69,10 +69,10 @@ class Link(msgspec.Struct, frozen=True):
         folder.write(LINK, msgspec.json.encode(self))
 
 
-def read_link(path: Path) -> Link:
+def read_link(path: Path) -> ServerLink:
     try:
         with disk_errors(path):
-            return msgspec.json.decode((path / LINK).read_bytes(), type=Link)
+            return msgspec.json.decode((path / LINK).read_bytes(), type=ServerLink)
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise Damaged("server.link_damaged") from None
 

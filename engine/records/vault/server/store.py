@@ -21,7 +21,7 @@ from engine.records.vault.server.database import (
     replace_all,
     write_ring,
 )
-from engine.records.vault.server.link import Link, masked, masked_slot, read_link
+from engine.records.vault.server.link import ServerLink, masked, masked_slot, read_link
 from engine.records.vault.store import Store, add_entries, count_change, now
 
 
@@ -53,7 +53,7 @@ class ServerStore(Store):
                 raise Damaged("server.no_records")
             if ring != link.ring:
                 # Even if this person is then refused, the workstation has heard of the new accounts.
-                Link.of(link.address, password, ring, link.names).keep_in(folder)
+                ServerLink.of(link.address, password, ring, link.names).keep_in(folder)
                 access = access_to(ring, login)
             store = cls(folder, connections, ring, access)
             store.keep_link()
@@ -74,7 +74,9 @@ class ServerStore(Store):
     def keep_link(self) -> None:
         """From now on, this workstation's records are the server's."""
         connections, names = self.database.connections, [slot.name for slot in self.ring.slots]
-        Link.of(connections.address, connections.password, masked(self.ring), names).keep_in(self.folder)
+        ServerLink.of(connections.address, connections.password, masked(self.ring), names).keep_in(
+            self.folder
+        )
         self._is_linked = True
 
     def close(self) -> None:

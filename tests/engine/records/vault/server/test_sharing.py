@@ -19,7 +19,7 @@ from tests.engine.records.made_up import ADMINISTRATOR, NURSE, TODAY, files_unde
 
 
 @pytest.fixture
-def kind():
+def records_kind():
     return "server"
 
 
@@ -71,8 +71,8 @@ def test_two_people_correcting_one_visit_lose_nothing(records, colleague, assess
 
 def test_one_nurse_at_a_time_has_a_patient_to_call(records, colleague, assessor):
     records.imports.store(sheet(visit(), visit(patient_id="2", name="Made-up Two")), assessor)
-    assert (records.claims.take("1"), colleague.claims.take("1")) == (None, ADMINISTRATOR.name)
-    assert (records.claims.take("2"), colleague.claims.take("1")) == (None, None)
+    assert (records.calling.take("1"), colleague.calling.take("1")) == (None, ADMINISTRATOR.name)
+    assert (records.calling.take("2"), colleague.calling.take("1")) == (None, None)
 
 
 def test_a_removed_account_is_signed_out_everywhere(records, colleague, assessor, tmp_path):

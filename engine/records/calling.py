@@ -7,7 +7,7 @@ LASTS_SECONDS = 15 * 60
 """By the database's clock. So the claim of a workstation that was switched off runs out."""
 
 
-class Claims:
+class Calling:
     def __init__(self, store: Store) -> None:
         self._store = store
 
@@ -15,12 +15,8 @@ class Claims:
         """Claim this patient, and give up any other. If a colleague has them, returns that colleague."""
         with self._store.database.writing() as sql:
             key, me = required_patient(sql, patient_id).key, sql.private(self._store.user)
-            sql.execute("DELETE FROM claims WHERE who = ? OR until < unixepoch()", (me,))
-            if held := sql.execute("SELECT who FROM claims WHERE patient = ?", (key,)).fetchone():
+            sql.execute("DELETE FROM calling WHERE who = ? OR until < unixepoch()", (me,))
+            if held := sql.execute("SELECT who FROM calling WHERE patient = ?", (key,)).fetchone():
                 return str(held[0])
-            sql.execute("INSERT INTO claims VALUES (?, ?, unixepoch() + ?)", (key, me, LASTS_SECONDS))
+            sql.execute("INSERT INTO calling VALUES (?, ?, unixepoch() + ?)", (key, me, LASTS_SECONDS))
         return None
-
-    def release(self) -> None:
-        with self._store.database.writing() as sql:
-            sql.execute("DELETE FROM claims WHERE who = ?", (sql.private(self._store.user),))
