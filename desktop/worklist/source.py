@@ -1,5 +1,6 @@
 """Where the worklist's patients come from: the imported sheet, or the clinic's stored records."""
 
+from contextlib import suppress
 from enum import StrEnum
 
 from PySide6.QtCore import QObject, Signal
@@ -9,6 +10,7 @@ from desktop.ui import failures
 from desktop.ui.jobs import Jobs
 from engine.progress import Progress
 from engine.records.programme import StoredRegister, register_of_sheet
+from engine.records.vault.errors import Unavailable
 from engine.variables.cohort import Rows
 from engine.variables.entries import visit_of
 from engine.variables.visit import Visit
@@ -175,7 +177,9 @@ class Source(QObject):
             return
 
         def read(_progress: Progress) -> tuple[StoredRegister, Worklist]:
-            later = stored.caught_up(records)
+            later = stored
+            with suppress(Unavailable):
+                later = stored.caught_up(records)
             return later, worklist if later is stored else worklist.with_register(later.register)
 
         def caught_up(found: tuple[StoredRegister, Worklist]) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QCoreApplication
 from desktop.worklist.cells import WorklistColumn
 from engine.programme.register import StandingState
 from engine.records.records import Records
+from engine.records.vault.errors import Unavailable
 from engine.worklist.ranking import NOT_REFERRED, Filter
 
 WEEK = 7
@@ -39,8 +40,11 @@ def usual_views() -> dict[str, SavedView]:
 
 
 def saved_views(records: Records, prefix: str = _VIEWS) -> dict[str, SavedView]:
-    views = {}
-    for name, text in records.documents.all(prefix).items():
+    views, stored = {}, {}
+    # The screen must still open while the server is away.
+    with suppress(Unavailable):
+        stored = records.documents.all(prefix)
+    for name, text in stored.items():
         # A newer Glycast on another workstation may have saved one that this one cannot show.
         with suppress(msgspec.ValidationError):
             views[name.removeprefix(prefix)] = msgspec.json.decode(text, type=SavedView)

@@ -163,3 +163,8 @@ def test_a_migration_that_is_killed_is_done_by_the_next_opening(backup, expected
     assert killed.returncode == 9
     with closing(Records.open(tmp_path, ADMINISTRATOR)) as records:
         assert contents(records) == expected["contents"]
+
+
+def test_two_copies_that_were_upgraded_apart_merge_to_the_same_records(records, backup, expected):
+    assert records.merge_backup(Archive(backup), ADMINISTRATOR, TODAY).visits == 0
+    assert contents(records)["patients"] == expected["contents"]["patients"]

@@ -9,6 +9,8 @@ from PySide6.QtGui import QGuiApplication
 from desktop.records.access.signing_in import SignIn
 from desktop.records.sharing.connecting import Connect
 from desktop.records.sharing.page import SharingPage
+from desktop.shell.workspace import Place
+from desktop.worklist.source import Source
 from engine.records.records import Records
 from engine.records.vault.server.address import Address
 from tests.desktop.records.test_window import User, giving
@@ -69,9 +71,11 @@ def test_without_the_server_what_is_typed_is_kept_and_assessed(
         user.types(patient_id="99")
         assert workspace.patient is not None
         user.types(patient_id="1")
+        window.go_to(Place.WORKLIST)
     finally:
         postgres.start()
     qtbot.waitUntil(window.session.server.banner.isHidden)
+    qtbot.waitUntil(lambda: window.findChild(Source).worklist is not None)
     assert window.filing.save()
     assert len(colleague.patient("1").visits) == 2
 

@@ -10,6 +10,9 @@ from build.postgres import PASSWORD, LocalServer, programs
 from build.soak import soak
 from engine.clinic import Clinic
 from engine.errors import GlycastError
+from engine.models import library
+from engine.models.active import bundled
+from engine.models.links import Question
 from engine.records.patients.visits import EditedMeanwhile
 from engine.records.records import Records
 from engine.records.vault.archive import Archive
@@ -58,6 +61,44 @@ def test_a_colleague_follows_saves_settings_and_a_new_key(records, colleague, as
     assert [[m.patient_id for m in each.search("zeb", TODAY)] for each in (records, colleague)] == [
         ["2", "3"]
     ] * 2
+
+
+def test_a_model_that_is_activated_answers_on_every_workstation(
+    records, colleague, assessor, tmp_path, monkeypatch
+):
+    model = bundled(Question.FUTURE).with_manifest(local=True, name="Made-up model")
+    records.settings.adopt(assessor.clinic)
+    library.add(model)
+    library.activate(Question.FUTURE, model.version)
+    records.settings.share_models()
+    monkeypatch.setenv("GLYCAST_HOME", str(tmp_path / "their home"))
+    clinic, has_changed = colleague.settings.adopt(Clinic())
+    assert (has_changed, library.active_models(clinic)[Question.FUTURE].saved.version) == (
+        True,
+        model.version,
+    )
+
+
+@pytest.mark.usefixtures("postgres")
+def test_a_self_signed_certificate_is_enough_for_tls(tmp_path, monkeypatch):
+    with closing(LocalServer("fsync=off")) as server:
+        make = "openssl req -new -x509 -nodes -subj /CN=server -out server.crt -keyout server.key"
+        subprocess.run(
+            make.split(), cwd=server.data, user=server.data.owner(), check=True, capture_output=True
+        )
+        with (server.data / "postgresql.conf").open("a") as settings:
+            settings.write("ssl = on\n")
+        server.kill()
+        server.start()
+        # The tests' own server is taken for another computer.
+        monkeypatch.setattr(Address, "loopback", "")
+        own = Records.create(tmp_path, ADMINISTRATOR)[0]
+        with closing(own.connected(*Address.parse(server.new_database()), ADMINISTRATOR)) as records:
+            with records.store.database.reading() as sql:
+                assert sql.execute("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()").fetchone() == (
+                    True,
+                )
+            assert records.count() == 0
 
 
 def test_two_people_correcting_one_visit_lose_nothing(records, colleague, assessor):
