@@ -1,6 +1,6 @@
 """The patient in the form, beside their stored record: what is recalled for them, and how they are saved."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -67,8 +67,10 @@ class OpenPatient(QObject):
             words = self.tr("This id belongs to {}. Their earlier visits are not used here.")
             self.banner.say(words.format(say(record.identity.words)), Tone.CAUTION)
             return entries, None
-        known = record.known_with(entries, workspace.guideline, workspace.today, self._editing)
         self._describe(record, self._editing)
+        if self._editing and (theirs := record.changed_since(self._editing, self._began_as)):
+            entries = self._with_colleagues_changes(visit, theirs)
+        known = record.known_with(entries, workspace.guideline, workspace.today, self._editing)
         return known.cohort, known.history
 
     def save(self, visit: Visit, parent: QWidget) -> Visit | None:
@@ -80,7 +82,7 @@ class OpenPatient(QObject):
         assert records is not None
         if record and corrects is not None:
             if visit == self._began_as:
-                return visit
+                return self._as_it_now_reads(record, corrects)
             if record.day(corrects) != workspace.today or not self._keeps_its_date(visit):
                 is_new = self._ask_if_new(parent, record, corrects)
                 if is_new is None:
@@ -140,6 +142,16 @@ class OpenPatient(QObject):
             self._editing, self._began_as, self._opening = record.key_of(visit), visit, None
         return record
 
+    def _with_colleagues_changes(self, visit: Visit, theirs: Mapping[str, Entry | None]) -> Cohort:
+        """They count at once. The fields are left alone, since someone may be typing in them."""
+        from engine.records.patients.visits import changes_in_words
+
+        text = self.tr("A colleague has changed this visit: {}. That counts, unless you change it too.")
+        self.banner.say(text.format(say(changes_in_words(theirs))), Tone.CAUTION)
+        taken = {name: entry for name, entry in theirs.items() if visit.get(name) == self._began_as.get(name)}
+        current = {name: entry for name, entry in {**visit, **taken}.items() if entry}
+        return cohort_of([current], self._workspace.models.extra_variables)
+
     def _do_without_server(self, patient_id: str, error: Unavailable) -> None:
         """A record that was read before it went away still counts. One that was not stops the answer."""
         records = self._workspace.records
@@ -191,6 +203,10 @@ class OpenPatient(QObject):
                     return None
                 visit = {each: entry for each, entry in visit.items() if each != name or answer == undo}
         return visit
+
+    def _as_it_now_reads(self, record: "PatientRecord", key: str) -> Visit:
+        self._began_as = record.with_changes_since(key, self._began_as, self._began_as)
+        return self._began_as
 
     def _keeps_its_date(self, visit: Visit) -> bool:
         return visit.get("visit_date") == self._began_as.get("visit_date")

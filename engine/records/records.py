@@ -46,7 +46,7 @@ from engine.records.patients.stored import (
     read_activities,
     visit_days,
 )
-from engine.records.patients.visits import PatientRecord, Saved, corrections_to, rebased, save_visit
+from engine.records.patients.visits import PatientRecord, Saved, corrections_to, save_visit
 from engine.records.patients.waiting import WaitingRoom
 from engine.records.settings import SharedSettings, seed_settings
 from engine.records.vault import restoring
@@ -362,8 +362,8 @@ class Records:
             )
             if corrects and began_as and owner:
                 record = PatientRecord.read(sql, Terms.read(sql), owner)
-                if corrects in record and record.key_of(began_as) != corrects:
-                    visit = rebased(visit, began_as, record.visit(corrects))
+                if corrects in record:
+                    visit = record.with_changes_since(corrects, began_as, visit)
             return self._save(sql, visit, assessor, corrects, same_as)
 
     def _save(

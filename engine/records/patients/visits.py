@@ -201,6 +201,26 @@ class PatientRecord:
                 return key
         return None
 
+    def changed_since(self, visit: str, began_as: Visit) -> dict[str, Entry | None]:
+        """What someone else has made of this visit's entries, since a form that began so was filled."""
+        then, own = self._as_stored(began_as), visit_of(self.entries(visit), 0)
+        # The form shows who the patient is, whether or not this visit says so.
+        names = (name for name in {**then, **own} if name != "patient_id" and then.get(name) != own.get(name))
+        return {n: own.get(n) for n in names if n in own or then[n] != self._heading.get(n)}
+
+    def with_changes_since(self, visit: str, began_as: Visit, edited: Visit) -> Visit:
+        """The form's entries, with those changes. Raises `EditedMeanwhile` if both changed one entry."""
+        if not (theirs := self.changed_since(visit, began_as)):
+            return edited
+        then = self._as_stored(began_as)
+        current = {name: entry for name, entry in {**then, **theirs}.items() if entry}
+        return rebased(self._as_stored(edited), then, current)
+
+    def _as_stored(self, typed: Visit) -> Visit:
+        """So that 6.0 is 6. An entry of a variable that this patient has never had stays as it is."""
+        cohort = cohort_of([typed], [each.variable for each in self.visits.entries.columns.values()])
+        return {n: entry for n, entry in typed.items() if n not in cohort.columns} | dict(visit_of(cohort, 0))
+
     def next_visit(self, today: date) -> Visit:
         """A new visit's form says who the patient is. All else that is known keeps its own date."""
         return self._heading | {"visit_date": Entry(str(today))}
@@ -273,12 +293,13 @@ class EditedMeanwhile(GlycastError):
     """A colleague has changed the same entries, differently."""
 
     def __init__(self, theirs: Mapping[str, Entry | None]) -> None:
-        said = (
-            message("records.entry_is", label=label_of(name), value=spelt(entry))
-            for name, entry in theirs.items()
-        )
-        super().__init__("records.edited_meanwhile", entries=passage(list(said), "; "))
+        super().__init__("records.edited_meanwhile", entries=changes_in_words(theirs))
         self.theirs = theirs
+
+
+def changes_in_words(changes: Mapping[str, Entry | None]) -> Message:
+    said = [message("records.entry_is", label=label_of(name), value=spelt(e)) for name, e in changes.items()]
+    return passage(said, "; ")
 
 
 def spelt(entry: Entry | None) -> Message:

@@ -54,6 +54,16 @@ def test_a_colleagues_changes_show_and_a_removed_account_is_signed_out(
     assert (workspace.records, workspace.visit) == (None, {})
 
 
+def test_a_colleagues_result_in_the_open_visit_counts_and_is_kept(qtbot, user, colleague, window, assessor):
+    workspace, key = window.workspace, colleague.save(visit(), assessor).key
+    workspace.open_stored(colleague.patient("1"), key)
+    user.types(weight="91")
+    colleague.save(visit(hba1c=7.5), assessor, corrects=key)
+    qtbot.waitUntil(lambda: workspace.patient is not None and workspace.patient.status == "diabetes_range")
+    assert window.filing.save()
+    assert colleague.patient("1").visit(key) == visit(weight=91, hba1c=7.5) == workspace.visit
+
+
 def test_without_the_server_what_is_typed_is_kept_and_assessed(
     qtbot, user, colleague, window, workspace, postgres, dialogs
 ):

@@ -467,6 +467,7 @@ def test_an_administrator_adds_and_removes_accounts(signed_in, user, window, dia
 
     page = user.page(AccountsPage)
     user.at(NewAccount, add).does(page.add.click)
+    page.list.selectRow(0)
     page.role.click()
     page.list.selectRow(2)
     dialogs.answers.append("Remove")

@@ -110,6 +110,12 @@ def test_two_people_correcting_one_visit_lose_nothing(records, colleague, assess
         colleague.save(visit(weight=70), assessor, corrects=key, began_as=visit())
 
 
+def test_ones_own_spelling_of_a_number_is_not_taken_for_a_colleagues_change(records, assessor):
+    saved = records.save(visit(hba1c="6.0", name=None), assessor)
+    records.save(visit(hba1c=6.2), assessor, corrects=saved.key, began_as=saved.visit)
+    assert latest_visit(records, "1") == visit(hba1c=6.2)
+
+
 def test_one_nurse_at_a_time_has_a_patient_to_call(records, colleague, assessor):
     records.imports.store(sheet(visit(), visit(patient_id="2", name="Made-up Two")), assessor)
     assert (records.calling.take("1"), colleague.calling.take("1")) == (None, ADMINISTRATOR.name)
