@@ -37,7 +37,8 @@ class LetterBatch:
         }
         for letter in self.letters:
             lines = (
-                words(line, _BODY) if line.strip() else space(_BODY.line) for line in letter.text.splitlines()
+                words(line, _BODY) if line.strip() else space(_BODY.line)
+                for line in (letter.reference, "", *letter.text.splitlines())
             )
             body = (
                 beside(stack(), line, stack(), widths=(_INDENT, 0, _INDENT))(sheet.width) for line in lines

@@ -91,7 +91,7 @@ class LogDialog(QDialog):
         self._allow()
 
     def _move_on(self) -> None:
-        (self.date if self.kind in _AHEAD else self.note).setFocus()
+        (self.date if self.date.isEnabled() else self.note).setFocus()
 
     def _allow(self) -> None:
         self.save.setEnabled(self.date.day is not None)

@@ -54,7 +54,11 @@ def referral_form(register: Register, row: int, referral: Activity | None, user:
     reasons = [
         *map(say, (*patient.alerts, *patient.findings)),
         *(text for state, text in states.items() if register.states[state][row]),
-        say(patient.future.sentence) if patient.future else "",
+        QCoreApplication.translate("referral", "Risk of diabetes {}: {}.").format(
+            say(patient.future.within), say(patient.future.short)
+        )
+        if patient.future
+        else "",
         QCoreApplication.translate("referral", "Next step at the clinic: {}").format(say(patient.next_step)),
         referral.text if referral else "",
     ]

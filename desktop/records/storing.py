@@ -46,7 +46,7 @@ def offer_to_store(
                 before = StoredRegister.read(records, assessor, progress).register
                 review = records.imports.store(sheet, assessor, same_person, progress, dated=day)
                 # The sheet is stored, so from here Cancel has nothing to stop.
-                changes = changes_between(before, StoredRegister.read(records, assessor).register, sheet)
+                changes = changes_between(before, StoredRegister.read(records, assessor).register)
                 return review, ImportNews(changes, len(review.waiting), show_waiting)
 
             wait_for(

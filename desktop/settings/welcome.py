@@ -32,7 +32,7 @@ class Welcome(QDialog):
                 margin=3 * SPACE,
             )
         )
-        self.resize(72 * SPACE, 46 * SPACE)
+        self.resize(72 * SPACE, 56 * SPACE)
         self.choices.population.currentIndexChanged.connect(self._allow)
         self._allow()
         self.choices.population.setFocus()

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QDialog, QWidget
 
@@ -17,7 +18,7 @@ from engine.sheets.write.legend import population
 from engine.sheets.write.results import programme_columns, results_table
 from engine.text.messages import Day, message
 from engine.variables.wording import Wording
-from engine.worklist.ranking import Worklist
+from engine.worklist.ranking import Group, Worklist
 
 MOST_CALLS = 2_000
 """Over 100 pages already."""
@@ -68,7 +69,7 @@ class Outputs(QObject):
                 ).format(MOST_CALLS, len(to_call)),
             )
         elif len(to_call):
-            left_off = len(rows) - len(to_call)
+            left_off = self._left_off(rows, to_call)
             self._workspace.jobs.start(
                 lambda _progress: self._call_table(worklist, to_call, left_off, stored=stored),
                 lambda table: self._preview(table, description),
@@ -82,7 +83,7 @@ class Outputs(QObject):
 
         kept = rows if len(rows) == 1 else self._reachable(rows)
         if len(kept) < len(rows) and len(kept):
-            self._workspace.notify(self._left_off(len(rows) - len(kept)))
+            self._workspace.notify(self._left_off(rows, kept))
         if len(kept):
             _open(ReportPreview(self._workspace, Patients(self._worklist.assessment, kept), self._screen))
 
@@ -94,22 +95,32 @@ class Outputs(QObject):
     def _reachable(self, rows: Integers) -> Integers:
         kept = self._worklist.to_call(rows)
         if not len(kept):
-            messages.tell(self._screen, self.tr("There is nobody to contact"), self._left_off(len(rows)))
+            messages.tell(self._screen, self.tr("There is nobody to contact"), self._left_off(rows, kept))
         return kept
 
-    def _left_off(self, count: int) -> str:
-        return self.tr("Left off as dead, moved away, not to be contacted or seen again since: {:,}.").format(
-            count
+    def _left_off(self, rows: Integers, kept: Integers) -> str:
+        """Whoever is among them with a result that cannot wait is named."""
+        left, register = np.setdiff1d(rows, kept), self._worklist.register
+        if not len(left):
+            return ""
+        text = self.tr("Left off as dead, moved away, not to be contacted or counted in another row: {:,}.")
+        alarming = left[
+            register.alarming[left] & ~register.dead[left] & (self._worklist.groups[left] != Group.SET_ASIDE)
+        ]
+        named = PatientTexts(self._worklist, alarming)
+        warning = self.tr(" Of these, a clinician must see the results of: {}.").format(
+            ", ".join(map(named.who, range(len(alarming))))
         )
+        return text.format(len(left)) + warning * bool(len(alarming))
 
-    def _call_table(self, worklist: Worklist, rows: Integers, left_off: int, *, stored: bool) -> CardTable:
+    def _call_table(self, worklist: Worklist, rows: Integers, left_off: str, *, stored: bool) -> CardTable:
         parts = parts_of(worklist, ON_CALL_LISTS, stored=stored)
         lines, named = PatientTexts(worklist, rows), titles(worklist.assessment.horizon)
         columns = {named[part]: [lines.text(place, part) for place in range(len(rows))] for part in parts}
         columns = {title: cells for title, cells in columns.items() if any(cells)}
         columns[self.tr("Notes from the call")] = [""] * len(rows)
         notes = (
-            self._left_off(left_off) if left_off else "",
+            left_off,
             words.cautions(worklist.assessment.cohort),
             self.tr("Population: {}").format(population(worklist.assessment)),
         )

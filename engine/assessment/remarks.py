@@ -64,6 +64,7 @@ def _every_remark(assessment: CohortFigures) -> Iterator[Remark]:
     )
     yield Remark("finding", "prediabetes_on_record", assessment.prediabetes & ~triage.tested)
     yield Remark("finding", "high_random", assessed & triage.high_random_glucose, "random_glucose")
+    yield Remark("finding", "sample_failed", assessed & triage.sample_failed)
     yield Remark("finding", "unconfirmed", assessed & triage.unconfirmed)
     for name, rows in triage.figure_stopped.items():
         yield Remark("finding", f"no_figure.{name}", assessed & rows)
@@ -90,6 +91,7 @@ def _every_remark(assessment: CohortFigures) -> Iterator[Remark]:
     )
     yield Remark("prompt", "hba1c_left_out", triage.unreliable_hba1c & assessed)
     yield Remark("prompt", "hba1c_misleads", triage.unreliable_hba1c & in_range)
+    yield Remark("prompt", "came_back", triage.history.came_back & ~triage.dead)
     yield Remark("prompt", "antenatal", triage.history.antenatal & (assessed | under_review))
     yield Remark("prompt", "old_test", assessment.has_figure & (years_overdue(triage.usable) > 0))
     yield Remark("prompt", "no_bmi", assessment.has_figure & ~triage.usable.known("bmi"))

@@ -16,9 +16,11 @@ from engine.programme.recall import EARLY
 from engine.programme.register import Register
 from engine.programme.results import TESTS, ResultLevel
 from engine.text.languages import Language, languages, phrases
-from engine.text.messages import Message
+from engine.text.messages import Day, Message
 from engine.variables.catalogue import SCREENING_TESTS
-from engine.variables.wording import Wording
+from engine.variables.cohort import Cohort
+from engine.variables.days import day_of
+from engine.variables.wording import Wording, label_of
 from engine.variables.words import folded
 
 TEMPLATES = "letter/"
@@ -37,14 +39,15 @@ _REASSURING = re.compile(r"\b(normal(es)?|all clear|is fine|are fine)\b", re.IGN
 class Unsent(StrEnum):
     """Why someone gets no letter or text. The first that applies is given."""
 
-    STOPPED = "stopped"
     URGENT = "urgent"
+    STOPPED = "stopped"
     HIGH_RESULT = "high_result"
     SETTLED = "settled"
     NOT_DUE = "not_due"
     UNCLEAR = "unclear"
     NO_RESULT = "no_result"
     SENT = "sent"
+    OLD_ADDRESS = "old_address"
     NO_ADDRESS = "no_address"
     NO_PHONE = "no_phone"
 
@@ -57,6 +60,8 @@ class Letter:
     address: str
     """For a text message, the number."""
     text: str
+    reference: str = ""
+    """What tells the patient from a namesake at the same address."""
 
 
 @dataclass(frozen=True)
@@ -123,10 +128,18 @@ def mailing(register: Register, rows: Integers, kind: ActivityKind, own: Mapping
         if advice is not None:
             values["result"] = say(register.results.words(row) or "")
             values["advice"] = say(Message(f"letter_advice.{advice[row]}"))
-        made.letters.append(
-            Letter(row, say.code, name, address, _filled(template(kind, say.code, own), values))
-        )
+        text = _filled(template(kind, say.code, own), values)
+        made.letters.append(Letter(row, say.code, name, address, text, _reference(cohort, row, say)))
     return made
+
+
+def _reference(cohort: Cohort, row: int, say: Wording) -> str:
+    born = cohort.values("birth_date")[row]
+    said = {
+        "birth_date": "" if np.isnan(born) else say(Day(day_of(born))),
+        "patient_id": cohort.text("patient_id")[row],
+    }
+    return "  ·  ".join(f"{say(label_of(name))}: {text}" for name, text in said.items() if text)
 
 
 def _filled(text: str, values: Mapping[str, str]) -> str:
@@ -152,7 +165,13 @@ def _reason(register: Register, row: int, kind: ActivityKind, *, is_batch: bool)
             Unsent.SENT: is_batch and is_waiting and contact == kind,
             Unsent.NO_PHONE: kind is ActivityKind.INVITATION_TEXT and state.wrong_number,
         }
-    reasons = {Unsent.STOPPED: register.stopped[row], Unsent.URGENT: register.urgent[row]} | reasons
+    reasons = {
+        Unsent.URGENT: register.urgent[row] and not register.dead[row],
+        Unsent.STOPPED: register.stopped[row],
+    } | reasons
+    reasons[Unsent.OLD_ADDRESS] = (
+        kind is not ActivityKind.INVITATION_TEXT and register.assessment.history.came_back[row]
+    )
     return next((reason for reason, applies in reasons.items() if applies), None)
 
 
@@ -162,6 +181,7 @@ def _advice(register: Register) -> np.ndarray:
     screens = np.isin(results.tests, [TESTS.index(test) for test in SCREENING_TESTS])
     doubts = [register.suspect, assessment.test_due_now, triage.unconfirmed, triage.unreliable_hba1c]
     doubts += [triage.on_medicine, ~screens, ~assessment.assessed, *(rows for _, rows in triage.alerts)]
+    doubts += [triage.said_yes("failed_sample") & (triage.dates.taken("failed_sample") >= results.days)]
     plain = ~np.logical_or.reduce(doubts)
     advice = {
         "check": register.alarming,

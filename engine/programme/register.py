@@ -49,9 +49,8 @@ class Register:
         self.suspect: Flags = self.alarming | self.unreadable | (assessment.steps == Step.TEST_FASTING.code)
         self.fingerprints = 2 * self.results.fingerprints + self.urgent + 1
         free = ~triage.known_diabetes
-        prediabetes = triage.said_yes("prediabetes_history") | (triage.prediabetes & ~triage.diabetes_range)
         self.states: dict[StandingState, Flags] = {
-            StandingState.PREDIABETES: free & prediabetes,
+            StandingState.PREDIABETES: free & triage.ever_prediabetes,
             StandingState.GESTATIONAL: free & triage.said_yes("gestational_diabetes"),
             StandingState.REFERABLE: assessment.prediabetes & triage.referral,
         }

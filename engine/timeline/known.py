@@ -84,6 +84,7 @@ class _Recall:
         tests = {test: facts[test] for test in _TESTS if test in facts}
         results = Results(tests, self.asked, self.guideline, dict(found), self._own)
         found |= results.shown
+        status = found.get("contact_status", np.full(len(self.asked), NONE))
         self._drop_a_move_undone(found)
         cohort = self._with_age(self._cohort(found), found)
         self._drop_what_no_longer_fits(found, cohort)
@@ -98,6 +99,7 @@ class _Recall:
             dismissed=results.dismissed,
             confirmed=self.timeline.confirmed[self.asked.patients],
             antenatal=antenatal,
+            came_back=status != found.get("contact_status", status),
             as_of=self.asked.days,
         )
         if unreliable.any():

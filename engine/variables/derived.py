@@ -9,6 +9,7 @@ from engine.arrays import Flags, Floats
 from engine.variables.catalogue import CATALOGUE, in_group
 from engine.variables.cohort import Cohort, Column, Fault
 from engine.variables.days import day_number, whole_years
+from engine.variables.words import is_failed_sample
 
 BMI_TOLERANCE = 0.1
 """How far a stated BMI may stray from height and weight, through rounding or a weighing on another day."""
@@ -53,6 +54,7 @@ def latest_days(today: date) -> dict[str, float]:
 
 def as_entered(cohort: Cohort, today: date) -> Cohort:
     """Without the faults that rest on today's date. They are found again on whichever day it is judged."""
+    cohort = _with_failed_samples(cohort)
     checks = dict.fromkeys(latest_days(today), Fault.IMPOSSIBLE) | dict.fromkeys(
         ("age", "birth_date"), Fault.CONFLICT
     )
@@ -71,6 +73,23 @@ def as_entered(cohort: Cohort, today: date) -> Cohort:
         cohort.columns[name].faulted(rows & (again[name].faults == checks[name]), Fault.NONE)
         for name, rows in doubted.items()
     )
+
+
+def _with_failed_samples(cohort: Cohort) -> Cohort:
+    """A laboratory's word for a failed sample is no result, but it is a fact, with that result's date."""
+    for test in (each for each in in_group("glucose") if each in cohort.columns):
+        column = cohort.columns[test]
+        if column.cells is None:
+            continue
+        rows = column.blank & (column.cells != "")
+        rows[rows] = list(map(is_failed_sample, column.cells[rows]))
+        if rows.any():
+            days = cohort.values("test_date")
+            for closer in (cohort.values(f"{test}_date"), column.days):
+                days = days if closer is None else np.where(np.isnan(closer), days, closer)
+            yes = replace(Column.of(CATALOGUE["failed_sample"], np.ones(len(cohort))), days=days)
+            cohort = cohort.with_columns([cohort.column(yes.variable).overlaid(rows, yes)])
+    return cohort
 
 
 def _with_bmi(cohort: Cohort) -> Cohort:

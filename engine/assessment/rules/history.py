@@ -22,6 +22,8 @@ class History:
     """The HbA1c was unreliable when it was taken, whatever has been treated since."""
     antenatal: Flags
     """A result or a weight from a past pregnancy was left out."""
+    came_back: Flags
+    """They were said to have moved away, and have been seen since."""
     row_waits: Flags
     """A row that may be this patient's has not been given to anyone yet."""
     as_of: Floats | None = None
@@ -30,7 +32,7 @@ class History:
     @classmethod
     def none(cls, size: int) -> Self:
         no = np.zeros(size, dtype=bool)
-        return cls(np.zeros(size, dtype=np.int8), no, no, no, no, no)
+        return cls(np.zeros(size, dtype=np.int8), no, no, no, no, no, no)
 
     def take(self, rows: Rows) -> Self:
         taken: dict[str, Any] = {name: each[rows] for name, each in vars(self).items() if each is not None}

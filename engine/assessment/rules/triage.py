@@ -272,6 +272,12 @@ class Triage:
         on_record = self.said_yes("prediabetes_history") & ~self.tested
         return any_of([on_record, *self.in_prediabetes_range.values()])
 
+    @property
+    def ever_prediabetes(self) -> Flags:
+        """Also by a result that a newer one has overtaken."""
+        raised = any_of(prediabetes_range_by_test(self._reliable, self.guideline).values())
+        return self.said_yes("prediabetes_history") | (raised & ~self.diabetes_range)
+
     @cached_property
     def hba1c_misleads(self) -> Flags:
         women, men = (
@@ -302,6 +308,11 @@ class Triage:
     @cached_property
     def tested(self) -> Flags:
         return ~np.isnan(self._last_test)
+
+    @property
+    def sample_failed(self) -> Flags:
+        """With no test on that day or since."""
+        return self.said_yes("failed_sample") & ~(self._last_test >= self.dates.taken("failed_sample"))
 
     @property
     def only_unreliable_hba1c(self) -> Flags:

@@ -88,3 +88,28 @@ def test_a_template_that_could_mislead_is_refused(text):
         check_template(RESULT, template(RESULT, language, {}))
     with pytest.raises(GlycastError):
         check_template(RESULT, text)
+
+
+def test_a_failed_sample_is_due_again_and_nobody_is_reassured(clinic):
+    clinic.store("2026-09-10", **REACHABLE, hba1c=5.2)
+    clinic.store("2026-12-29", hba1c="haemolysed")
+    assert clinic.is_listed()
+    assert "go through" in written(clinic, RESULT).letters[0].text
+    clinic.store("2027-01-02", hba1c=5.2)
+    assert not clinic.is_listed()
+    assert "did not show raised" in written(clinic, RESULT).letters[0].text
+
+
+def test_no_letter_goes_to_the_old_address_of_someone_who_came_back(clinic):
+    for patient in (0, 1):
+        clinic.store("2024-02-01", patient, **REACHABLE, contact_status="moved away" if patient else None)
+        clinic.store("2026-12-20", patient, hba1c=7.5)
+    made = written(clinic, RESULT)
+    assert (made.unsent, clinic.register().due_within(7).all()) == ({"old_address": 1}, True)
+    assert [each.reference for each in made.letters] == ["Date of birth: 2 March 1950  ·  Patient id: 0"]
+
+
+def test_another_test_takes_nobody_off_the_prediabetes_register(clinic):
+    clinic.store("2025-11-10", hba1c=6.2)
+    clinic.store("2026-12-20", fasting_glucose=5.0)
+    assert clinic.register().states["prediabetes"].all()

@@ -112,9 +112,7 @@ def test_an_import_lists_what_it_changed(clinic, tmp_path):
     (tmp_path / "lab.csv").write_text("\n".join(["patient_id,visit_date,hba1c (%)", *rows]))
     before, results = clinic.register(), import_file(tmp_path / "lab.csv", today=TODAY).cohort
     clinic.records.imports.store(results, clinic.assessor)
-    changes = {
-        change: list(ids) for change, ids in changes_between(before, clinic.register(), results).items()
-    }
+    changes = {change: list(ids) for change, ids in changes_between(before, clinic.register()).items()}
     assert changes == {
         "urgent": ["0"],
         "diabetes_range": ["1"],

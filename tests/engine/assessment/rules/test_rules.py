@@ -381,7 +381,7 @@ def test_a_diabetes_range_result_stands_until_it_is_resolved(
     assessed, typed, hba1c, unresolved, dismissed, confirmed, step
 ):
     history = History(
-        np.array([unresolved]), np.array([dismissed]), np.array([confirmed]), *np.zeros((3, 1), bool)
+        np.array([unresolved]), np.array([dismissed]), np.array([confirmed]), *np.zeros((4, 1), bool)
     )
     one = assessed(typed(hba1c=hba1c), history=history).patient(0)
     assert one.step is step
