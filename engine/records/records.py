@@ -456,7 +456,7 @@ class Records:
         with self.store.database.reading() as sql:
             return read_activities(sql, after)
 
-    def worklist(self, guideline: Guideline, today: date, since: date | None = None) -> index.StoredPatients:
+    def worklist(self, guideline: Guideline, today: date) -> index.StoredPatients:
         with self.store.database.reading() as sql:
             # A file is read about as fast as memory, which is then better kept free.
             cache = (
@@ -464,7 +464,7 @@ class Records:
                 if self.store.server
                 else directory.ColumnCache(self.store, "digests", "content")
             )
-            return index.read_standings(sql, cache.read(sql), guideline, today, since)
+            return index.read_standings(sql, cache.read(sql), guideline, today)
 
     def judged(
         self, sheet: Cohort, view: View, guideline: Guideline, today: date, people: People | None = None

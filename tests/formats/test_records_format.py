@@ -19,6 +19,7 @@ from engine.clinic import Clinic
 from engine.models.active import ActiveModels
 from engine.records.patients.assessor import Assessor
 from engine.records.patients.stored import read_versions
+from engine.records.programme import StoredRegister
 from engine.records.records import Records
 from engine.records.vault import backups, keys
 from engine.records.vault.archive import Archive
@@ -96,7 +97,8 @@ def test_the_backup_restores_with_its_recovery_code(backup, expected, tmp_path, 
 def test_the_patients_stand_where_they_stood(records):
     stored = standings(records)
     steps = assess(stored.cohort, CLINIC, ActiveModels("us"), TODAY, stored.history).steps
-    found = zip(stored.cohort.text("patient_id"), steps, stored.follow_ups, strict=True)
+    register = StoredRegister.read(records, Assessor(CLINIC, ActiveModels("us"), TODAY)).register
+    found = zip(stored.cohort.text("patient_id"), steps, register.contacts, strict=True)
     assert {each: (tuple(Step)[step], closed) for each, step, closed in found if each in "3456"} == {
         "3": ("review_disagreement", "booked"),
         "4": ("retest_unconfirmed", "not_confirmed"),

@@ -27,7 +27,6 @@ _FACT = np.dtype(
 
 class Digest(msgspec.Struct, array_like=True, gc=False):
     patient_id: str = ""
-    follow_up: str = ""
     confirmed: bool = False
     facts: bytes = b""
     texts: tuple[str, ...] = ()
@@ -57,7 +56,7 @@ def digests_of(timeline: Timeline, terms: Terms) -> list[Digest]:
     order, has_text = np.argsort(patients, kind="stable"), cells["has_text"].copy()
     packed = cut(cells.take(order).tobytes(), np.bincount(patients, minlength=len(timeline)) * _FACT.itemsize)
     said = cut(tuple(texts[order[has_text[order]]]), np.bincount(patients[has_text], minlength=len(timeline)))
-    return [Digest("", "", *each) for each in zip(timeline.confirmed.tolist(), packed, said, strict=True)]
+    return [Digest("", *each) for each in zip(timeline.confirmed.tolist(), packed, said, strict=True)]
 
 
 def timeline_of(digests: Sequence[Digest], terms: Terms) -> Timeline:

@@ -12,7 +12,7 @@ from engine.errors import GlycastError
 from engine.progress import Progress, unwatched
 from engine.records.patients import index
 from engine.records.patients.assessor import Assessor, Shown
-from engine.records.patients.follow_up import FollowUp, with_closings
+from engine.records.patients.follow_up import with_closings
 from engine.records.patients.identifiers import PatientSummary, StoredPatient, give, patients_by_key
 from engine.records.patients.matching import ImportReview, Placement, SheetMatch
 from engine.records.patients.packing import Packed, Terms
@@ -228,17 +228,10 @@ class _Storing:
             {number: each.key for theirs in part for each in theirs for number in sheet.unknown(each)},
         )
 
-        newest = np.full(len(keys), -np.inf)
-        np.maximum.at(newest, patients, np.nan_to_num(visit_days(entries, days), nan=np.inf))
         last_seen = np.array([theirs[0].patient.summary.last_seen for theirs in part], dtype=np.float64)
-        reopened = (~(newest < last_seen)).tolist()
         np.fmax.at(last_seen, patients, visit_days(entries, days))
-        follow_ups = [
-            FollowUp.CONFIRMED.value * each.confirmed if is_open else each.follow_up
-            for each, is_open in zip(digests, reopened, strict=True)
-        ]
         stored = list(map(_described, part, last_seen.tolist()))
-        index.write_patients(sql, self._terms, stored, timeline, follow_ups, today)
+        index.write_patients(sql, self._terms, stored, timeline, today)
 
     def _insert(
         self, rows: Sequence[int], patients: Sequence[str | None], shown: Sequence[Shown | None]

@@ -3,20 +3,19 @@
 They are worked out from the visits and events, in the same transaction.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 import msgspec
 import numpy as np
 
-from engine.arrays import Floats, Texts
+from engine.arrays import Floats
 from engine.assessment.rules.guidelines import Guideline
 from engine.assessment.rules.history import History
 from engine.progress import Progress, unwatched
 from engine.records.patients.claims import claimed, with_claims
 from engine.records.patients.digests import Digest, digests_of, layout, timeline_of
-from engine.records.patients.follow_up import Closing, FollowUp, confirmation
 from engine.records.patients.identifiers import (
     PatientSummary,
     StoredPatient,
@@ -26,7 +25,7 @@ from engine.records.patients.identifiers import (
 from engine.records.patients.packing import Terms
 from engine.records.patients.stored import Merges, NewId, Visits, visit_days
 from engine.records.vault.database import AMONG, Sql, listed
-from engine.timeline.facts import NONE, Mark, Timeline
+from engine.timeline.facts import NONE, Timeline
 from engine.timeline.identity import Identity, comparable, identities_of, identities_on
 from engine.timeline.known import as_of_today
 from engine.variables.catalogue import CATALOGUE
@@ -44,11 +43,9 @@ class StoredPatients:
 
     cohort: Cohort
     history: History
-    follow_ups: Texts
-    """Each a `FollowUp`'s value, or ""."""
     keys: Sequence[str]
     timeline: Timeline
-    """Enough to judge them on any day from the one that was asked for. It holds every glucose result."""
+    """Enough to judge them on any day from today. It holds every glucose result."""
 
 
 def read_digests(sql: Sql, keys: Sequence[str | None]) -> list[Digest]:
@@ -78,23 +75,17 @@ def timeline_for(
 
 
 def read_standings(
-    sql: Sql, stored: Mapping[str, bytes], guideline: Guideline, today: date, since: date | None = None
+    sql: Sql, stored: Mapping[str, bytes], guideline: Guideline, today: date
 ) -> StoredPatients:
     """`stored` are all the digests, by patient."""
     terms = Terms.read(sql)
     rows = [(key, _DIGESTS.decode(content)) for key, content in stored.items()]
     rows.sort(key=lambda row: row[1].patient_id)
     keys, digests = [key for key, _ in rows], [digest for _, digest in rows]
-    timeline = timeline_for(sql, terms, keys, digests, day_number(since) if since else day_number(today) + 1)
+    timeline = timeline_for(sql, terms, keys, digests, day_number(today) + 1)
     ids = [each.patient_id for each in digests]
     known = with_claims(as_of_today(timeline, guideline, today), claimed(sql, terms, keys, ids, today))
-    return StoredPatients(
-        with_ids(known.cohort, ids),
-        known.history,
-        np.array([each.follow_up for each in digests], dtype=object),
-        keys,
-        timeline,
-    )
+    return StoredPatients(with_ids(known.cohort, ids), known.history, keys, timeline)
 
 
 def with_ids(cohort: Cohort, ids: Sequence[str]) -> Cohort:
@@ -103,21 +94,14 @@ def with_ids(cohort: Cohort, ids: Sequence[str]) -> Cohort:
 
 
 def write_patients(
-    sql: Sql,
-    terms: Terms,
-    patients: Sequence[StoredPatient],
-    timeline: Timeline,
-    follow_ups: Sequence[str],
-    today: date,
+    sql: Sql, terms: Terms, patients: Sequence[StoredPatient], timeline: Timeline, today: date
 ) -> None:
     """Each summary's `identity` and `others` are every way in which the patient has been described."""
     facts = {name: each for name, each in timeline.facts.items() if name != "patient_id"}
     timeline = replace(timeline, facts=facts).digest()
     digests, rows = digests_of(timeline, terms), []
-    for patient, identity, digest, follow_up in zip(
-        patients, identities_on(timeline), digests, follow_ups, strict=True
-    ):
-        digest.patient_id, digest.follow_up, before = patient.patient_id, follow_up, patient.summary
+    for patient, identity, digest in zip(patients, identities_on(timeline), digests, strict=True):
+        digest.patient_id, before = patient.patient_id, patient.summary
         others = {each for each in (before.identity, *before.others) if each.differences(identity, today)}
         born = identity.birth_date
         searchable = f" {comparable(identity.name) or '~'} {comparable(patient.patient_id)} {born or ''}"
@@ -164,13 +148,15 @@ def refresh(
             visits = Visits.read(sql, terms, part)
             described = [each for each in described if each is not None]
         _drop_stale_identifiers(sql, part, visits, ids)
-        timeline = visits.timeline()
-        last_seen, follow_ups = zip(*_standings(visits, timeline), strict=True) if part else ((), ())
+        last_seen = np.full(visits.size, np.nan)
+        np.fmax.at(last_seen, visits.patients, visit_days(visits.entries, visits.placed))
         patients = [
-            StoredPatient(key, ids[key], PatientSummary(Identity(), tuple(others or ()), seen))
-            for key, others, seen in zip(part, described, last_seen, strict=True)
+            StoredPatient(
+                key, ids[key], PatientSummary(Identity(), tuple(others or ()), seen if seen == seen else None)
+            )
+            for key, others, seen in zip(part, described, last_seen.tolist(), strict=True)
         ]
-        write_patients(sql, terms, patients, timeline, follow_ups, today)
+        write_patients(sql, terms, patients, visits.timeline(), today)
 
 
 def follow_catalogue(sql: Sql, terms: Terms, today: date, progress: Progress = unwatched) -> None:
@@ -234,27 +220,3 @@ def _drop_stale_identifiers(sql: Sql, keys: Sequence[str], visits: Visits, ids: 
         f"SELECT identifier FROM identifiers WHERE patient {AMONG}", (listed(keys),)
     ).fetchall()
     withdraw(sql, (each for (each,) in given if each not in held))
-
-
-def _standings(visits: Visits, timeline: Timeline) -> Iterator[tuple[float | None, str]]:
-    """Each patient's last day and follow-up. A visit stored since opens that again, unless it is older."""
-    days = visit_days(visits.entries, visits.placed)
-    last_seen, newest = np.full(visits.size, np.nan), np.zeros(visits.size, dtype=np.int64)
-    np.fmax.at(last_seen, visits.patients, days)
-    recent = ~(days < last_seen[visits.patients])
-    np.maximum.at(newest, visits.patients[recent], visits.counters[recent])
-    # Counters cannot order what two copies of the records did apart, but a closing lists what it saw.
-    # Those of 0.1.0 list less, and its visits stand alone.
-    unseen: set[int] = set()
-    stands_alone = np.array([each.content.stands_alone for each in visits.versions], dtype=bool)
-    for facts in (each for each in timeline.facts.values() if each.variable.group == "glucose"):
-        is_news = facts.sound & ~facts.marked(Mark.SEEN) & (facts.days >= last_seen[facts.patients])
-        unseen.update(facts.patients[is_news & ~stands_alone[facts.rows]].tolist())
-    for patient, (seen, counter) in enumerate(zip(last_seen.tolist(), newest.tolist(), strict=True)):
-        closings = [
-            (when, each) for when, each in visits.events.get(patient, ()) if isinstance(each, Closing)
-        ]
-        follow_up = FollowUp.CONFIRMED.value if confirmation([each for _, each in closings]) else ""
-        if closings and closings[-1][0] > counter and patient not in unseen:
-            follow_up = closings[-1][1].outcome.value
-        yield (seen if seen == seen else None), follow_up

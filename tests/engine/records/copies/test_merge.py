@@ -7,6 +7,7 @@ import pytest
 from engine.errors import GlycastError
 from engine.records.copies.review import Dispute, PatientPair
 from engine.records.patients.follow_up import FollowUp
+from engine.records.programme import StoredRegister
 from engine.records.records import Records
 from engine.records.vault.archive import Archive
 from tests.engine.records.made_up import (
@@ -31,12 +32,12 @@ def state(records):
     return {
         "patients": {
             each: (
-                closed,
+                "".join(closing.outcome for closing in record.closings[-1:]),
                 [saved.key for saved in record.assessments],
                 record.other_ids,
                 latest_visit(records, each),
             )
-            for each, closed in zip(stored.cohort.text("patient_id"), stored.follow_ups, strict=True)
+            for each in stored.cohort.text("patient_id")
             for record in [records.patient(each)]
         },
         "imports": sorted((each.key, each.visits) for each in records.imports.all()),
@@ -90,9 +91,9 @@ def test_each_gains_the_others_work_and_a_waiting_result_finds_its_patient(recor
 def test_a_call_made_without_the_vans_result_does_not_close_it(records, van, meet, assessor):
     van.save(visit(hba1c=8.5), assessor)
     for _ in range(3):
-        records.follow_up(["1"], FollowUp.CONTACTED)
+        records.follow_up(["1"], FollowUp.DECLINED)
     meet()
-    assert state(records)["patients"]["1"][0] == ""
+    assert StoredRegister.read(records, assessor).register.due_within(0)[0]
 
 
 @pytest.mark.parametrize("where", ["clinic", "van"])

@@ -303,14 +303,12 @@ class TestDiabetesRange:
         assert known.cohort.text("name").tolist() == ["", NAME, "Someone Else"]
 
 
-def test_a_follow_up_names_who_closed_it_and_a_later_visit_reopens_it(records, assessor):
+def test_a_follow_up_names_who_closed_it_and_outlasts_a_correction(records, assessor):
     saved = records.save(visit("2026-06-01"), assessor)
     records.follow_up(["1"], FollowUp.BOOKED)
     records.save(visit("2026-06-01", phone="555"), assessor, corrects=saved.key)
-    assert standings(records).follow_ups[0] == "booked"
-    assert records.patient("1").closings[0].who == ADMINISTRATOR.name
-    records.save(visit(), assessor)
-    assert standings(records).follow_ups[0] == ""
+    (closing,) = records.patient("1").closings
+    assert (closing.outcome, closing.who) == (FollowUp.BOOKED, ADMINISTRATOR.name)
     with pytest.raises(GlycastError, match="stored"):
         records.follow_up(["nobody"], FollowUp.BOOKED)
 
