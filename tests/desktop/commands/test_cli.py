@@ -47,7 +47,7 @@ def test_a_mistyped_line_exits_2_and_names_the_mistake(line, cause, capsys):
 
 
 def test_an_unexpected_error_quotes_no_patient_data(assess, monkeypatch):
-    monkeypatch.setattr(assess_command, "results_table", lambda *_: int("Ana Ruiz"))
+    monkeypatch.setattr(assess_command, "results_table", lambda *_, **__: int("Ana Ruiz"))
     run = assess(ONE)
     assert run.code == 2
     assert "ValueError" in run.told
