@@ -57,6 +57,16 @@ class PatientForm(QWidget):
             section.set_open(section.starts_open)
         self.area.verticalScrollBar().setValue(0)
 
+    def change(self, entries: Mapping[str, Entry | None]) -> None:
+        """The other fields, and the place in the form, stay as they are."""
+        for name, entry in entries.items():
+            if name in self.fields:
+                self.fields[name].load(entry, self._units.get(name, ""))
+            elif entry:
+                self._without_field[name] = entry
+            else:
+                self._without_field.pop(name, None)
+
     def set_units(self, units: Mapping[str, str]) -> None:
         """The units of the blank fields. A number already entered keeps its own."""
         if units != self._units:

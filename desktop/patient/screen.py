@@ -1,6 +1,6 @@
 """The Patient screen: the form, and the answer that follows it at every keystroke."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,7 @@ from engine.records.vault.errors import Unavailable
 from engine.variables.cohort import Cohort, Column
 from engine.variables.derived import with_derived
 from engine.variables.entries import cohort_of
-from engine.variables.visit import Visit
+from engine.variables.visit import Entry, Visit
 from engine.variables.wording import Wording, label_of
 
 if TYPE_CHECKING:
@@ -77,6 +77,9 @@ class PatientScreen(QWidget):
         workspace.models_changed.connect(self.load_models)
         workspace.cohort_opened.connect(self._forget_row)
         workspace.row_corrected.connect(self._follow_row)
+        if session:
+            session.open_patient.gone.connect(lambda: self.open(Opening()))
+            session.open_patient.overtaken.connect(self._take)
 
     @cached_property
     def answer(self) -> "AnswerPane":
@@ -170,6 +173,11 @@ class PatientScreen(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._form_card.setFixedWidth(max(44 * SPACE, min(self.width() // 3, 54 * SPACE)))
+
+    def _take(self, changes: Mapping[str, Entry | None]) -> None:
+        self._kept = {name: entry for name, entry in {**self._kept, **changes}.items() if entry}
+        self.form.change(changes)
+        self.refresh()
 
     def _read(self, visit: Visit) -> "tuple[Cohort, History | None]":
         workspace = self._workspace

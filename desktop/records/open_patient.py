@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from desktop.shell.workspace import Opening, Workspace
@@ -31,6 +31,11 @@ def id_in(visit: Visit) -> str:
 
 
 class OpenPatient(QObject):
+    gone = Signal()
+    """The stored patient in the form is no longer in the records. Nothing of theirs may stay on screen."""
+    overtaken = Signal(object)
+    """By variable, what a colleague has made of the entries that were not touched here."""
+
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
         self._workspace = workspace
@@ -77,7 +82,10 @@ class OpenPatient(QObject):
         """The entries as they were stored, or None if the user thought better of it."""
         from engine.records.patients.identifiers import AnotherPatient
 
-        workspace, record = self._workspace, self._follow(visit)
+        workspace = self._workspace
+        if self._has_gone(visit):
+            return None
+        record = self._follow(visit)
         records, corrects = workspace.records, self._editing
         assert records is not None
         if record and corrects is not None:
@@ -142,8 +150,32 @@ class OpenPatient(QObject):
             self._editing, self._began_as, self._opening = record.key_of(visit), visit, None
         return record
 
+    def _has_gone(self, visit: Visit) -> bool:
+        """If so the form is emptied, since saving it would bring an erased patient back."""
+        had, self._read_for = self._record, None
+        if had is None or id_in(visit) not in (had.patient_id, *had.other_ids) or self._follow(visit):
+            return False
+        self.gone.emit()
+        self._workspace.notify(self.tr("That patient has been erased, or given another id"))
+        return True
+
+    def _take_colleagues_changes(self, visit: Visit) -> None:
+        from engine.records.patients.visits import changes_in_words
+
+        if not (self._record and self._editing):
+            return
+        theirs = self._record.changed_since(self._editing, self._began_as)
+        if taken := {
+            name: each for name, each in theirs.items() if visit.get(name) == self._began_as.get(name)
+        }:
+            self._began_as = {name: entry for name, entry in {**self._began_as, **taken}.items() if entry}
+            self.overtaken.emit(taken)
+            self._workspace.notify(
+                self.tr("This visit was changed elsewhere: {}").format(say(changes_in_words(taken)))
+            )
+
     def _with_colleagues_changes(self, visit: Visit, theirs: Mapping[str, Entry | None]) -> Cohort:
-        """They count at once. The fields are left alone, since someone may be typing in them."""
+        """They count at once, except in a field that was changed here too."""
         from engine.records.patients.visits import changes_in_words
 
         text = self.tr("A colleague has changed this visit: {}. That counts, unless you change it too.")
@@ -240,6 +272,10 @@ class OpenPatient(QObject):
             )
             if record.latest(today) != corrects:
                 sentences.append(self.tr("There are later visits."))
+        if record.typed_today(today) not in (None, corrects):
+            sentences.append(
+                self.tr("Another visit was saved today. Where two differ, the later one stands.")
+            )
         if len(record.visits) > (corrects is not None):
             sentences.append(
                 self.tr("What is known is shown under each field, and counts until you enter a new value.")
@@ -264,3 +300,5 @@ class OpenPatient(QObject):
         if records is None:
             self._record = self._editing = None
             self.banner.say("")
+        elif self._record and not self._has_gone(self._workspace.visit):
+            self._take_colleagues_changes(self._workspace.visit)

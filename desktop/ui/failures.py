@@ -12,10 +12,14 @@ from PySide6.QtWidgets import QApplication, QWidget
 from desktop.ui.messages import MessageBox, tell
 from desktop.ui.theme import Tone
 from engine.errors import GlycastError
+from engine.records.vault.errors import SignedOut
 
 
 def report(error: BaseException, parent: QWidget | None = None, title: str = "") -> None:
     """Show a failure. A `title` says what did not happen, such as "The file was not imported"."""
+    if isinstance(error, SignedOut):
+        # The session says so itself, once it has emptied the screens.
+        return
     if isinstance(error, GlycastError):
         title = title or QCoreApplication.translate("failures", "That could not be done")
         tell(parent, title, str(error), Tone.CAUTION)

@@ -26,6 +26,8 @@ def fault_words(column: Column, row: int) -> Message:
         return message(
             "problem.out_of_range", low=low, high=f"{high} {unit.symbol}".strip().replace(" %", "%"), **values
         )
+    if fault is Fault.UNREADABLE and " | " in column.said(row) and variable.kind == "number":
+        return message("problem.disputed", **values)
     if fault is Fault.UNREADABLE and variable.name == "patient_id":
         return message("sheet.rounded_id", column=values["column"])
     if fault is Fault.UNREADABLE and variable.kind == "yes_no" and not _is_one_word(column.said(row)):

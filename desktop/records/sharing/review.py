@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtCore import QElapsedTimer
+from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from desktop.records.words import moment
 from desktop.shell.workspace import Workspace
@@ -27,6 +28,7 @@ class ReviewDialog(QDialog):
         super().__init__(parent)
         self._workspace, self._records = workspace, workspace.records
         self._answers: list[Answer] = []
+        self._since_answer = QElapsedTimer()
         self.setWindowTitle("Glycast")
         self.list = TextTable(self.tr("To review"), self.tr("Patient"), self.tr("Id"), self.tr("Question"))
         self.details = Label(wrap=True)
@@ -97,6 +99,10 @@ class ReviewDialog(QDialog):
             button.setText(self._answers[place][0].replace("&", "&&") if place < len(self._answers) else "")
 
     def _answer(self, place: int) -> None:
+        # The second click of a double click would answer the next question.
+        if self._since_answer.isValid() and self._since_answer.elapsed() < QApplication.doubleClickInterval():
+            return
+        self._since_answer.start()
         with reported(self, self.tr("The answer was not stored")):
             self._answers[place][1]()
             self._workspace.records_changed.emit()

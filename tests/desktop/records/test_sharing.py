@@ -64,6 +64,32 @@ def test_a_colleagues_result_in_the_open_visit_counts_and_is_kept(qtbot, user, c
     assert colleague.patient("1").visit(key) == visit(weight=91, hba1c=7.5) == workspace.visit
 
 
+def test_a_field_takes_a_colleagues_value_and_can_be_changed_back(qtbot, user, colleague, window, assessor):
+    workspace, key = window.workspace, colleague.save(visit(weight=84), assessor).key
+    workspace.open_stored(colleague.patient("1"), key)
+    qtbot.waitUntil(lambda: workspace.patient is not None)
+    colleague.save(visit(weight=90), assessor, corrects=key)
+    qtbot.waitUntil(lambda: window.patient.form.visit()["weight"].text == "90")
+    assert not window.patient.has_edits
+    user.types(weight="84")
+    assert window.filing.save()
+    assert colleague.patient("1").visit(key)["weight"].text == "84"
+
+
+@pytest.mark.parametrize("saved_at_once", [False, True])
+def test_an_erased_patient_leaves_the_form_and_is_not_saved_again(
+    qtbot, user, colleague, window, saved_at_once
+):
+    workspace = window.workspace
+    workspace.open_stored(workspace.records.patient("1"))
+    qtbot.waitUntil(lambda: workspace.patient is not None)
+    user.types(weight="91")
+    colleague.erase("1")
+    assert not (saved_at_once and window.filing.save())
+    qtbot.waitUntil(lambda: workspace.visit == {})
+    assert colleague.find("1") is None
+
+
 def test_without_the_server_what_is_typed_is_kept_and_assessed(
     qtbot, user, colleague, window, workspace, postgres, dialogs
 ):

@@ -189,7 +189,7 @@ def test_a_call_list_has_numbers_to_ring_and_nobody_dead_or_gone(
     screen.call_list.trigger()
     settle()
     text = saved_text(qtbot, screen.findChild(DocumentPreview), dialogs, tmp_path / "calls.pdf")
-    assert all(each in text for each in ("Ana Ruiz", "7700 900001", "seen again since: 2"))
+    assert all(each in text for each in ("Ana Ruiz", "7700 900001", "another row: 2"))
     assert not any(each in text for each in ("Baker", "Chen Wei"))
 
 
