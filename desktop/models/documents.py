@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication
 
@@ -17,11 +18,12 @@ from engine.models.model import Model
 from engine.models.saved import SavedModel
 from engine.text.languages import say
 from engine.text.messages import Message
-from engine.training.local.check import described
-from engine.training.local.performance import Performance
-from engine.training.local.sample import LocalSample
 from engine.training.local_models import origin_of
 from engine.variables.wording import Wording
+
+if TYPE_CHECKING:
+    from engine.training.local.performance import Performance
+    from engine.training.local.sample import LocalSample
 
 Blocks = Iterator[Heading | Paragraph | CardTable | Figure]
 _OF_THE_PATIENTS = (
@@ -38,8 +40,12 @@ def card_document(model: SavedModel) -> Document:
     return Document(model.manifest.name, blocks, identity(model), has_patients=False)
 
 
-def validation_report(local: LocalSample, current: Model, performance: Performance, today: date) -> Document:
+def validation_report(
+    local: "LocalSample", current: Model, performance: "Performance", today: date
+) -> Document:
     """At any sample size. What the patients are too few for is left out, and the limits say so."""
+    from engine.training.local.check import described
+
     inherited = (each for each in current.manifest.card.limits if not is_local_limit(each))
     limits = (*filter(None, [local.shortfall]), *local.sample.provenance.limits, *inherited)
     counted = Message(f"usable.{local.sample.question}", {"patients": local.patients, "cases": local.cases})
