@@ -138,7 +138,9 @@ def _fingerprints(facts: Facts, test: int, size: int) -> Integers:
     days = np.where(facts.dated, np.floor(facts.days), 0).astype(np.int64)
     values = np.round(np.clip(np.nan_to_num(facts.column.typed), -1e6, 1e6) * 100).astype(np.int64)
     mixed = (days * 1_000_003 + values * 8191 + test * 524_287 + 1) % _PRIME
-    distinct = np.unique(facts.patients.astype(np.int64) * _PRIME + mixed * mixed % _PRIME)
+    # np.unique hashes integers, which takes many times longer.
+    ordered = np.sort(facts.patients.astype(np.int64) * _PRIME + mixed * mixed % _PRIME)
+    distinct = ordered[np.diff(ordered, prepend=-1) != 0]
     return np.bincount(distinct // _PRIME, distinct % _PRIME, size).astype(np.int64)
 
 
