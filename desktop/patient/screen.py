@@ -22,7 +22,7 @@ from engine.records.vault.errors import Unavailable
 from engine.variables.cohort import Cohort, Column
 from engine.variables.derived import with_derived
 from engine.variables.entries import cohort_of
-from engine.variables.visit import Entry, Visit
+from engine.variables.visit import Entry, Visit, with_changes
 from engine.variables.wording import Wording, label_of
 
 if TYPE_CHECKING:
@@ -175,7 +175,7 @@ class PatientScreen(QWidget):
         self._form_card.setFixedWidth(max(44 * SPACE, min(self.width() // 3, 54 * SPACE)))
 
     def _take(self, changes: Mapping[str, Entry | None]) -> None:
-        self._kept = {name: entry for name, entry in {**self._kept, **changes}.items() if entry}
+        self._kept = with_changes(self._kept, changes)
         self.form.change(changes)
         self.refresh()
 

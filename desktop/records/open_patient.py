@@ -19,7 +19,7 @@ from engine.variables.catalogue import CATALOGUE
 from engine.variables.cohort import Cohort
 from engine.variables.days import day_of
 from engine.variables.entries import cohort_of
-from engine.variables.visit import Entry, Visit
+from engine.variables.visit import Entry, Visit, with_changes
 
 if TYPE_CHECKING:
     from engine.assessment.rules.history import History
@@ -168,7 +168,7 @@ class OpenPatient(QObject):
         if taken := {
             name: each for name, each in theirs.items() if visit.get(name) == self._began_as.get(name)
         }:
-            self._began_as = {name: entry for name, entry in {**self._began_as, **taken}.items() if entry}
+            self._began_as = with_changes(self._began_as, taken)
             self.overtaken.emit(taken)
             self._workspace.notify(
                 self.tr("This visit was changed elsewhere: {}").format(say(changes_in_words(taken)))
@@ -181,7 +181,7 @@ class OpenPatient(QObject):
         text = self.tr("A colleague has changed this visit: {}. That counts, unless you change it too.")
         self.banner.say(text.format(say(changes_in_words(theirs))), Tone.CAUTION)
         taken = {name: entry for name, entry in theirs.items() if visit.get(name) == self._began_as.get(name)}
-        current = {name: entry for name, entry in {**visit, **taken}.items() if entry}
+        current = with_changes(visit, taken)
         return cohort_of([current], self._workspace.models.extra_variables)
 
     def _do_without_server(self, patient_id: str, error: Unavailable) -> None:
@@ -213,9 +213,9 @@ class OpenPatient(QObject):
                 theirs, mine = self.tr("Keep theirs"), self.tr("Use mine")
                 if not (answer := choose(parent, self.tr("Which is right?"), str(clash), theirs, mine)):
                     return None
-                began_as = {name: entry for name, entry in {**began_as, **clash.theirs}.items() if entry}
+                began_as = with_changes(began_as, clash.theirs)
                 if answer == theirs:
-                    visit = {name: entry for name, entry in {**visit, **clash.theirs}.items() if entry}
+                    visit = with_changes(visit, clash.theirs)
 
     def _without_slips(
         self, parent: QWidget, record: "PatientRecord", visit: Visit, corrects: str | None

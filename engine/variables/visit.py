@@ -13,3 +13,8 @@ class Entry(msgspec.Struct, frozen=True, array_like=True):
 
 Visit = Mapping[str, Entry]
 """Entries by variable name. A variable that was left blank is absent."""
+
+
+def with_changes(visit: Visit, changes: Mapping[str, Entry | None]) -> Visit:
+    """A change to None leaves that entry blank."""
+    return {name: entry for name, entry in {**visit, **changes}.items() if entry}

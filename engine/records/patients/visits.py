@@ -58,7 +58,7 @@ from engine.variables.cohort import Cohort
 from engine.variables.days import day_number, day_of
 from engine.variables.derived import with_derived
 from engine.variables.entries import as_corrected, cohort_of, visit_of
-from engine.variables.visit import Entry, Visit
+from engine.variables.visit import Entry, Visit, with_changes
 from engine.variables.wording import label_of
 
 
@@ -213,7 +213,7 @@ class PatientRecord:
         if not (theirs := self.changed_since(visit, began_as)):
             return edited
         then = self._as_stored(began_as)
-        current = {name: entry for name, entry in {**then, **theirs}.items() if entry}
+        current = with_changes(then, theirs)
         return rebased(self._as_stored(edited), then, current)
 
     def _as_stored(self, typed: Visit) -> Visit:
